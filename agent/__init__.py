@@ -1,0 +1,1 @@
+"""The agent: a question and a checkpoint in, events out. Private: see `citeloop.Agent`."""

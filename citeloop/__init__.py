@@ -1,0 +1,1 @@
+"""Answers questions about a folder of documents. It cites or it declines."""

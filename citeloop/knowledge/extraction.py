@@ -1,0 +1,36 @@
+"""A file's text with its structure: what readers give, and what everything after them takes."""
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from citeloop.schemas import Landmark
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """Blank lines part paragraphs; a table row or a list item is one line.
+
+    A landmark stands wherever the page or the heading changes, in order of `start`. Slides
+    count as pages, and a sheet's name is a heading.
+    """
+
+    text: str
+    landmarks: Sequence[Landmark] = ()
+    pages: int | None = None
+    warnings: Sequence[str] = ()
+
+    @property
+    def version(self) -> str:
+        return text_version(self.text)
+
+
+def text_version(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def landmark_at(landmarks: Sequence[Landmark], offset: int) -> Landmark:
+    """The page and heading that hold at `offset`."""
+    index = bisect_right(landmarks, offset, key=lambda landmark: landmark.start)
+    return landmarks[index - 1] if index else Landmark(start=0)

@@ -1,0 +1,1 @@
+"""Gets pretrained models into the cache, in a form that runs without torch."""

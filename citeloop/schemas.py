@@ -1,0 +1,321 @@
+"""The shapes that cross the API, shared by the service and its clients."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+Item = TypeVar("Item")
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Outcome = Literal["answered", "declined", "blocked", "replied"]
+SearchMode = Literal["hybrid", "vector", "keyword"]
+VectorSearchMode = Literal["synthesize", "passages"]
+DocumentState = Literal["ready", "pending", "skipped", "failed"]
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _require_text(value: str) -> str:
+    if not value.strip():
+        raise ValueError("it is empty; write some text")
+    # JSON can carry lone surrogates, which neither Redis nor Chroma can store.
+    if _LONE_SURROGATE.search(value):
+        raise ValueError("it is not valid Unicode; send it as UTF-8")
+    return value
+
+
+Question = Annotated[str, Field(max_length=16_000), AfterValidator(_require_text)]
+Prompt = Annotated[str, Field(max_length=32_000), AfterValidator(_require_text)]
+Name = Annotated[str, Field(max_length=256), AfterValidator(_require_text)]
+Paths = Annotated[
+    list[Annotated[str, Field(max_length=4096), AfterValidator(_require_text)]],
+    Field(max_length=1000, description="Files or folders, relative to the data folder."),
+]
+
+
+class Request(BaseModel):
+    """Refuses unknown fields: a misspelt option must not be dropped in silence."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+class Response(BaseModel):
+    """Ignores unknown fields, so that an old client can read a new service."""
+
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Page(Response, Generic[Item]):
+    """One page of a list."""
+
+    items: list[Item]
+    next: str | None = None
+    """Pass this as `cursor` to read on."""
+
+
+class IndexState(Response):
+    """How much of the folder could be searched."""
+
+    ready: int = 0
+    pending: int = 0
+    skipped: int = 0
+    synced_at: datetime | None = None
+
+
+class Passage(Response):
+    """A search result. `start` and `end` count code points of the document's text."""
+
+    path: str
+    version: str
+    text: str
+    score: float
+    """Orders the results of one search, and means nothing beyond that."""
+    similarity: float
+    """The cosine similarity of the query and the passage."""
+    start: int
+    end: int
+    page: int | None = None
+    heading: str | None = None
+
+
+class SearchRequest(Request):
+    query: Question
+    k: int = Field(5, ge=1, le=100)
+    mode: SearchMode = "hybrid"
+    paths: Paths | None = None
+
+
+class SearchResults(Response):
+    results: list[Passage]
+    index: IndexState
+
+
+class Match(Response):
+    """A pattern's match with the text around it, which `start` and `end` delimit."""
+
+    path: str
+    version: str
+    text: str
+    start: int
+    end: int
+    line: int
+    page: int | None = None
+    heading: str | None = None
+
+
+class Matches(Response):
+    """One page of a pattern's matches."""
+
+    matches: list[Match]
+    total_matches: int
+    total_documents: int
+    literal: bool = False
+    """The pattern matched as plain text, and not as a regular expression."""
+    next_offset: int | None = None
+    index: IndexState
+
+
+class Document(Response):
+    """A file's entry in the catalogue."""
+
+    path: str
+    state: DocumentState
+    reason: str | None = None
+    """Why the file was skipped or failed."""
+    warnings: list[str] = []
+    """What is missing from a file that was read, such as its scanned pages."""
+    version: str | None = None
+    """A hash of the extracted text."""
+    size: int = 0
+    """The file's size in bytes."""
+    characters: int = 0
+    pages: int | None = None
+    indexed_at: datetime | None = None
+
+
+class Landmark(Response):
+    """The page and heading that hold from `start` until the next landmark."""
+
+    start: int
+    page: int | None = None
+    heading: str | None = None
+
+
+class DocumentText(Response):
+    """A range of a document's text."""
+
+    path: str
+    version: str
+    text: str
+    start: int
+    end: int
+    characters: int
+    """The length of the whole document."""
+    pages: int | None = None
+    landmarks: list[Landmark] = []
+
+
+class Citation(Response):
+    """Evidence that an answer uses. `n` is its `[n]` marker in the answer."""
+
+    n: int
+    kind: Literal["document", "web"]
+    source: str
+    """A document's path, or a URL."""
+    version: str
+    quote: str
+    start: int
+    end: int
+    page: int | None = None
+    heading: str | None = None
+
+
+class Usage(Response):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class QueryOptions(Request):
+    """How one query runs. The service's settings give the defaults and the caps."""
+
+    max_iterations: int | None = Field(None, ge=1)
+    reflection_interval: int | None = Field(None, ge=1)
+    confidence_threshold: float | None = Field(None, ge=0, le=1)
+    temperature: float | None = Field(None, ge=0, le=2)
+    system_prompt: Prompt | None = None
+    reasoning_prompt: Prompt | None = None
+    tools: list[Name] | None = Field(None, max_length=100)
+    timeout: float | None = Field(None, gt=0)
+    """Seconds, counted from the start of the run."""
+    vector_search_mode: VectorSearchMode | None = None
+
+
+class QueryRequest(Request):
+    question: Question
+    thread_id: Name | None = None
+    user: Name | None = None
+    paths: Paths | None = None
+    options: QueryOptions | None = None
+
+
+class QueryResult(Response):
+    outcome: Outcome
+    answer: str
+    citations: list[Citation] = []
+    confidence: float = 0.0
+    partial: bool = False
+    """A list or summary rests on results that were cut off."""
+    index: IndexState = IndexState()
+    steps: int = 0
+    usage: Usage = Usage()
+    tried: list[str] = []
+    """For a declined question: the tool calls that were made."""
+    nearest: list[Citation] = []
+    """For a declined question: the passages that came closest."""
+
+
+class IndexRequest(Request):
+    rebuild: bool = False
+    paths: Paths | None = None
+
+
+class FileProblem(Response):
+    path: str
+    reason: str
+
+
+class IndexResult(Response):
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    chunks_embedded: int = 0
+    skipped: list[FileProblem] = []
+    """Files that hold no text for us: encrypted, scanned, or of another format."""
+    failed: list[FileProblem] = []
+    """Files that should have been readable: corrupt, over a limit, or not permitted."""
+    warnings: list[FileProblem] = []
+    """Files that were read in part."""
+
+
+class JobError(Response):
+    code: str
+    message: str
+
+
+class Job(Response):
+    id: str
+    status: JobStatus
+    attempts: int = 0
+    created_at: datetime
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    error: JobError | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+class Query(Job):
+    question: str
+    thread_id: str | None = None
+    result: QueryResult | None = None
+
+
+class IndexJob(Job):
+    result: IndexResult | None = None
+
+
+class ToolResult(Response):
+    """The whole of what an `observation` event previews."""
+
+    call_id: str
+    text: str
+
+
+class Owner(Response):
+    """Whom a job, thread or memory belongs to: an API key's name, and a user within it."""
+
+    key: str = ""
+    user: str | None = None
+
+
+class Turn(Response):
+    """One question of a thread, with its answer."""
+
+    question: str
+    answer: str
+    outcome: Outcome = "answered"
+    citations: list[Citation] = []
+    query_id: str | None = None
+
+
+class Thread(Response):
+    id: str
+    user: str | None = None
+    updated_at: datetime
+    turns: list[Turn] = []
+
+
+class Memory(Response):
+    """The cited finding of an answered question, which other threads can recall."""
+
+    id: str
+    user: str | None = None
+    question: str
+    answer: str
+    citations: list[Citation]
+    created_at: datetime
+
+
+class Readiness(Response):
+    ready: bool
+    problems: dict[str, str] = {}
+    """For each part that is down: the cause and the remedy."""
+    warnings: list[str] = []
+    """What works, but weakens a promise."""

@@ -1,0 +1,53 @@
+"""Where the folder, the state and the servers are."""
+
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, field_validator
+
+from citeloop.settings.group import SettingsGroup
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write an address such as http://127.0.0.1:8000")
+    return value.rstrip("/")
+
+
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class PlaceSettings(SettingsGroup):
+    """Folders and servers"""
+
+    data: AbsolutePath = Path("data")
+    """The folder of documents. Each folder has a knowledge base of its own."""
+    home: AbsolutePath = Field(default_factory=lambda: platformdirs.user_data_path("citeloop"))
+    """Where state is kept. The default is the platform's user data folder."""
+    cache: AbsolutePath = Field(default_factory=lambda: platformdirs.user_cache_path("citeloop"))
+    """Where downloads are kept. The default is the platform's user cache folder."""
+    knowledge_base: str = Field("default", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")
+    """Prefixes collections, Redis keys and queues. The local stack derives it from the folder."""
+    url: HttpUrl | None = None
+    """A remote service, which commands then use instead of the local stack."""
+    api_key: SecretStr | None = None
+    """The key that commands send."""
+    redis_url: str | None = Field(None, repr=False)
+    """Use this Redis server instead of starting one."""
+    chroma_url: HttpUrl | None = Field(None, repr=False)
+    """Use this Chroma server instead of starting one."""
+    host: str = "127.0.0.1"
+    """The address that a single-role command listens on."""
+    port: int | None = Field(None, ge=1, le=65535)
+    """The port that `up` or a single-role command listens on."""
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_scheme(cls, value: str | None) -> str | None:
+        if value and urlsplit(value).scheme not in ("redis", "rediss"):
+            raise ValueError("write an address such as redis://127.0.0.1:6379/0")
+        return value

@@ -1,0 +1,21 @@
+"""Runs Chroma's own server: `python -m citeloop.stack.chroma_server run ...`.
+
+The `chroma` script is not on the PATH of every kind of install, and it imports the whole
+client library before it hands over to the same Rust entry point.
+"""
+
+import signal
+import sys
+from pathlib import Path
+
+
+def chroma_command(folder: Path, port: int) -> list[str]:
+    place = ["--path", str(folder), "--host", "127.0.0.1", "--port", str(port)]
+    return [sys.executable, "-P", "-m", "citeloop.stack.chroma_server", "run", *place]
+
+
+if __name__ == "__main__":
+    import chromadb_rust_bindings
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    chromadb_rust_bindings.cli(["chroma", *sys.argv[1:]])

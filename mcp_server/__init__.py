@@ -1,0 +1,1 @@
+"""The MCP server, a read-only view of the knowledge base. Private."""
