@@ -1,0 +1,200 @@
+"""Downloads from the Hugging Face hub into its ordinary cache.
+
+The hub's client retries for minutes when it is offline and only warns of a full disk, so every
+download starts with quick questions of our own. The client is imported on first use.
+"""
+
+import contextlib
+import errno
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.progress import LOG_REPORTER, Reporter
+
+ANSWER_SECONDS = 15
+REFUSALS = (401, 403, 404)
+WORTH_ANNOUNCING_BYTES = 1_000_000
+ABANDONED_SECONDS = 600
+
+_REPOSITORY = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+
+
+class RefusedError(ConfigurationError):
+    """The hub answered, and will not give this repository or file."""
+
+    code = "model_refused"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    revision: str
+
+
+def fetch(
+    repository: str,
+    files: Sequence[str],
+    *,
+    revision: str | None = None,
+    reporter: Reporter = LOG_REPORTER,
+) -> Snapshot:
+    """The folder that holds `files`, all of one commit. No network is used once they are there."""
+    pinned = revision or cached_revision(repository)
+    if pinned and not _missing(repository, pinned, files):
+        return _snapshot(repository, pinned)
+    with _explained(repository):
+        commit, _ = _look_up(repository, files[0], revision)
+        missing = _missing(repository, commit, files)
+        sizes = {file: _look_up(repository, file, commit)[1] for file in missing}
+        _download(repository, commit, sizes, reporter)
+        if revision is None:
+            _remember_main(repository, commit)
+    return _snapshot(repository, commit)
+
+
+def list_files(repository: str) -> list[str]:
+    """Always asks the hub. A mirror may list a file that it then refuses."""
+    from huggingface_hub import model_info
+
+    with _explained(repository):
+        siblings = model_info(repository, timeout=ANSWER_SECONDS).siblings or []
+    return [sibling.rfilename for sibling in siblings]
+
+
+def cached_revision(repository: str) -> str | None:
+    """The commit that the main branch was at when it was last fetched."""
+    try:
+        return (_storage(repository) / "refs" / "main").read_text().strip() or None
+    except OSError:
+        return None
+
+
+def _storage(repository: str) -> Path:
+    from huggingface_hub import constants
+
+    if not _REPOSITORY.fullmatch(repository):
+        raise ConfigurationError(
+            f"{repository!r} is neither a folder nor a Hugging Face repository. "
+            "Write an existing path, or a name such as owner/model."
+        )
+    return Path(constants.HF_HUB_CACHE) / "--".join(["models", *repository.split("/")])
+
+
+def _snapshot(repository: str, commit: str) -> Snapshot:
+    return Snapshot(_storage(repository) / "snapshots" / commit, commit)
+
+
+def _missing(repository: str, commit: str, files: Sequence[str]) -> list[str]:
+    folder = _snapshot(repository, commit).folder
+    return [file for file in files if not (folder / file).is_file()]
+
+
+def _look_up(repository: str, file: str, revision: str | None) -> tuple[str, int]:
+    """The file's commit and size."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    url = hf_hub_url(repository, file, revision=revision)
+    metadata = get_hf_file_metadata(url, timeout=ANSWER_SECONDS)
+    if not (metadata.commit_hash or "").isalnum():
+        raise OSError("what answered is not a Hugging Face hub")
+    return str(metadata.commit_hash), metadata.size or 0
+
+
+def _remember_main(repository: str, commit: str) -> None:
+    """The client writes this itself only when it is asked for a branch, which may move."""
+    reference = _storage(repository) / "refs" / "main"
+    reference.parent.mkdir(parents=True, exist_ok=True)
+    reference.write_text(commit)
+
+
+def _download(repository: str, commit: str, sizes: dict[str, int], reporter: Reporter) -> None:
+    from huggingface_hub import hf_hub_download
+
+    total, done = sum(sizes.values()), 0
+    _make_room(repository, total)
+    announced = total >= WORTH_ANNOUNCING_BYTES
+    task = f"Downloading {repository}"
+
+    def count(received: int) -> None:
+        nonlocal done
+        done += received
+        if announced and done < total:
+            reporter.advance(task, done, total)
+
+    if announced:
+        reporter.say(f"{task} ({_megabytes(total)}), once.")
+        count(0)
+    for file in sizes:
+        hf_hub_download(repository, file, revision=commit, tqdm_class=_counting_bar(count))
+    if announced:
+        reporter.advance(task, total, total)
+
+
+def _make_room(repository: str, needed: int) -> None:
+    storage = _storage(repository)
+    storage.mkdir(parents=True, exist_ok=True)
+    # The client neither resumes nor removes what a killed process left.
+    for leftover in storage.glob("blobs/*.incomplete"):
+        with contextlib.suppress(FileNotFoundError):
+            if time.time() - leftover.stat().st_mtime > ABANDONED_SECONDS:
+                leftover.unlink()
+    if (free := shutil.disk_usage(storage).free) < needed:
+        raise OSError(errno.ENOSPC, f"it needs {_megabytes(needed)}; {_megabytes(free)} is free")
+
+
+def _counting_bar(count: Callable[[int], None]) -> Any:
+    """A progress bar that draws nothing: the client reports progress in no other way."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class CountingBar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            count(int(n or 0))
+
+    return CountingBar
+
+
+@contextlib.contextmanager
+def _explained(repository: str) -> Iterator[None]:
+    storage = _storage(repository).parent
+    try:
+        yield
+    except Exception as error:
+        # Broad, since the client's transports (two httpx versions and Xet) share no base class.
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in REFUSALS:
+            raise RefusedError(
+                f"The Hugging Face hub refused {repository} (HTTP {status}). "
+                "Check the name, and set HF_TOKEN if the model is private or gated."
+            ) from error
+        raise _download_failed(repository, storage, error, status) from error
+
+
+def _download_failed(
+    repository: str, storage: Path, error: Exception, status: int | None
+) -> UnavailableError:
+    disk_faults = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENOTDIR)
+    if isinstance(error, OSError) and error.errno in disk_faults:
+        message = (
+            f"Cannot save {repository} in {storage}: {error.strerror}. "
+            "Free some space there, or set HF_HOME to another folder."
+        )
+    else:
+        cause = f"HTTP {status}" if status else str(error).partition("\n")[0].rstrip(".")
+        message = (
+            f"Cannot download {repository} ({cause or type(error).__name__}). Check the "
+            "connection, or set HF_ENDPOINT to a mirror, and try again. Finished files are kept."
+        )
+    return UnavailableError(message, code="download_failed")
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"
