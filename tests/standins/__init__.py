@@ -1,0 +1,21 @@
+"""Loopback stand-ins for the chat models and for Tavily.
+
+They speak the real wire formats, and refuse what the real services refuse.
+"""
+
+from tests.standins.model import ScriptedModel
+from tests.standins.script import Call, Prompt, Reply, call, cite, fail, say, search_then_cite
+from tests.standins.tavily import Tavily
+
+__all__ = [
+    "Call",
+    "Prompt",
+    "Reply",
+    "ScriptedModel",
+    "Tavily",
+    "call",
+    "cite",
+    "fail",
+    "say",
+    "search_then_cite",
+]

@@ -1,0 +1,137 @@
+"""A chat model that plays a script, over OpenAI's and Bedrock's wire formats at once."""
+
+import asyncio
+import itertools
+import json
+from collections import Counter
+from dataclasses import replace
+
+from aiohttp import web
+
+from tests.standins import bedrock_wire, openai_wire
+from tests.standins.script import Call, RefusedError, Reply, say
+from tests.standins.server import LoopbackServer
+
+USAGE = (100, 10)
+"""The input and output tokens that every reply reports."""
+
+
+class ScriptedModel(LoopbackServer):
+    """`script` is a list with an entry for each step of a run, whose last entry repeats, or
+    one entry for all steps. An entry is a `Reply`, a string, or a function from the `Prompt`
+    to any of these. `aside` answers syntheses and judgements in the same way.
+
+    `delay` is the seconds that a step takes, and `capacity` the most streams at once, past
+    which the model throttles. With `record=False` it keeps counts and no prompts.
+    """
+
+    def __init__(self, script=(), *, aside="Noted.", delay=0, capacity=None, record=True, port=0):
+        super().__init__(port)
+        self.delay, self.capacity, self.record = delay, capacity, record
+        self.open_streams = 0
+        self._call_numbers = itertools.count(1)
+        self.play(script, aside=aside)
+
+    def play(self, script, *, aside="Noted."):
+        """Take a new script, and forget what was asked."""
+        self.script, self.aside = script, aside
+        self.prompts, self.asides, self.refusals = [], [], []
+        # requests, finished, abandoned (the client hung up), throttled, peak (streams at once)
+        self.counts = Counter()
+
+    def settings(self, provider="openai"):
+        """The Citeloop settings that point at this server."""
+        if provider == "bedrock":
+            return {"model": "bedrock", "model_url": self.url}
+        return {"model": "openai:scripted", "model_url": f"{self.url}/v1"}
+
+    def routes(self):
+        return [
+            web.post("/v1/chat/completions", self._openai),
+            web.post("/model/{model:.+}/converse-stream", self._bedrock),
+            web.get("/counts", self._report),
+        ]
+
+    async def _openai(self, request):
+        return await self._answer(request, openai_wire)
+
+    async def _bedrock(self, request):
+        if "Authorization" not in request.headers:
+            return bedrock_wire.refusal(403, "Missing Authentication Token")
+        return await self._answer(request, bedrock_wire)
+
+    async def _report(self, _):
+        return web.json_response({**self.counts, "open": self.open_streams})
+
+    async def _answer(self, request, wire):
+        body = await request.json()
+        body.setdefault("model", request.match_info.get("model"))
+        self.counts["requests"] += 1
+        if self.capacity is not None and self.open_streams >= self.capacity:
+            self.counts["throttled"] += 1
+            return wire.refusal(429, "Too many requests, please wait before trying again.")
+        try:
+            prompt = wire.read(body)
+        except RefusedError as error:
+            self.refusals.append(str(error))
+            return wire.refusal(400, str(error))
+        if self.record:
+            (self.asides if prompt.aside else self.prompts).append(prompt)
+        reply = self._reply_to(prompt)
+        if reply.status != 200:
+            return wire.refusal(reply.status, reply.text)
+        self.open_streams += 1
+        self.counts["peak"] = max(self.counts["peak"], self.open_streams)
+        try:
+            return await self._stream(request, wire, prompt, reply)
+        except (asyncio.CancelledError, ConnectionError):
+            self.counts["abandoned"] += 1
+            raise
+        finally:
+            self.open_streams -= 1
+
+    def _reply_to(self, prompt):
+        entry = self.aside if prompt.aside else self.script
+        while not isinstance(entry, Reply):
+            if isinstance(entry, str):
+                entry = say(entry)
+            elif callable(entry):
+                entry = entry(prompt)
+            else:
+                entry = entry[min(prompt.step, len(entry)) - 1]
+        calls = [
+            Call(
+                call.tool,
+                call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments),
+                call.id or f"call_{next(self._call_numbers)}",
+            )
+            for call in entry.calls
+        ]
+        return replace(entry, calls=calls, delay=entry.delay or (0 if prompt.aside else self.delay))
+
+    async def _stream(self, request, wire, prompt, reply):
+        response = web.StreamResponse(headers={"Content-Type": wire.CONTENT_TYPE})
+        await response.prepare(request)
+        first, *rest = wire.pieces(reply, prompt, USAGE)
+        await response.write(first)
+        while reply.hold and not reply.hold.is_set():  # noqa: ASYNC110 (set by another thread)
+            await asyncio.sleep(0.02)
+        if reply.breaks == "drop":
+            request.transport.close()
+            return response
+        if reply.breaks:
+            await response.write_eof(wire.stream_error() if reply.breaks == "error" else b"")
+            return response
+        *middle, last = rest
+        clock = asyncio.get_running_loop().time
+        began = clock()
+        if reply.delay:
+            for number, piece in enumerate(middle, start=1):
+                await asyncio.sleep(began + reply.delay * number / len(rest) - clock())
+                await response.write(piece)
+            await asyncio.sleep(began + reply.delay - clock())
+        else:
+            last = b"".join(rest)
+        self.counts["finished"] += 1
+        await response.write_eof(last)
+        return response
