@@ -1,0 +1,308 @@
+"""The client's operations. `Client` runs these same methods for blocking callers."""
+
+import asyncio
+import os
+import uuid
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import IO, Any, Self, TypeVar
+from urllib.parse import quote
+
+from pydantic import ValidationError
+
+from citeloop.client.connection import Connection
+from citeloop.errors import InvalidInputError, NotFoundError
+from citeloop.events import Event
+from citeloop.schemas import (
+    Document,
+    DocumentText,
+    IndexJob,
+    IndexRequest,
+    Job,
+    Memory,
+    Page,
+    Query,
+    QueryOptions,
+    QueryRequest,
+    Readiness,
+    Request,
+    SearchMode,
+    SearchRequest,
+    SearchResults,
+    Thread,
+    ToolResult,
+)
+
+SomeJob = TypeVar("SomeJob", bound=Job)
+Options = QueryOptions | Mapping[str, Any]
+File = str | os.PathLike[str] | bytes | IO[bytes]
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+# Shorter than the idle timeout of common proxies.
+_POLL_SECONDS = 25
+_ROUTES: dict[type[Job], str] = {Query: "/v1/queries", IndexJob: "/v1/index-jobs"}
+
+
+class AsyncClient:
+    """A Citeloop service, for asyncio programs.
+
+    `url` and `api_key` default to CITELOOP_URL and CITELOOP_API_KEY. `timeout` bounds one
+    request. Calls that submit, await, follow or cancel a job ride out a restart or an overload
+    of up to `retry_for` seconds. Failures are raised as `CiteloopError`s.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 120,
+        retry_for: float = 60,
+    ) -> None:
+        url = url or os.environ.get("CITELOOP_URL") or DEFAULT_URL
+        api_key = api_key or os.environ.get("CITELOOP_API_KEY")
+        self._connection = Connection(url, api_key, timeout, retry_for)
+        self.url = self._connection.url
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        """Close the idle connections."""
+        await self._connection.aclose()
+
+    async def submit(
+        self,
+        question: str,
+        *,
+        thread_id: str | None = None,
+        user: str | None = None,
+        paths: Sequence[str] | None = None,
+        options: Options | None = None,
+        idempotency_key: str | None = None,
+    ) -> Query:
+        """Queue a question and return at once."""
+        body = _body(
+            QueryRequest,
+            question=question,
+            thread_id=thread_id,
+            user=user,
+            paths=paths,
+            options=options,
+        )
+        return await self._submit(Query, body, idempotency_key)
+
+    async def ask(
+        self,
+        question: str,
+        *,
+        thread_id: str | None = None,
+        user: str | None = None,
+        paths: Sequence[str] | None = None,
+        options: Options | None = None,
+        idempotency_key: str | None = None,
+    ) -> Query:
+        """Submit a question and return the finished query, which has a `result` or an `error`."""
+        query = await self.submit(
+            question,
+            thread_id=thread_id,
+            user=user,
+            paths=paths,
+            options=options,
+            idempotency_key=idempotency_key,
+        )
+        return await self._finish(query)
+
+    async def trace(
+        self, job: Query | IndexJob | str, after: int = 0
+    ) -> AsyncGenerator[Event, None]:
+        """The job's events past the `seq` given: those so far, then live, until the job ends."""
+        route = _job_route(await self._resolve(job))
+        async with aclosing(self._connection.follow(f"{route}/trace", after)) as events:
+            async for event in events:
+                yield event
+
+    async def job(self, job: Query | IndexJob | str, wait: float = 0) -> Query | IndexJob:
+        """The job as it is now, or after waiting up to `wait` seconds for its end."""
+        if not isinstance(job, str):
+            return await self._read_job(type(job), job.id, wait)
+        try:
+            return await self._read_job(Query, job, wait)
+        except NotFoundError as as_query:
+            try:
+                return await self._read_job(IndexJob, job, wait)
+            except NotFoundError:
+                raise as_query from None
+
+    async def cancel(self, job: Query | IndexJob | str) -> Query | IndexJob:
+        """Stop a queued or running job. A finished one is returned as it is."""
+        job = await self._resolve(job)
+        route = f"{_job_route(job)}/cancel"
+        return await self._connection.fetch(type(job), "POST", route, retry=True)
+
+    async def queries(self, cursor: str | None = None, limit: int = 100) -> Page[Query]:
+        """This key's queries, newest first."""
+        params = {"cursor": cursor, "limit": limit}
+        return await self._connection.fetch(Page[Query], "GET", _ROUTES[Query], params=params)
+
+    async def index_jobs(self, cursor: str | None = None, limit: int = 100) -> Page[IndexJob]:
+        """This key's index jobs, newest first."""
+        params = {"cursor": cursor, "limit": limit}
+        return await self._connection.fetch(Page[IndexJob], "GET", _ROUTES[IndexJob], params=params)
+
+    async def observation(self, job: Query | str, call_id: str) -> ToolResult:
+        """The whole result of the tool call that an `observation` event previews."""
+        query_id = job if isinstance(job, str) else job.id
+        route = f"{_ROUTES[Query]}/{_segment(query_id)}/observations/{_segment(call_id)}"
+        return await self._connection.fetch(ToolResult, "GET", route)
+
+    async def search(
+        self,
+        query: str,
+        k: int = 5,
+        mode: SearchMode = "hybrid",
+        paths: Sequence[str] | None = None,
+    ) -> SearchResults:
+        """The best passages, found with no chat model."""
+        body = _body(SearchRequest, query=query, k=k, mode=mode, paths=paths)
+        return await self._connection.fetch(SearchResults, "POST", "/v1/search", json=body)
+
+    async def index(
+        self, rebuild: bool = False, paths: Sequence[str] | None = None, wait: bool = True
+    ) -> IndexJob:
+        """Bring the index into step with the service's folder."""
+        job = await self._submit(IndexJob, _body(IndexRequest, rebuild=rebuild, paths=paths), None)
+        return await self._finish(job) if wait else job
+
+    async def upload(self, file: File, name: str | None = None, wait: bool = True) -> IndexJob:
+        """Add or replace the document `uploads/<name>`, and return the job that indexes it.
+
+        `file` is a path, bytes or a binary file. `name` defaults to the file's own.
+        """
+        content, own_name = await asyncio.to_thread(_read_file, file)
+        if not (name := name or own_name):
+            raise InvalidInputError("The upload has no name. Pass one, such as name='notes.md'.")
+        route = f"/v1/documents/{_segment(name)}"
+        job = await self._connection.fetch(IndexJob, "PUT", route, content=content, retry=True)
+        return await self._finish(job) if wait else job
+
+    async def documents(
+        self, folder: str | None = None, cursor: str | None = None, limit: int = 100
+    ) -> Page[Document]:
+        """The catalogue, with each file's state."""
+        params = {"folder": folder, "cursor": cursor, "limit": limit}
+        return await self._connection.fetch(Page[Document], "GET", "/v1/documents", params=params)
+
+    async def read(
+        self, path: str, offset: int = 0, length: int = 8000, page: int | None = None
+    ) -> DocumentText:
+        """Part of a document's text, counted in code points as citations are."""
+        params = {"offset": offset, "length": length, "page": page}
+        route = f"/v1/documents/{_segment(path)}"
+        return await self._connection.fetch(DocumentText, "GET", route, params=params)
+
+    async def delete_document(self, path: str, wait: bool = True) -> IndexJob:
+        """Remove an upload, and return the job that takes it out of the index."""
+        job = await self._connection.fetch(IndexJob, "DELETE", f"/v1/documents/{_segment(path)}")
+        return await self._finish(job) if wait else job
+
+    async def threads(
+        self, user: str | None = None, cursor: str | None = None, limit: int = 100
+    ) -> Page[Thread]:
+        """A user's threads, the latest first."""
+        params = {"user": user, "cursor": cursor, "limit": limit}
+        return await self._connection.fetch(Page[Thread], "GET", "/v1/threads", params=params)
+
+    async def thread(self, thread_id: str, user: str | None = None) -> Thread:
+        """One thread, with its turns."""
+        route = f"/v1/threads/{_segment(thread_id)}"
+        return await self._connection.fetch(Thread, "GET", route, params={"user": user})
+
+    async def delete_thread(self, thread_id: str, user: str | None = None) -> None:
+        """Forget a thread's turns."""
+        route = f"/v1/threads/{_segment(thread_id)}"
+        await self._connection.send("DELETE", route, params={"user": user})
+
+    async def memories(
+        self, user: str | None = None, cursor: str | None = None, limit: int = 100
+    ) -> Page[Memory]:
+        """What the agent remembers of a user's answered questions."""
+        params = {"user": user, "cursor": cursor, "limit": limit}
+        return await self._connection.fetch(Page[Memory], "GET", "/v1/memories", params=params)
+
+    async def memory(self, memory_id: str, user: str | None = None) -> Memory:
+        """One memory."""
+        route = f"/v1/memories/{_segment(memory_id)}"
+        return await self._connection.fetch(Memory, "GET", route, params={"user": user})
+
+    async def delete_memory(self, memory_id: str, user: str | None = None) -> None:
+        """Forget one memory."""
+        route = f"/v1/memories/{_segment(memory_id)}"
+        await self._connection.send("DELETE", route, params={"user": user})
+
+    async def clear_memories(self, user: str | None = None) -> None:
+        """Forget all of a user's memories."""
+        await self._connection.send("DELETE", "/v1/memories", params={"user": user})
+
+    async def readiness(self) -> Readiness:
+        """Whether the service can answer, and if not, what is down."""
+        return await self._connection.fetch(Readiness, "GET", "/readyz", accept=503)
+
+    async def _submit(self, kind: type[SomeJob], body: object, key: str | None) -> SomeJob:
+        # With one key for all tries, a reply that was lost cannot lead to a second job.
+        headers = {"Idempotency-Key": (key or uuid.uuid4().hex).encode()}
+        return await self._connection.fetch(
+            kind, "POST", _ROUTES[kind], json=body, headers=headers, retry=True
+        )
+
+    async def _resolve(self, job: Query | IndexJob | str) -> Query | IndexJob:
+        return await self.job(job) if isinstance(job, str) else job
+
+    async def _read_job(self, kind: type[SomeJob], job_id: str, wait: float) -> SomeJob:
+        route = f"{_ROUTES[kind]}/{_segment(job_id)}"
+        return await self._connection.fetch(
+            kind, "GET", route, params={"wait": wait}, wait=wait, retry=True
+        )
+
+    async def _finish(self, job: SomeJob) -> SomeJob:
+        while not job.finished:
+            job = await self._read_job(type(job), job.id, _POLL_SECONDS)
+        return job
+
+
+def _job_route(job: Job) -> str:
+    return f"{_ROUTES[type(job)]}/{_segment(job.id)}"
+
+
+def _segment(text: str) -> str:
+    """Any text as one segment of a URL. Dots are escaped too, or `..` would be resolved."""
+    if not text:
+        raise InvalidInputError("An id or path is empty. Pass one that the service listed.")
+    return quote(text, safe="", errors="replace").replace(".", "%2E")
+
+
+def _body(shape: type[Request], **fields: object) -> dict[str, Any]:
+    try:
+        return shape.model_validate(fields).model_dump(mode="json", exclude_none=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise InvalidInputError(f"{field} is not valid: {reason}.") from None
+
+
+def _read_file(file: File) -> tuple[bytes, str | None]:
+    """The content, and the name if the file has one."""
+    if isinstance(file, bytes):
+        return file, None
+    if not isinstance(file, str | os.PathLike):
+        name = getattr(file, "name", None)
+        return file.read(), Path(name).name if isinstance(name, str) else None
+    try:
+        return Path(file).read_bytes(), Path(file).name
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {file} ({error.strerror}). Check the path.") from None

@@ -1,0 +1,81 @@
+"""Turns a service's refusal back into the error that it raised."""
+
+import asyncio
+import contextlib
+import json
+import random
+import time
+
+from citeloop import errors
+
+_BY_STATUS: dict[int, type[errors.CiteloopError]] = {
+    error.status: error
+    for error in (
+        errors.UnauthorizedError,
+        errors.ForbiddenError,
+        errors.NotFoundError,
+        errors.ConflictError,
+        errors.TooLargeError,
+        errors.InvalidInputError,
+        errors.OverloadedError,
+        errors.UnavailableError,
+    )
+}
+_GATEWAY_STATUSES = (502, 503, 504)
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 2.0
+
+
+def error_from_response(
+    status: int, body: bytes | bytearray, retry_after: str | None
+) -> errors.CiteloopError:
+    """The error for a problem document, or for whatever a proxy sent in its place."""
+    seconds = float(retry_after) if retry_after and retry_after.isdecimal() else None
+    with contextlib.suppress(ValueError, TypeError, KeyError):
+        problem = json.loads(body)
+        return error_for(status, problem["code"], problem["detail"], seconds)
+    if status in _GATEWAY_STATUSES:
+        return errors.UnavailableError(
+            f"A proxy in front of the service answered HTTP {status}. Try again soon.",
+            retry_after=seconds,
+        )
+    return unexpected_response(f"HTTP {status}")
+
+
+def error_for(
+    status: int, code: str, message: str, retry_after: float | None = None
+) -> errors.CiteloopError:
+    kind = _BY_STATUS.get(status, errors.CiteloopError)
+    # A 503 that names no time to wait needs someone to mend the service.
+    if kind is errors.UnavailableError and retry_after is None:
+        kind = errors.ConfigurationError
+    return kind(message, code=code, retry_after=retry_after)
+
+
+def unexpected_response(what: str) -> errors.CiteloopError:
+    return errors.CiteloopError(
+        f"The server answered with {what}, which is not a Citeloop reply. Check the URL.",
+        code="unexpected_response",
+    )
+
+
+class Backoff:
+    """Pauses between tries, until the failures in a row have lasted `seconds`."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self.reset()
+
+    def reset(self) -> None:
+        self._deadline: float | None = None
+        self._pause = _FIRST_PAUSE
+
+    async def pause_or_raise(self, error: errors.CiteloopError) -> None:
+        now = time.monotonic()
+        self._deadline = self._deadline or now + self._seconds
+        # The jitter keeps the clients of a restarted service from returning all at once.
+        pause = max(error.retry_after or 0, self._pause) * random.uniform(1, 1.5)
+        if now + pause > self._deadline:
+            raise error
+        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+        await asyncio.sleep(pause)
