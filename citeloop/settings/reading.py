@@ -1,7 +1,20 @@
 """Limits on reading one file."""
 
+from pydantic import Field
+
 from citeloop.settings.group import SettingsGroup
+
+MEGABYTE = 1024 * 1024
 
 
 class ReadingSettings(SettingsGroup):
     """Reading files"""
+
+    max_file_mb: int = Field(200, ge=1)
+    """The largest file that is read, in megabytes."""
+    max_unzipped_mb: int = Field(300, ge=1)
+    """How far one file may expand, as unzipped XML or as text, in megabytes."""
+    parse_timeout: float = Field(300, gt=0, allow_inf_nan=False)
+    """The seconds that reading one file may take."""
+    parse_memory_mb: int = Field(2048, ge=128)
+    """The memory that reading one file may take, in megabytes."""
