@@ -1,7 +1,79 @@
 """Who may use the service, and how much."""
 
-from citeloop.settings.group import SettingsGroup
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
+from pydantic_settings import NoDecode
+
+from citeloop.settings.group import CommaList, SettingsGroup, _split_commas
+
+_KEY_PAIR = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}:[!-~]+", re.ASCII)
+_HOST_NAME = re.compile(r"[a-z0-9_.-]+")
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/\s*]+")
 
 
 class AccessSettings(SettingsGroup):
     """Access and limits"""
+
+    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)] = []
+    """`name:key` pairs that the service accepts. Without any, it listens on loopback alone."""
+    read_only_keys: CommaList = []
+    """The names of keys that may neither upload, delete nor index documents."""
+    allowed_hosts: CommaList = []
+    """The host names, besides loopback, that requests may be addressed to."""
+    allowed_origins: CommaList = []
+    """The web origins, such as `https://wiki.example.com`, whose pages may call the API."""
+    requests_per_minute: int = Field(30_000, ge=0)
+    """For each key, over all API processes. 0 is no limit."""
+    max_request_bytes: int = Field(1024 * 1024, ge=1)
+    """The largest request body, uploads aside."""
+    max_upload_bytes: int = Field(50 * 1024 * 1024, ge=1)
+    """The largest upload."""
+    max_streams: int = Field(5000, ge=1)
+    """The websockets, event streams and waiting requests that one API process holds open."""
+
+    @field_validator("api_keys")
+    @classmethod
+    def _distinct_pairs(cls, value: list[SecretStr]) -> list[SecretStr]:
+        if not all(_KEY_PAIR.fullmatch(pair.get_secret_value()) for pair in value):
+            raise ValueError(
+                "write name:key pairs with commas between them, in ASCII and without spaces"
+            )
+        if len(_names_by_key(value)) < len(value):
+            raise ValueError("one key stands twice; give each name a key of its own")
+        return value
+
+    @field_validator("read_only_keys")
+    @classmethod
+    def _known_names(cls, value: list[str], info: ValidationInfo) -> list[str]:
+        # A misspelt name would leave its key free to write.
+        if not set(value) <= set(_names_by_key(info.data.get("api_keys", [])).values()):
+            raise ValueError("list only names that stand before a colon in CITELOOP_API_KEYS")
+        return value
+
+    @field_validator("allowed_hosts")
+    @classmethod
+    def _bare_hosts(cls, value: list[str]) -> list[str]:
+        hosts = [host.lower() for host in value]
+        if not all(map(_HOST_NAME.fullmatch, hosts)):
+            raise ValueError("write names such as citeloop.example.com, with no scheme or port")
+        return hosts
+
+    @field_validator("allowed_origins")
+    @classmethod
+    def _bare_origins(cls, value: list[str]) -> list[str]:
+        origins = [origin.lower().rstrip("/") for origin in value]
+        if not all(map(_ORIGIN.fullmatch, origins)):
+            raise ValueError("write origins such as https://wiki.example.com, with no path")
+        return origins
+
+    @property
+    def key_names(self) -> dict[str, str]:
+        """Each accepted key, in the clear, with its name."""
+        return _names_by_key(self.api_keys)
+
+
+def _names_by_key(pairs: list[SecretStr]) -> dict[str, str]:
+    parts = (pair.get_secret_value().partition(":") for pair in pairs)
+    return {key: name for name, _, key in parts}
