@@ -1,0 +1,51 @@
+"""Serves the built-in chat model: one process, for all workers."""
+
+import os
+import signal
+import sys
+import threading
+
+from citeloop.errors import CiteloopError, ConfigurationError
+from citeloop.pretrained import llama_server
+from citeloop.pretrained.chat import prepare_chat_model
+from citeloop.settings import Settings, load_settings
+from citeloop.stack.ports import is_free
+
+DEFAULT_PORT = 8080
+LOOPBACK_NAMES = ("127.0.0.1", "::1", "localhost")
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT, then end the process."""
+    host, port = settings.host, settings.port or DEFAULT_PORT
+    key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
+    if not key and host not in LOOPBACK_NAMES:
+        raise ConfigurationError(
+            f"On {host} anyone could use the model. Set CITELOOP_MODEL_API_KEY, here and for "
+            "the workers."
+        )
+    if not is_free(port, host):
+        raise ConfigurationError(
+            f"The model cannot listen on {host}:{port}. Stop what uses that port, "
+            "or set CITELOOP_PORT.",
+            code="port_taken",
+        )
+    _server = llama_server.start(
+        prepare_chat_model(settings),
+        host=host,
+        port=port,
+        key=key,
+        window=settings.local_context_window,
+        threads=settings.local_threads,
+    )
+    for ending in (signal.SIGTERM, signal.SIGINT):
+        # Nothing here needs saving, and the server's own shutdown waits for a long prompt.
+        signal.signal(ending, lambda *_: os._exit(0))
+    threading.Event().wait()
+
+
+if __name__ == "__main__":
+    try:
+        serve(load_settings())
+    except CiteloopError as error:
+        sys.exit(str(error))
