@@ -113,6 +113,8 @@ class Matches(Response):
     matches: list[Match]
     total_matches: int
     total_documents: int
+    complete: bool = True
+    """False if counting stopped at a limit, which makes the totals lower bounds."""
     literal: bool = False
     """The pattern matched as plain text, and not as a regular expression."""
     next_offset: int | None = None
@@ -163,9 +165,10 @@ class Citation(Response):
     """Evidence that an answer uses. `n` is its `[n]` marker in the answer."""
 
     n: int
-    kind: Literal["document", "web"]
+    kind: Literal["document", "web", "tool"]
+    """`tool` is text that stands in no document, such as a folder's listing."""
     source: str
-    """A document's path, or a URL."""
+    """A document's path, a URL, or what the tool looked at."""
     version: str
     quote: str
     start: int

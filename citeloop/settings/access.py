@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import NoDecode
 
-from citeloop.settings.group import CommaList, SettingsGroup, _split_commas
+from citeloop.settings.group import CommaList, SettingsGroup, split_commas
 
 _KEY_PAIR = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}:[!-~]+", re.ASCII)
 _HOST_NAME = re.compile(r"[a-z0-9_.-]+")
@@ -16,7 +16,7 @@ _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/\s*]+")
 class AccessSettings(SettingsGroup):
     """Access and limits"""
 
-    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)] = []
+    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(split_commas)] = []
     """`name:key` pairs that the service accepts. Without any, it listens on loopback alone."""
     read_only_keys: CommaList = []
     """The names of keys that may neither upload, delete nor index documents."""

@@ -2,6 +2,8 @@
 
 import socket
 
+from citeloop.errors import ConfigurationError
+
 LOOPBACK = "127.0.0.1"
 
 
@@ -25,3 +27,12 @@ def is_listening(port: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def require_free(port: int, host: str = LOOPBACK) -> None:
+    if not is_free(port, host):
+        raise ConfigurationError(
+            f"Cannot listen on {host}:{port}: the port is taken, or not open to this user. "
+            "Stop the program that uses it, or choose another with --port.",
+            code="port_taken",
+        )

@@ -38,7 +38,8 @@ def redis_command(program: Path, folder: Path, port: int, password: str) -> list
     configuration.write_text(
         f"bind 127.0.0.1\nport {port}\nrequirepass {password}\n"
         f"dir {json.dumps(str(folder), ensure_ascii=False)}\n"
-        'appendonly yes\nappendfsync everysec\nsave ""\nmaxmemory-policy noeviction\n',
+        # With everysec, Redis may put off even the write, and kill -9 would lose an accepted job.
+        'appendonly yes\nappendfsync always\nsave ""\nmaxmemory-policy noeviction\n',
         encoding="utf-8",
     )
     return [str(program), str(configuration)]

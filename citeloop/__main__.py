@@ -1,0 +1,3 @@
+from citeloop.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""The `citeloop` command. It talks to the service through `citeloop.Client`."""
+
+import errno
+import signal
+import sys
+
+import click
+
+from citeloop.cli import documents, evaluation, jobs, questions, roles, stack
+from citeloop.cli.options import Exit, service_options, wants_json
+from citeloop.cli.terminal import print_error, print_json
+from citeloop.errors import CiteloopError
+
+
+class _Commands(click.Group):
+    """Turns the errors that a person can mend into a message, with no traceback."""
+
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except CiteloopError as error:
+            code, message = error.code, str(error)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            code, message = "disk_full", f"The disk is full ({error}). Free some space and retry."
+        except KeyboardInterrupt:
+            print_error("Interrupted.")
+            sys.exit(Exit.INTERRUPTED)
+        print_error(message)
+        if wants_json(context):
+            print_json({"error": {"code": code, "message": message}})
+        sys.exit(Exit.FAILED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        questions.ask,
+        questions.chat,
+        documents.search,
+        documents.index,
+        documents.extract,
+        evaluation.evaluate,
+        jobs.jobs,
+        stack.up,
+        stack.down,
+        stack.status,
+        roles.api,
+        roles.worker,
+        roles.mcp,
+        roles.ui,
+        roles.model,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 declined or blocked, 130 interrupted.",
+)
+@service_options
+@click.version_option(package_name="citeloop")
+def citeloop() -> None:
+    """Answers questions about a folder of documents. It cites or it declines."""
+
+
+def main() -> None:
+    # Ending like Ctrl-C cancels the job in hand, which would otherwise resume at the next start.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    citeloop(prog_name="citeloop")

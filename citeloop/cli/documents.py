@@ -1,0 +1,106 @@
+"""`search`, `index` and `extract`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from citeloop.cli import options
+from citeloop.cli.results import show_job, show_passages
+from citeloop.cli.service import connect
+from citeloop.cli.terminal import TerminalReporter, harmless, print_json, print_note
+from citeloop.cli.traces import follow_own
+from citeloop.client import Client
+from citeloop.errors import UnreadableFileError
+from citeloop.knowledge.folder import read_regular_file, require_folder
+from citeloop.schemas import SearchMode
+
+
+@click.command()
+@click.argument("query", callback=options.check_text)
+@click.option(
+    "-k", metavar="N", type=click.IntRange(1, 100), default=5, help="How many.  [default: 5]"
+)
+@click.option(
+    "--mode", type=click.Choice(get_args(SearchMode)), default="hybrid", show_default=True
+)
+@options.paths_option
+@options.no_sync_option
+@options.json_option
+@options.service_options
+def search(
+    query: str, k: int, mode: SearchMode, paths: list[str] | None, no_sync: bool, as_json: bool
+) -> None:
+    """Find passages, with no chat model."""
+    with connect(options.current_settings(), (), sync=not no_sync) as client:
+        found = client.search(query, k, mode, paths)
+        if as_json:
+            print_json(found)
+        else:
+            show_passages(found)
+
+
+@click.command()
+@click.option("--rebuild", is_flag=True, help="Read and embed every file again.")
+@click.option("--watch", is_flag=True, help="Go on syncing after each change, until Ctrl-C.")
+@options.paths_option
+@options.json_option
+@options.service_options
+def index(rebuild: bool, watch: bool, paths: list[str] | None, as_json: bool) -> None:
+    """Bring the index into step with the folder.
+
+    Ctrl-C keeps the files that are finished. The exit status is 1 if a file failed.
+    """
+    settings = options.current_settings()
+    if watch:
+        require_folder(settings.data)
+    with connect(settings, {"worker-ingest"}) as client:
+        if watch:
+            _watch(client, settings.data, rebuild, paths, as_json)
+        else:
+            job = follow_own(client, client.index(rebuild, paths, wait=False))
+            sys.exit(show_job(client, job, as_json))
+
+
+def _watch(
+    client: Client, folder: Path, rebuild: bool, paths: list[str] | None, as_json: bool
+) -> None:
+    from citeloop.stack.watcher import changes
+
+    job = None
+    with contextlib.suppress(KeyboardInterrupt):
+        for _ in changes(folder):
+            job = follow_own(client, client.index(rebuild and not job, paths, wait=False))
+            if not as_json:
+                show_job(client, job, as_json)
+            print_note(f"Watching {folder}")
+    if as_json and job:
+        print_json(job)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+def extract(file: Path) -> None:
+    """Print the text that would be indexed for FILE.
+
+    It needs no service and no model. For a file that would be skipped it gives the reason, and
+    the exit status is 1.
+    """
+    from citeloop.knowledge.reader_process import ReaderProcess
+
+    settings = options.current_settings()
+    try:
+        data = read_regular_file(file, settings)
+        with ReaderProcess(settings) as reader, TerminalReporter() as reporter:
+            extraction = reader.extract(
+                data, file.name, lambda page, pages: reporter.advance("Reading", page, pages)
+            )
+    except OSError as error:
+        raise UnreadableFileError(f"{file}: {error.strerror}. Check the path.") from None
+    except UnreadableFileError as error:
+        raise UnreadableFileError(f"{file}: {error}", code=error.code) from None
+    print(harmless(extraction.text))
+    for warning in extraction.warnings:
+        print_note(f"{file}: {warning}", "yellow")

@@ -1,0 +1,123 @@
+"""The flags that commands share, and the exit statuses."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from pydantic import TypeAdapter, ValidationError
+
+from citeloop.errors import ConfigurationError
+from citeloop.schemas import Question
+from citeloop.settings import Settings, load_settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_FLAGS = "citeloop.flags"
+_JSON = "citeloop.json"
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    DECLINED = 3
+    INTERRUPTED = 130
+
+
+def _setting_option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
+    """A flag that overrides the setting of its name, before or after the command's name."""
+
+    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
+        if value is not None:
+            context.meta.setdefault(_FLAGS, {})[option.name] = value
+
+    return click.option(*names, callback=keep, expose_value=False, **attributes)
+
+
+def data_option(command: Command) -> Command:
+    return _setting_option(
+        "--data",
+        metavar="DIR",
+        type=click.Path(path_type=Path),
+        help="The folder of documents.  [default: ./data]",
+    )(command)
+
+
+def service_options(command: Command) -> Command:
+    url = _setting_option("--url", metavar="URL", help="Use this service, not the local stack.")
+    return data_option(url(command))
+
+
+def model_option(command: Command) -> Command:
+    return _setting_option(
+        "--model",
+        metavar="SPEC",
+        help="local, local:<repository or path>, bedrock, bedrock:<id> or openai:<name>.",
+    )(command)
+
+
+def port_option(command: Command) -> Command:
+    return _setting_option(
+        "--port", metavar="N", type=click.IntRange(1, 65535), help="The port to listen on."
+    )(command)
+
+
+def listen_options(command: Command) -> Command:
+    host = _setting_option(
+        "--host", metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]"
+    )
+    return host(port_option(command))
+
+
+def paths_option(command: Command) -> Command:
+    return click.option(
+        "--path",
+        "paths",
+        metavar="PATH",
+        multiple=True,
+        callback=lambda _context, _option, paths: list(paths) or None,
+        help="Only this file or folder, relative to the data folder. May be repeated.",
+    )(command)
+
+
+def no_sync_option(command: Command) -> Command:
+    return click.option("--no-sync", is_flag=True, help="Use the index as it is.")(command)
+
+
+def json_option(command: Command) -> Command:
+    def keep(context: click.Context, _: click.Parameter, value: bool) -> bool:
+        context.meta[_JSON] = value
+        return value
+
+    return click.option(
+        "--json", "as_json", is_flag=True, callback=keep, help="Print one JSON value."
+    )(command)
+
+
+def wants_json(context: click.Context) -> bool:
+    return bool(context.meta.get(_JSON))
+
+
+def flag_given(name: str) -> bool:
+    return name in click.get_current_context().meta.get(_FLAGS, {})
+
+
+def current_settings() -> Settings:
+    flags = click.get_current_context().meta.get(_FLAGS, {})
+    try:
+        return load_settings(**flags)
+    except ConfigurationError as error:
+        for name in flags:
+            if str(error).startswith(variable := f"CITELOOP_{name.upper()} "):
+                raise click.UsageError(str(error).replace(variable, f"--{name} ")) from None
+        raise
+
+
+def check_text(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
+    """Refuse a bad question at once, before anything is started for it."""
+    try:
+        return str(TypeAdapter(Question).validate_python(text))
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise click.BadParameter(f"{reason}.") from None

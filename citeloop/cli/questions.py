@@ -1,0 +1,80 @@
+"""`ask` and `chat`."""
+
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+
+import click
+
+from citeloop.cli import options
+from citeloop.cli.results import show_job
+from citeloop.cli.service import connect
+from citeloop.cli.terminal import print_error, print_note
+from citeloop.cli.traces import follow_own
+from citeloop.client import Client
+from citeloop.errors import InvalidInputError
+
+_thread_option = click.option("--thread", metavar="ID", help="Go on with this conversation.")
+
+
+@click.command()
+@click.argument("question", callback=options.check_text)
+@_thread_option
+@options.paths_option
+@options.model_option
+@options.no_sync_option
+@options.json_option
+@options.service_options
+def ask(
+    question: str, thread: str | None, paths: list[str] | None, no_sync: bool, as_json: bool
+) -> None:
+    """Answer a question, with a live trace and sources."""
+    with _connect(no_sync) as client:
+        query = follow_own(client, client.submit(question, thread_id=thread, paths=paths))
+        sys.exit(show_job(client, query, as_json))
+
+
+@click.command()
+@_thread_option
+@options.paths_option
+@options.model_option
+@options.no_sync_option
+@options.service_options
+def chat(thread: str | None, paths: list[str] | None, no_sync: bool) -> None:
+    """Ask questions as a conversation."""
+    thread = thread or uuid.uuid4().hex[:12]
+    with _connect(no_sync) as client:
+        print_note(f"Thread {thread}. Ctrl-C stops an answer, and Ctrl-D ends the conversation.")
+        for question in _questions():
+            try:
+                query = follow_own(client, client.submit(question, thread_id=thread, paths=paths))
+                show_job(client, query, as_json=False)
+            except InvalidInputError as error:
+                print_error(str(error))
+            except KeyboardInterrupt:
+                if not sys.stdin.isatty():
+                    raise
+                print_note("Stopped.")
+
+
+def _connect(no_sync: bool) -> AbstractContextManager[Client]:
+    settings = options.current_settings()
+    if settings.url and options.flag_given("model"):
+        raise click.UsageError("A remote service has its own model. Leave out --model or --url.")
+    return connect(settings, {"worker-queries"}, sync=not no_sync)
+
+
+def _questions() -> Iterator[str]:
+    interactive = sys.stdin.isatty()
+    if interactive:
+        import readline  # noqa: F401  (gives `input` line editing and history)
+    while True:
+        try:
+            line = input("\n> " if interactive else "").strip()
+        except EOFError:
+            return
+        if line.lower() in ("exit", "quit"):
+            return
+        if line:
+            yield line

@@ -1,0 +1,108 @@
+"""Shows what a finished job or a search came to."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from citeloop.cli.options import Exit
+from citeloop.cli.terminal import count, one_line, out, plain, print_error, print_json, print_note
+from citeloop.client import Client
+from citeloop.errors import CiteloopError, NotFoundError
+from citeloop.schemas import (
+    Citation,
+    IndexJob,
+    IndexResult,
+    IndexState,
+    Passage,
+    Query,
+    QueryResult,
+    SearchResults,
+)
+
+
+def show_job(client: Client, job: Query | IndexJob, as_json: bool) -> Exit:
+    """Print the job's result or error, and return the exit status that it earns."""
+    if job.error:
+        print_error(job.error.message)
+    if as_json:
+        print_json(job)
+    elif isinstance(job.result, QueryResult):
+        _show_answer(client, job.result)
+    elif job.result:
+        show_index_result(job.result, lambda line: out.print(plain(line)))
+    elif not job.finished:
+        out.print(plain(f"The job is {job.status}."))
+
+    if job.error or (isinstance(job.result, IndexResult) and job.result.failed):
+        return Exit.FAILED
+    if isinstance(job.result, QueryResult) and job.result.outcome in ("declined", "blocked"):
+        return Exit.DECLINED
+    return Exit.DONE
+
+
+def show_index_result(result: IndexResult, write: Callable[[str], None]) -> None:
+    write(
+        f"Indexed: {result.added:,} added, {result.updated:,} updated, {result.removed:,} removed, "
+        f"{result.unchanged:,} unchanged ({count(result.chunks_embedded, 'chunk')} embedded)"
+    )
+    problems = {"skipped": result.skipped, "failed": result.failed, "in part": result.warnings}
+    for label, files in problems.items():
+        for file in files:
+            write(f"  {label}: {one_line(file.path)}: {one_line(file.reason)}")
+
+
+def show_passages(found: SearchResults) -> None:
+    for rank, passage in enumerate(found.results, 1):
+        similarity = plain(f"  similarity {passage.similarity:.2f}", "dim")
+        out.print(
+            Text.assemble(plain(f"{rank}. {_place(passage.path, passage)}", "cyan"), similarity)
+        )
+        out.print(plain(f"   {one_line(passage.text)}\n"))
+    if not found.results:
+        print_note("Nothing was found.")
+    _note_gaps(found.index)
+
+
+def _show_answer(client: Client, result: QueryResult) -> None:
+    refused = result.outcome in ("declined", "blocked")
+    label = plain(f"{result.outcome.capitalize()}: " if refused else "", "bold yellow")
+    out.print()
+    out.print(Text.assemble(label, plain(result.answer, "" if refused else "bold")))
+    for title, citations in (("Sources", result.citations), ("Nearest passages", result.nearest)):
+        if citations:
+            out.print(f"\n{title}")
+        for citation in citations:
+            place = plain(f"  [{citation.n}] {_place(citation.source, citation)}", "cyan")
+            out.print(Text.assemble(place, plain(_caveat(client, citation), "yellow")))
+            out.print(plain(f'      "{one_line(citation.quote)}"'))
+    tokens = result.usage.input_tokens + result.usage.output_tokens
+    confidence = f"confidence {result.confidence:.2f}, " if result.outcome == "answered" else ""
+    print_note(f"\n{confidence}{count(result.steps, 'step')}, {count(tokens, 'token')}")
+    _note_gaps(result.index)
+
+
+def _place(source: str, spot: Citation | Passage) -> str:
+    page = f"page {spot.page}" if spot.page else None
+    return one_line(", ".join(filter(None, [source, page, spot.heading])))
+
+
+def _caveat(client: Client, citation: Citation) -> str:
+    if citation.kind != "document":
+        return " (from the web)" if citation.kind == "web" else ""
+    try:
+        current = client.read(citation.source, length=1).version
+    except NotFoundError:
+        return " (the document has been removed since)"
+    except CiteloopError:
+        return " (could not check whether the document has changed since)"
+    return "" if current == citation.version else " (the document has changed since)"
+
+
+def _note_gaps(index: IndexState) -> None:
+    if index.pending:
+        print_note(f"Not searched yet: {count(index.pending, 'file')} being indexed.", "yellow")
+    if index.skipped:
+        print_note(
+            f"Not searched: {count(index.skipped, 'file')} that could not be read. "
+            "`citeloop index` lists them."
+        )

@@ -1,0 +1,87 @@
+"""One role a process, for deployments. The roles are loaded by name, since they stand above us."""
+
+from importlib import import_module
+
+import click
+
+from citeloop.cli import options
+from citeloop.cli.terminal import print_json
+from citeloop.errors import ConfigurationError
+from citeloop.settings import Settings, variable_name
+from citeloop.stack.ports import require_free
+
+
+@click.command()
+@options.listen_options
+def api() -> None:
+    """Serve the HTTP API alone, on port 8000 by default."""
+    import_module("api.serve").serve(_role_settings("redis_url", "chroma_url"))
+
+
+@click.command()
+@click.option("--queue", type=click.Choice(["queries", "ingest"]), required=True)
+@options.model_option
+@options.data_option
+def worker(queue: str) -> None:
+    """Run one queue's worker alone."""
+    import_module("workers.serve").serve(_role_settings("redis_url", "chroma_url"), queue)
+
+
+@click.command()
+@click.option(
+    "--transport", type=click.Choice(["stdio", "sse", "http"]), default="stdio", show_default=True
+)
+@click.option("--print-config", is_flag=True, help="Print the block to paste into an MCP client.")
+@options.listen_options
+@options.data_option
+def mcp(transport: str, print_config: bool) -> None:
+    """Serve the documents to MCP clients."""
+    if print_config:
+        client_config = import_module("mcp_server.client_config").client_config
+        print_json(client_config(options.current_settings()))
+    else:
+        settings = options.current_settings() if transport == "stdio" else _role_settings()
+        import_module("mcp_server.serve").serve(settings, transport)
+
+
+@click.command()
+@options.listen_options
+@options.service_options
+def ui() -> None:
+    """Serve the web page alone, on port 8501 by default.
+
+    It talks to the service at --url, or else to the folder's running stack.
+    """
+    from citeloop.cli.status import read_status
+    from citeloop.ui.serve import serve
+
+    settings = _role_settings()
+    url = settings.url or read_status(settings).api_url
+    if not url:
+        raise ConfigurationError(
+            f"No service is running for {settings.data}. Run `citeloop up`, which serves the "
+            "page too, or name a service with --url."
+        )
+    serve(settings.replace(url=url))
+
+
+@click.command()
+@options.model_option
+@options.listen_options
+def model() -> None:
+    """Serve the built-in model alone, on port 8080 by default."""
+    from citeloop.stack.model_server import serve
+
+    serve(_role_settings())
+
+
+def _role_settings(*required: str) -> Settings:
+    settings = options.current_settings()
+    if missing := [variable_name(name) for name in required if not getattr(settings, name)]:
+        raise ConfigurationError(
+            f"A single role starts no servers. Set {' and '.join(missing)}, "
+            "or run everything with `citeloop up`."
+        )
+    if settings.port and click.get_current_context().command is not worker:
+        require_free(settings.port, settings.host)
+    return settings

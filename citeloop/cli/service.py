@@ -1,0 +1,50 @@
+"""Gives a command a client: of the remote service, or else of the folder's own stack."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from citeloop.cli.results import show_index_result
+from citeloop.cli.terminal import TerminalReporter, print_note
+from citeloop.cli.traces import follow_own
+from citeloop.client import Client
+from citeloop.errors import CiteloopError
+from citeloop.knowledge.folder import require_folder
+from citeloop.settings import Settings
+from citeloop.stack import control
+from citeloop.stack.holding import Hold, layout_of
+
+
+@contextmanager
+def connect(settings: Settings, parts: Iterable[str], *, sync: bool = False) -> Iterator[Client]:
+    """Hold the API and `parts`. With `sync`, index first, unless `up` looks after that."""
+    if settings.url:
+        with client_of(settings) as client:
+            yield client
+        return
+    layout = layout_of(settings)
+    state = control.order(layout, "status")
+    sync = sync and not (state and any(holder.lasting for holder in state.holders))
+    wanted = {"api", *parts, *(["worker-ingest"] if sync else [])}
+    if "worker-ingest" in wanted or not layout.root.exists():
+        require_folder(settings.data)
+    with (
+        TerminalReporter() as reporter,
+        Hold(settings, wanted, reporter) as held,
+        client_of(held.settings) as client,
+    ):
+        if sync:
+            sync_first(client)
+        yield client
+
+
+def client_of(settings: Settings) -> Client:
+    return Client(settings.url, settings.api_key.get_secret_value() if settings.api_key else None)
+
+
+def sync_first(client: Client) -> None:
+    """Index ahead of a command's own work. It speaks only of what changed."""
+    job = follow_own(client, client.index(wait=False))
+    if job.error:
+        raise CiteloopError(job.error.message, code=job.error.code)
+    if (result := job.result) and (result.added or result.updated or result.removed):
+        show_index_result(result, print_note)

@@ -1,0 +1,86 @@
+"""What `status` reports: the supervisor's view of the processes, and the API's of itself."""
+
+from pydantic import BaseModel
+
+from citeloop.cli.terminal import count, out, plain
+from citeloop.client import Client
+from citeloop.errors import CiteloopError
+from citeloop.schemas import Readiness
+from citeloop.settings import Settings
+from citeloop.stack import control
+from citeloop.stack.holding import layout_of
+from citeloop.stack.ports import LOOPBACK
+
+
+class ProcessStatus(BaseModel):
+    name: str
+    pid: int
+    ready: bool
+    restarts: int
+    port: int | None
+
+
+class Status(BaseModel):
+    ready: bool
+    problems: dict[str, str] = {}
+    warnings: list[str] = []
+    api_url: str | None = None
+    ui_url: str | None = None
+    processes: list[ProcessStatus] = []
+    data: str | None = None
+    knowledge_base: str | None = None
+    logs: str | None = None
+
+
+def read_status(settings: Settings) -> Status:
+    if settings.url:
+        return Status(api_url=settings.url, **_readiness(settings.url).model_dump())
+    layout = layout_of(settings)
+    found = Status(
+        ready=False, data=str(settings.data), knowledge_base=layout.root.name, logs=str(layout.logs)
+    )
+    state = control.order(layout, "status")
+    processes = state.processes if state else []
+    urls = {process.name: f"http://{LOOPBACK}:{process.port}" for process in processes}
+    found.api_url, found.ui_url = urls.get("api"), urls.get("ui")
+    found.processes = [ProcessStatus(**p.model_dump()) for p in processes if p.pid]
+    found.problems = {
+        process.name: f"It is not up yet. If that lasts, read {layout.log(process.name)}."
+        for process in processes
+        if not process.ready
+    }
+    if found.api_url and "api" not in found.problems:
+        try:
+            readiness = _readiness(found.api_url)
+        except CiteloopError as error:
+            readiness = Readiness(ready=False, problems={"api": str(error)})
+        found.problems = readiness.problems | found.problems
+        found.warnings = readiness.warnings
+        found.ready = not found.problems
+    return found
+
+
+def show_status(found: Status) -> None:
+    if not found.api_url and not found.processes:
+        out.print(plain(f"Nothing is running for {found.data}. Start it with `citeloop up`."))
+        return
+    places = {"Documents": found.data, "Web page": found.ui_url, "API": found.api_url}
+    for label, place in (places | {"Logs": found.logs}).items():
+        if place:
+            out.print(plain(f"{label:<10} {place}"))
+    out.print()
+    for process in found.processes:
+        restarts = f", {count(process.restarts, 'restart')}" if process.restarts else ""
+        state = "up" if process.ready else "starting"
+        out.print(plain(f"  {process.name:<15} {state} (pid {process.pid}{restarts})", "dim"))
+    for part, problem in found.problems.items():
+        out.print(plain(f"{part}: {problem}", "red"))
+    for warning in found.warnings:
+        out.print(plain(warning, "yellow"))
+    if found.ready:
+        out.print(plain("Ready.", "green"))
+
+
+def _readiness(url: str) -> Readiness:
+    with Client(url, timeout=15) as client:
+        return client.readiness()

@@ -1,0 +1,116 @@
+"""A command's connection to its folder's supervisor."""
+
+import contextlib
+import fcntl
+import socket
+import subprocess
+import sys
+import threading
+import time
+from typing import Literal
+
+import psutil
+
+from citeloop.errors import UnavailableError
+from citeloop.stack import messages
+from citeloop.stack.layout import Layout
+from citeloop.stack.messages import HoldRequest, Order, Reply, Request, StackState
+
+_POLL_SECONDS = 0.03
+_PATIENCE_SECONDS = 120
+
+
+class Connection:
+    def __init__(self, layout: Layout) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        try:
+            self._socket.connect(str(layout.socket.resolve()))
+        except OSError:
+            self._socket.close()
+            raise
+        self._lines = self._socket.makefile("rb")
+
+    def send(self, request: Request) -> None:
+        self._socket.sendall(messages.encode(request))
+
+    def receive(self) -> Reply | None:
+        """The next reply, or None once the supervisor has hung up."""
+        with contextlib.suppress(ConnectionError):
+            if line := self._lines.readline():
+                return messages.decode_reply(line)
+        return None
+
+    def hang_up(self) -> StackState | None:
+        """Say no more, and wait until the parts that nobody else needs have stopped."""
+        with contextlib.closing(self):
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_WR)
+            states = [reply for reply in iter(self.receive, None) if isinstance(reply, StackState)]
+        return states[-1] if states else None
+
+    def close(self) -> None:
+        self._lines.close()
+        self._socket.close()
+
+
+def order(layout: Layout, kind: Literal["status", "down"]) -> StackState | None:
+    """The stack's state after the order, or None if no stack is running."""
+    try:
+        connection = Connection(layout)
+        connection.send(Order(kind=kind))
+    except OSError:
+        return None
+    return connection.hang_up()
+
+
+def request_hold(layout: Layout, request: HoldRequest) -> tuple[Connection, Reply]:
+    """Reach the supervisor, starting one if need be, and return its first reply."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    started: subprocess.Popen[bytes] | None = None
+    while time.monotonic() < deadline and not (started and started.returncode):
+        with contextlib.suppress(OSError):
+            connection = Connection(layout)
+            connection.send(request)
+            # A supervisor that is just ending hangs up without a word.
+            if reply := connection.receive():
+                return connection, reply
+            connection.close()
+        started = _start_supervisor(layout) or started
+        time.sleep(_POLL_SECONDS)
+    raise UnavailableError(
+        f"The local stack's supervisor does not answer. See {layout.log('supervisor')}.",
+        code="start_failed",
+    )
+
+
+def wait_if_ending(state: StackState | None) -> None:
+    """A command that was the last holder ends only after the supervisor has."""
+    if state is None or state.holders or state.processes:
+        return
+    with contextlib.suppress(psutil.NoSuchProcess):
+        supervisor = psutil.Process(state.supervisor_pid)
+        deadline = time.monotonic() + 5
+        while supervisor.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+
+
+def _start_supervisor(layout: Layout) -> subprocess.Popen[bytes] | None:
+    """Start one unless the lock says that one lives. It inherits the lock, so none can race."""
+    with layout.lock.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        with layout.log("supervisor").open("ab") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "citeloop.stack.supervisor", str(layout.root)],
+                cwd=layout.root,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[lock.fileno()],
+                # Out of reach of the terminal's Ctrl-C: other commands may be using the stack.
+                start_new_session=True,
+            )
+    threading.Thread(target=process.wait, name="supervisor-reaper", daemon=True).start()
+    return process

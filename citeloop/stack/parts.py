@@ -1,0 +1,144 @@
+"""The parts of the local stack: what each needs, and how it is started.
+
+A part's settings are the environment of the command that first asked for it.
+"""
+
+import secrets
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from citeloop.stack.chroma_server import chroma_command
+from citeloop.stack.layout import Layout
+from citeloop.stack.ports import LOOPBACK, free_port, is_free, require_free
+from citeloop.stack.redis_server import find_redis, redis_command
+
+Environment = Mapping[str, str]
+
+# A server whose address is already in the environment is somebody else's to run.
+SERVERS = {
+    "redis": "CITELOOP_REDIS_URL",
+    "chroma": "CITELOOP_CHROMA_URL",
+    "model": "CITELOOP_MODEL_URL",
+}
+# The workers need the API only because its /readyz says when they are up.
+_NEEDS = {
+    "api": ("redis", "chroma"),
+    "worker-queries": ("redis", "chroma", "model", "api"),
+    "worker-ingest": ("redis", "chroma", "api"),
+    "ui": ("api",),
+    "watcher": ("api", "worker-ingest"),
+}
+_MODULES = {
+    "model": ["citeloop.stack.model_server"],
+    "api": ["api"],
+    "worker-queries": ["workers", "queries"],
+    "worker-ingest": ["workers", "ingest"],
+    "ui": ["citeloop.ui"],
+    "watcher": ["citeloop.stack.watcher"],
+}
+_LISTENERS = {*SERVERS, "api", "ui"}
+_USUAL_PORTS = {"api": 8000, "ui": 8501}
+
+
+@dataclass
+class Launch:
+    name: str
+    command: list[str]
+    environment: dict[str, str]
+    needs: list[str]
+    port: int | None = None
+    # The variables through which other parts and commands reach this one.
+    exports: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"
+
+
+def needs_of(part: str, environment: Environment) -> list[str]:
+    return [need for need in _NEEDS.get(part, ()) if _is_ours(need, environment)]
+
+
+def with_needs(
+    parts: Iterable[str], environment: Environment, running: Mapping[str, Sequence[str]]
+) -> list[str]:
+    """`parts` and all that they need, needs first. A running part keeps the needs that it had."""
+    ordered: dict[str, None] = {}
+
+    def visit(part: str) -> None:
+        for need in running[part] if part in running else needs_of(part, environment):
+            visit(need)
+        ordered[part] = None
+
+    for part in sorted(parts):
+        if _is_ours(part, environment):
+            visit(part)
+    return list(ordered)
+
+
+def plan_launch(
+    part: str,
+    environment: Environment,
+    layout: Layout,
+    running: Mapping[str, Launch],
+    *,
+    usual_ports: bool,
+) -> Launch:
+    """Addresses are fixed before anything starts, so that all parts can start side by side."""
+    needs = needs_of(part, environment)
+    variables = {**environment, "CITELOOP_HOST": LOOPBACK}
+    for need in needs:
+        variables |= running[need].exports
+    if part.startswith("worker-"):
+        # Nobody takes over on a laptop: what is unfinished resumes at the next start.
+        variables.setdefault("CITELOOP_DRAIN_TIMEOUT", "2")
+    command = [sys.executable, "-P", "-m", *_MODULES.get(part, [])]
+    launch = Launch(part, command, variables, needs)
+    if part in _LISTENERS:
+        launch.port = _choose_port(part, environment, usual_ports)
+        variables["CITELOOP_PORT"] = str(launch.port)
+        _wire_up(launch, launch.port, layout)
+    return launch
+
+
+def _wire_up(launch: Launch, port: int, layout: Layout) -> None:
+    variables, secret = launch.environment, secrets.token_hex(24)
+    match launch.name:
+        case "redis":
+            program = find_redis(Path(variables["CITELOOP_CACHE"]))
+            launch.command = redis_command(program, layout.store("redis"), port, secret)
+            launch.exports = {"CITELOOP_REDIS_URL": f"redis://:{secret}@{LOOPBACK}:{port}/0"}
+        case "chroma":
+            launch.command = chroma_command(layout.store("chroma"), port)
+            launch.exports = {"CITELOOP_CHROMA_URL": launch.url}
+        case "model":
+            variables["CITELOOP_MODEL_API_KEY"] = secret
+            launch.exports = {
+                "CITELOOP_MODEL_URL": f"{launch.url}/v1",
+                "CITELOOP_MODEL_API_KEY": secret,
+            }
+        case "api":
+            launch.exports = {"CITELOOP_URL": launch.url}
+            # Whoever can reach the supervisor owns the stack's files, so needs no key of theirs.
+            if keys := variables.get("CITELOOP_API_KEYS", "").strip(","):
+                variables["CITELOOP_API_KEYS"] = f"{keys},local-stack:{secret}"
+                launch.exports["CITELOOP_API_KEY"] = secret
+        case "ui":
+            # Any local user can open the page, so it must ask each visitor for a key.
+            variables.pop("CITELOOP_API_KEY", None)
+
+
+def _is_ours(part: str, environment: Environment) -> bool:
+    if part == "model" and not (environment.get("CITELOOP_MODEL") or "local").startswith("local"):
+        return False
+    return not (part in SERVERS and environment.get(SERVERS[part]))
+
+
+def _choose_port(part: str, environment: Environment, usual_ports: bool) -> int:
+    if part == "api" and (named := environment.get("CITELOOP_PORT")):
+        require_free(int(named))
+        return int(named)
+    usual = _USUAL_PORTS.get(part)
+    return usual if usual and usual_ports and is_free(usual) else free_port()
