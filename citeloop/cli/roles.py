@@ -15,7 +15,8 @@ from citeloop.stack.ports import require_free
 @options.listen_options
 def api() -> None:
     """Serve the HTTP API alone, on port 8000 by default."""
-    import_module("api.serve").serve(_role_settings("redis_url", "chroma_url"))
+    settings = _listener_settings("redis_url", "chroma_url")
+    import_module("api.serve").serve(settings)
 
 
 @click.command()
@@ -24,7 +25,8 @@ def api() -> None:
 @options.data_option
 def worker(queue: str) -> None:
     """Run one queue's worker alone."""
-    import_module("workers.serve").serve(_role_settings("redis_url", "chroma_url"), queue)
+    settings = _role_settings("redis_url", "chroma_url")
+    import_module("workers.serve").serve(settings, queue)
 
 
 @click.command()
@@ -40,7 +42,7 @@ def mcp(transport: str, print_config: bool) -> None:
         client_config = import_module("mcp_server.client_config").client_config
         print_json(client_config(options.current_settings()))
     else:
-        settings = options.current_settings() if transport == "stdio" else _role_settings()
+        settings = options.current_settings() if transport == "stdio" else _listener_settings()
         import_module("mcp_server.serve").serve(settings, transport)
 
 
@@ -55,7 +57,7 @@ def ui() -> None:
     from citeloop.cli.status import read_status
     from citeloop.ui.serve import serve
 
-    settings = _role_settings()
+    settings = _listener_settings()
     url = settings.url or read_status(settings).api_url
     if not url:
         raise ConfigurationError(
@@ -72,7 +74,7 @@ def model() -> None:
     """Serve the built-in model alone, on port 8080 by default."""
     from citeloop.stack.model_server import serve
 
-    serve(_role_settings())
+    serve(_listener_settings())
 
 
 def _role_settings(*required: str) -> Settings:
@@ -82,6 +84,11 @@ def _role_settings(*required: str) -> Settings:
             f"A single role starts no servers. Set {' and '.join(missing)}, "
             "or run everything with `citeloop up`."
         )
-    if settings.port and click.get_current_context().command is not worker:
+    return settings
+
+
+def _listener_settings(*required: str) -> Settings:
+    settings = _role_settings(*required)
+    if settings.port:
         require_free(settings.port, settings.host)
     return settings
