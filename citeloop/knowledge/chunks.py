@@ -122,22 +122,15 @@ class _SectionCutter:
         self._room = self._window - taken
 
     def chunks(self) -> list[Chunk]:
-        start, body, end, _, _ = self._section
-        if body == end:
-            body = start
-        pieces = self._cut(body, end, level=0)
-        # The first chunk shows the heading's own lines, but embeds them only once, as its context.
-        lead = start if body - start <= MOST_CHARACTERS else None
-        chunks = [chunk for piece in pieces for chunk in self._fitted(piece.start, piece.end)]
-        if lead is None:
-            bare = self._cut(*_trim(self._text, start, body), level=0)
-            return [c for piece in bare for c in self._fitted(piece.start, piece.end)] + chunks
-        first = chunks[0]
-        chunks[0] = self._chunk(lead, first.end, first.embedding_text)
-        return chunks
+        start, body, end, _, heading = self._section
+        # The first chunk shows the heading's own lines. Where the context has them, once will do.
+        repeated = self._context == f"{heading}\n" and body < min(end, start + MOST_CHARACTERS)
+        pieces = self._cut(body if repeated else start, end, level=0)
+        first, *rest = (chunk for a, b, _ in pieces for chunk in self._fitted(a, b))
+        return [self._chunk(start, first.end, first.embedding_text), *rest]
 
     def _short_heading(self) -> tuple[str, int]:
-        """The heading, losing words from its far end until it takes a quarter of the window."""
+        """The heading, shortened from the left until it takes at most a quarter of the window."""
         heading = (self._section.heading or "")[-MOST_CHARACTERS:]
         while heading:
             [tokens] = self._embedder.count_tokens([f"{heading}\n"])

@@ -60,10 +60,10 @@ def fetch(
 
 def list_files(repository: str) -> list[str]:
     """Always asks the hub. A mirror may list a file that it then refuses."""
-    from huggingface_hub import model_info
+    from huggingface_hub import HfApi
 
     with _explained(repository):
-        siblings = model_info(repository, timeout=ANSWER_SECONDS).siblings or []
+        siblings = HfApi().model_info(repository, timeout=ANSWER_SECONDS).siblings or []
     return [sibling.rfilename for sibling in siblings]
 
 
@@ -158,6 +158,11 @@ def _counting_bar(count: Callable[[int], None]) -> Any:
 
         def update(self, n: float | None = 1) -> None:
             count(int(n or 0))
+
+        def update_transfer(self, *_: object, **__: object) -> None:
+            """Without these two, Xet opens a second bar and every byte is counted twice."""
+
+        set_transfer_postfix_str = update_transfer
 
     return CountingBar
 

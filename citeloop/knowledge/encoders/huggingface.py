@@ -35,9 +35,10 @@ def prepare_checkpoint(card: EncoderCard, reporter: Reporter) -> Path:
 class HuggingFaceEmbedder(Embedder):
     def __init__(self, card: EncoderCard, folder: Path) -> None:
         from llama_index.embeddings.huggingface import HuggingFaceEmbedding
-        from transformers import AutoTokenizer
+        from transformers import AutoTokenizer, logging
 
         super().__init__(card)
+        logging.disable_progress_bar()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._model = HuggingFaceEmbedding(
