@@ -1,12 +1,9 @@
 """Turns a file's bytes into text with its pages and headings. docs/formats.md has the rules."""
 
-from importlib import import_module
-
-from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.readers.draft import Draft
-from citeloop.knowledge.readers.formats import identify
-from citeloop.knowledge.readers.limits import check_file_size, corrupt
+from citeloop.knowledge.readers.formats import read_any
+from citeloop.knowledge.readers.limits import check_file_size
 from citeloop.knowledge.readers.source import OnPage, Source
 from citeloop.settings.reading import ReadingSettings
 
@@ -26,16 +23,8 @@ def extract(
     UnreadableFileError, whose message is the reason to list.
     """
     check_file_size(len(data), settings)
-    source, draft = Source(data, name, settings), Draft(settings)
-    try:
-        # Loaded by name, so that a folder of Markdown never pays for importing PDFium.
-        reader = import_module(f"{__name__}.{identify(source)}")
-        pages = iter(reader.read(source, draft) or ())
-    except (UnreadableFileError, ImportError):
-        raise
-    except Exception as error:
-        raise corrupt(error) from error
-    for page in pages:
+    draft = Draft(settings)
+    for done, total in read_any(Source(data, name, settings), draft):
         if on_page:
-            on_page(*page)
+            on_page(done, total)
     return draft.finish()

@@ -18,6 +18,8 @@ _LINE_END = re.compile("\r+\n|[\r\v\f\x85\u2028\u2029]")
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
 _ODD_SPACE = re.compile("[\xa0\u2007\u2009\u202f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_EXPONENT = re.compile(r" *[-+−]?[0-9]+ *")
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _PRINTABLE_ASCII = re.compile(r"[ -~\t\n]*")
 
 
@@ -33,6 +35,11 @@ def one_line(text: str) -> str:
     return " ".join(tidy(text).split())
 
 
+def superscript(text: str) -> str:
+    """Raised digits stay raised, or a million, 10⁶, would read as 106."""
+    return text.translate(_RAISED) if _EXPONENT.fullmatch(text) else text
+
+
 class Draft:
     def __init__(self, settings: ReadingSettings) -> None:
         self.page: int | None = None
@@ -45,6 +52,14 @@ class Draft:
         self._heading: str | None = None
         self._landmarks: list[Landmark] = []
         self._marked: tuple[int | None, str | None] = (None, None)
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def scratch(self) -> "Draft":
+        """An empty draft, for text that ends up inside a cell or a note."""
+        return Draft(self._settings)
 
     def heading(self, text: str, level: int = 1) -> None:
         if text := one_line(text):
@@ -82,13 +97,13 @@ class Draft:
             self._append("", text)
 
     def finish(self) -> Extraction:
-        if not (text := "".join(self._pieces).rstrip()):
+        if not (text := self.text.rstrip()):
             raise UnreadableFileError("It holds no text.", code="no_text")
         landmarks = [landmark for landmark in self._landmarks if landmark.start < len(text)]
         return Extraction(text, landmarks, self.page, self.warnings)
 
     def _append(self, separator: str, text: str) -> None:
-        if self._pieces:
+        if self._pieces and separator:
             self._pieces.append(separator)
             self._length += len(separator)
         if (self.page, self._heading) != self._marked:

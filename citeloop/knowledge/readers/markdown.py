@@ -7,16 +7,17 @@ from markdown_it.token import Token
 
 from citeloop.knowledge.readers.draft import Draft, tidy
 from citeloop.knowledge.readers.source import Source
-from citeloop.knowledge.readers.tables import table_lines
+from citeloop.knowledge.readers.tables import as_row, table_lines
 
 # Only the block structure is needed, and inline parsing is most of the cost.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
 _INLINE = MarkdownIt("commonmark")
+_EMBEDDED_IMAGE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 
 
 def read(source: Source, draft: Draft) -> None:
-    text = tidy(source.text)
+    text = _EMBEDDED_IMAGE.sub("", tidy(source.text))
     # To CommonMark, the end of front matter would underline a heading.
     if front_matter := _FRONT_MATTER.match(text):
         draft.verbatim(front_matter[0])
@@ -33,7 +34,7 @@ def read(source: Source, draft: Draft) -> None:
             draft.enter_section(_without_markup(tokens[index + 1].content), int(token.tag[1]))
             written = first
         else:
-            for line in table_lines(_rows(tokens, index), header=True):
+            for line in table_lines(map(as_row, _rows(tokens, index)), header=True):
                 draft.verbatim(f"{line}\n")
             written = last
     draft.verbatim("".join(lines[written:]))

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from citeloop.knowledge.readers.decoding import decode
+from citeloop.knowledge.readers.package import Package
 from citeloop.settings.reading import ReadingSettings
 
 OnPage = Callable[[int, int], None]
@@ -24,3 +25,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         return decode(self.data)
+
+    @cached_property
+    def package(self) -> Package:
+        return Package(self.data, self.settings)

@@ -1,0 +1,138 @@
+"""Finds the paragraphs, headings and tables among a PDF page's lines. A PDF marks none of them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from citeloop.knowledge.readers.draft import Draft
+from citeloop.knowledge.readers.pdf_lines import Cell, Line
+from citeloop.knowledge.readers.tables import Row, is_value, table_lines
+
+_LIST_MARKER = re.compile(r"[-–•◦▪●○■*]|\(?(?:\d{1,2}|[a-z])[.)] ")
+_SENTENCE_END = re.compile(r"[.!?:;。！？][\"”’)]?$")
+_UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_NUMBERING = re.compile(r"^[\d.]+\s|\W")
+_HEADING_SCALE = 1.15
+_LONGEST_HEADING = 150
+_LONGEST_CELL = 60
+
+
+class Layout:
+    """One for a document, since the size of body text is learnt as the pages go by."""
+
+    def __init__(self, bookmarks: dict[int, dict[str, int]]) -> None:
+        self._bookmarks = {
+            page: {_title_key(title): level for title, level in titles.items()}
+            for page, titles in bookmarks.items()
+        }
+        self._sizes: Counter[float] = Counter()
+
+    def write(self, lines: Sequence[Line], draft: Draft) -> None:
+        for line in lines:
+            self._sizes[line.size] += len(line.text)
+        titles, leading = self._bookmarks.get(draft.page or 0, {}), _usual_leading(lines)
+        block: list[Line] = []
+        at = 0
+        while at < len(lines):
+            line, rows = lines[at], _table_at(lines, at)
+            alone = bool(rows) or _title_key(line.text) in titles
+            if block and (alone or _parted(block[-1], line, leading)):
+                self._write_block(block, titles, draft)
+                block = []
+            if rows:
+                draft.items(table_lines(rows, header=True))
+            elif alone:
+                self._write_block([line], titles, draft)
+            else:
+                block.append(line)
+            at += len(rows) or 1
+        if block:
+            self._write_block(block, titles, draft)
+
+    def _write_block(self, block: list[Line], titles: dict[str, int], draft: Draft) -> None:
+        text = _unwrap(block)
+        if level := titles.get(_title_key(text)) or self._level_by_size(block, text):
+            draft.heading(text, level)
+        else:
+            draft.paragraph(text)
+
+    def _level_by_size(self, block: list[Line], text: str) -> int | None:
+        """Only where there is no outline to go by. Larger type ranks higher."""
+        size, body = block[0].size, self._sizes.most_common(1)[0][0]
+        worded = sum(map(str.isalpha, text)) > 1 and not text.endswith((".", ","))
+        if self._bookmarks or size < _HEADING_SCALE * body or len(text) > _LONGEST_HEADING:
+            return None
+        return max(1, 1000 - round(size)) if worded else None
+
+
+def _title_key(title: str) -> str:
+    return _NUMBERING.sub("", title).casefold() or title
+
+
+def _usual_leading(lines: Sequence[Line]) -> float:
+    """The distance between the lines of a paragraph, in font sizes."""
+    steps = Counter(
+        round((above.bottom - below.top) / below.size, 1)
+        for above, below in pairwise(lines)
+        if below.text[0].islower() and above.bottom > below.top
+    )
+    return min(steps.most_common(1)[0][0], 2.5) if steps else 1.3
+
+
+def _parted(above: Line, below: Line, leading: float) -> bool:
+    if abs(above.size - below.size) > 0.1 * below.size:
+        return True
+    step = (above.bottom - below.top) / below.size
+    if step < -1:
+        # A sentence can run on at the top of the next column.
+        return not below.text[0].islower()
+    return step > max(leading, 1.1) + 0.3
+
+
+def _unwrap(block: list[Line]) -> str:
+    """Join lines that broke only because they were full, so that a sentence is one line."""
+    margin = max(line.cells[-1].right for line in block)
+    pieces = [block[0].text]
+    for above, below in pairwise(block):
+        room = (margin - above.cells[-1].right) / above.size
+        first_word = min(len(below.text.split()[0]), 15)
+        full = room < 0.6 * first_word + 1 and len(above.text) > 30
+        prose = not any(len(line.cells) > 2 for line in (above, below))
+        runs_on = below.text[0].islower() or (full and prose)
+        if _LIST_MARKER.match(below.text) or _SENTENCE_END.search(above.text) or not runs_on:
+            pieces.append("\n")
+        elif not (_UNSPACED_SCRIPT.match(above.text[-1]) and _UNSPACED_SCRIPT.match(below.text)):
+            pieces.append(" ")
+        pieces.append(below.text)
+    return "".join(pieces)
+
+
+def _table_at(lines: Sequence[Line], start: int) -> list[Row]:
+    """A line of three or more names, above at least two lines whose cells stand under them."""
+    header = lines[start].cells
+    if len(header) < 3 or any(is_value(c.text) and len(c.text) != 4 for c in header):
+        return []
+    if any(len(cell.text) > _LONGEST_CELL / 2 or cell.text.endswith(":") for cell in header):
+        return []
+    rows = [dict(enumerate(cell.text for cell in header))]
+    for index in range(start + 1, len(lines)):
+        above, line = lines[index - 1], lines[index]
+        row = _under(header, line.cells)
+        if not row or not 0 < above.bottom - line.top < 4 * line.size:
+            break
+        rows.append(row)
+    return rows if len(rows) > 2 else []
+
+
+def _under(header: list[Cell], cells: list[Cell]) -> Row:
+    """Empty unless each cell stands under one name of its own."""
+    row: Row = {}
+    for cell in cells:
+        over = [
+            c for c, name in enumerate(header) if name.left < cell.right > cell.left < name.right
+        ]
+        if len(over) != 1 or over[0] in row or len(cell.text) > _LONGEST_CELL:
+            return {}
+        row[over[0]] = cell.text
+    return row if len(row) > 1 else {}
