@@ -1,0 +1,160 @@
+"""Case-insensitive patterns over every document's text, line by line, in linear time."""
+
+import re
+import time
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import re2
+
+from citeloop.errors import InvalidInputError
+from citeloop.knowledge.extraction import landmark_at
+from citeloop.knowledge.mirror.text_pack import Slot, TextPack
+from citeloop.knowledge.mirror.view import Selection, View
+from citeloop.schemas import IndexState, Match, Matches
+
+LONGEST_PATTERN = 1000
+MOST_MATCHES = 100_000
+MOST_SECONDS = 10.0
+
+_BLOCK = 1 << 20
+"""The clock is read between blocks: a linear scan can still be a slow one."""
+_CONTEXT = 200
+_LONGEST_MATCH = 600
+
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]", re.DOTALL)
+_WORD_CHARACTERS = r"\pL\pM\pN_"
+
+
+@dataclass
+class _Found:
+    spans: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """For each content, its matches as offsets into the pack."""
+    complete: bool = True
+
+
+def grep(
+    view: View,
+    pattern: str,
+    paths: Sequence[str] | None,
+    offset: int,
+    limit: int,
+    index: IndexState,
+) -> Matches:
+    if not pattern.strip() or len(pattern) > LONGEST_PATTERN:
+        raise InvalidInputError(
+            f"Write a pattern of 1 to {LONGEST_PATTERN:,} characters.", code="invalid_pattern"
+        )
+    selection = view.select(paths)
+    regex = _compile(_for_every_script(pattern))
+    found = _find(view.pack, selection, regex) if regex else _Found()
+    literal = not found.spans and re.search(r"[][\\.^$*+?{}()|]", pattern) is not None
+    if literal:
+        as_text = _find(view.pack, selection, _compile(re2.escape(_encodable(pattern))))
+        found = _Found(as_text.spans, found.complete and as_text.complete)
+    documents = sorted((path, key) for key in found.spans for path in selection[key])
+    total = sum(len(found.spans[key]) for _, key in documents)
+    places = ((path, key, span) for path, key in documents for span in found.spans[key])
+    return Matches(
+        matches=[_match(view, *place) for place in islice(places, offset, offset + limit)],
+        total_matches=total,
+        total_documents=len(documents),
+        literal=literal and total > 0,
+        complete=found.complete,
+        next_offset=offset + limit if offset + limit < total else None,
+        index=index,
+    )
+
+
+def _encodable(pattern: str) -> str:
+    return pattern.encode(errors="replace").decode()
+
+
+def _compile(pattern: str) -> Any:
+    options = re2.Options()
+    options.case_sensitive = False
+    options.never_nl = options.never_capture = True
+    options.log_errors = False
+    try:
+        return re2.compile(f"(?m){_encodable(pattern)}".encode(), options)
+    except re2.error:
+        return None
+
+
+def _for_every_script(pattern: str) -> str:
+    r"""RE2's `\w` and `\b` know only ASCII, so `\bотпуск\w*` would never match."""
+
+    def widen(found: re.Match[str]) -> str:
+        token = found[0]
+        if token == r"\b":
+            beside = pattern[max(found.start() - 1, 0) : found.end() + 1]
+            return token if beside.isascii() else ""
+        if token.startswith("["):
+            return re.sub(r"\\.", lambda e: _WORD_CHARACTERS if e[0] == r"\w" else e[0], token)
+        return {r"\w": f"[{_WORD_CHARACTERS}]", r"\W": f"[^{_WORD_CHARACTERS}]"}.get(token, token)
+
+    return _ESCAPE_OR_CLASS.sub(widen, pattern)
+
+
+def _find(pack: TextPack, selection: Selection, regex: Any) -> _Found:
+    # The pack lists its slots in the order in which they lie.
+    keys = [key for key in pack.slots if key in selection]
+    slots = [pack.slots[key] for key in keys]
+    starts = [slot.start for slot in slots]
+    found, count = _Found(), 0
+    deadline = time.monotonic() + MOST_SECONDS
+    for block in _blocks(pack, slots):
+        for match in regex.finditer(pack.data, *block):
+            start, end = match.span()
+            at = bisect_right(starts, start) - 1
+            if count == MOST_MATCHES or time.monotonic() > deadline:
+                return _Found(found.spans, complete=False)
+            if start < end <= slots[at].text_end:
+                found.spans.setdefault(keys[at], []).append((start, end))
+                count += 1
+        if time.monotonic() > deadline:
+            return _Found(found.spans, complete=False)
+    return found
+
+
+def _blocks(pack: TextPack, slots: Sequence[Slot]) -> Iterator[tuple[int, int]]:
+    """Ranges of whole lines that cover `slots`. Neighbours are joined, to save calls."""
+    runs: list[list[int]] = []
+    for slot in slots:
+        if runs and runs[-1][1] == slot.start:
+            runs[-1][1] = slot.end
+        else:
+            runs.append([slot.start, slot.end])
+    for start, end in runs:
+        while start < end:
+            stop = pack.data.find(b"\n", min(start + _BLOCK, end - 1), end) + 1
+            yield start, stop
+            start = stop
+
+
+def _match(view: View, path: str, key: int, span: tuple[int, int]) -> Match:
+    """The line of a match, cut to the words around it."""
+    data, slot = view.pack.data, view.pack.slots[key]
+    before = data[slot.start : span[0]].decode(errors="ignore")
+    matched = data[span[0] : span[1]].decode(errors="ignore")[:_LONGEST_MATCH]
+    reach = min(span[0] + 4 * (_LONGEST_MATCH + _CONTEXT + 1), slot.text_end)
+    after = data[span[0] : reach].decode(errors="ignore")[len(matched) :].partition("\n")[0]
+    lead = before[-_CONTEXT - 1 :].rpartition("\n")[2]
+    if len(lead) > _CONTEXT:
+        lead = lead.split(" ", 1)[-1]
+    if len(after) > _CONTEXT:
+        after = after[: _CONTEXT + 1].rsplit(" ", 1)[0]
+    landmark = landmark_at(view.pack.landmarks(key), len(before))
+    return Match(
+        path=path,
+        version=view.files.texts[path].version,
+        text=lead + matched + after,
+        start=len(before) - len(lead),
+        end=len(before) + len(matched) + len(after),
+        line=before.count("\n") + 1,
+        page=landmark.page,
+        heading=landmark.heading,
+    )

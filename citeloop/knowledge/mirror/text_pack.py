@@ -1,0 +1,63 @@
+"""Every document's text in one file, which the processes of a host map and so share.
+
+The file only grows, so a reader's mapping stays valid. Dead text is dropped by writing a new file.
+"""
+
+import mmap
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from pydantic import TypeAdapter
+
+from citeloop.knowledge.store.contents import Content
+from citeloop.schemas import Landmark
+
+_LANDMARKS = TypeAdapter(list[Landmark])
+
+
+class Slot(NamedTuple):
+    """A content's bytes: its text, then its landmarks. Each ends its last line."""
+
+    start: int
+    text_end: int
+    end: int
+    language: str
+
+
+def append(file: BinaryIO, content: Content, language: str) -> Slot:
+    start = file.tell()
+    text_end = start + file.write(content.text.encode())
+    file.write(b"\n%b\n" % _LANDMARKS.dump_json(content.landmarks, exclude_defaults=True))
+    return Slot(start, text_end, file.tell(), language)
+
+
+def make_durable(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+class TextPack:
+    def __init__(self, file: Path, slots: Mapping[int, Slot]) -> None:
+        self.slots = slots
+        self.data: mmap.mmap | bytes = b""
+        if size := max((slot.end for slot in slots.values()), default=0):
+            with file.open("rb") as stream:
+                self.data = mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ)
+
+    def text(self, key: int) -> str:
+        slot = self.slots[key]
+        return self.data[slot.start : slot.text_end].decode()
+
+    def landmarks(self, key: int) -> list[Landmark]:
+        slot = self.slots[key]
+        return _LANDMARKS.validate_json(self.data[slot.text_end : slot.end])
+
+    def copy_to(self, file: BinaryIO) -> dict[int, Slot]:
+        slots = {}
+        for key, (start, text_end, end, language) in self.slots.items():
+            shift = file.tell() - start
+            file.write(self.data[start:end])
+            slots[key] = Slot(start + shift, text_end + shift, end + shift, language)
+        return slots

@@ -1,0 +1,60 @@
+"""Compares the paths that people type with the paths of documents.
+
+macOS may store `é` as two code points where a keyboard gives one, so both sides are composed.
+"""
+
+import difflib
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+UPLOADS = "uploads"
+
+
+def within(path: str, paths: Sequence[str] | None) -> bool:
+    """Whether `path` is one of `paths` or lies under one. None is no filter."""
+    return bool(PathIndex([path]).select(paths))
+
+
+class PathIndex:
+    """Sorted paths, so that a filter costs its matches and not the whole catalogue."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._rows = sorted((unicodedata.normalize("NFC", path), path) for path in paths)
+
+    def select(self, paths: Iterable[str] | None) -> list[str]:
+        """The paths that are, or lie under, any of `paths`, in order."""
+        places = {""} if paths is None else set(map(_canonical, paths))
+        if "" in places:
+            return [path for _, path in self._rows]
+        rows: set[tuple[str, str]] = set()
+        for place in places:
+            # "0" is the character after "/".
+            rows.update(self._between(place, f"{place}\0"), self._between(f"{place}/", f"{place}0"))
+        return [path for _, path in sorted(rows)]
+
+    def find(self, path: str) -> str | None:
+        """The catalogue's spelling of `path`."""
+        place = _canonical(path)
+        spellings = [spelling for _, spelling in self._between(place, f"{place}\0")]
+        return path if path in spellings else next(iter(spellings), None)
+
+    def suggest(self, path: str, most: int = 3) -> list[str]:
+        """Near misses: the same name in another case, folder or format, then similar names."""
+        wanted = PurePosixPath(_canonical(path)[-200:].casefold())
+        by_stem: dict[str, list[str]] = {}
+        for composed, spelling in self._rows:
+            by_stem.setdefault(PurePosixPath(composed.casefold()).stem, []).append(spelling)
+        stems = difflib.get_close_matches(wanted.stem, by_stem, n=most)
+        if len(wanted.stem) > 2:
+            stems += [stem for stem in by_stem if wanted.stem in stem and stem not in stems]
+        return [spelling for stem in stems for spelling in by_stem[stem]][:most]
+
+    def _between(self, low: str, high: str) -> list[tuple[str, str]]:
+        return self._rows[bisect_left(self._rows, (low,)) : bisect_left(self._rows, (high,))]
+
+
+def _canonical(path: str) -> str:
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    return unicodedata.normalize("NFC", "/".join(parts))

@@ -1,0 +1,74 @@
+"""Reads a document's text by range or by page."""
+
+from collections.abc import Sequence
+
+from citeloop.errors import InvalidInputError, NotFoundError
+from citeloop.knowledge.extraction import landmark_at
+from citeloop.knowledge.mirror.view import View
+from citeloop.knowledge.store.records import Files, Text
+from citeloop.schemas import DocumentText, Landmark
+
+
+def resolve(files: Files, path: str) -> str:
+    """The catalogue's spelling of `path`."""
+    if (found := files.paths.find(path)) is not None:
+        return found
+    shown = repr(path[:200])
+    if files.paths.select([path]):
+        raise NotFoundError(f"{shown} is a folder. List it, or name a document in it.")
+    near = files.paths.suggest(path)
+    advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "List them to see which."
+    raise NotFoundError(f"{shown} is not among the documents. {advice}")
+
+
+def read_range(view: View, path: str, offset: int, length: int, page: int | None) -> DocumentText:
+    """With `page`, reading starts at that page, or at `offset` if that lies within it."""
+    path = resolve(view.files, path)
+    stored = _readable(view, path)
+    text, landmarks = view.pack.text(stored.key), view.pack.landmarks(stored.key)
+    start, stop = (0, len(text)) if page is None else _page_range(path, stored, landmarks, page)
+    if offset > stop:
+        whole = repr(path) if page is None else f"Page {page} of {path!r}"
+        raise InvalidInputError(
+            f"{whole} ends at character {stop:,}. Give a lower offset.", code="out_of_range"
+        )
+    start = max(start, offset)
+    end = min(start + length, stop)
+    first = [landmark_at(landmarks, start)] if landmarks else []
+    return DocumentText(
+        path=path,
+        version=stored.version,
+        text=text[start:end],
+        start=start,
+        end=end,
+        characters=len(text),
+        pages=stored.pages,
+        landmarks=first + [landmark for landmark in landmarks if start < landmark.start < end],
+    )
+
+
+def _readable(view: View, path: str) -> Text:
+    entry = view.files.entries[path]
+    if entry.text and entry.text.key in view.pack.slots:
+        return entry.text
+    if entry.problem:
+        raise NotFoundError(f"{path!r} has no text. {entry.problem.reason}", code="no_text")
+    raise NotFoundError(
+        f"{path!r} is not indexed yet. Wait for the sync, or run `citeloop index`.",
+        code="not_indexed",
+    )
+
+
+def _page_range(
+    path: str, stored: Text, landmarks: Sequence[Landmark], page: int
+) -> tuple[int, int]:
+    if not 1 <= page <= (stored.pages or 1):
+        has = f"has pages 1 to {stored.pages:,}" if stored.pages else "has no pages"
+        raise InvalidInputError(f"{path!r} {has}. Read it by offset.", code="out_of_range")
+
+    def start_of(number: int) -> int:
+        # A page with no text has no landmark, and so is empty.
+        later = (mark.start for mark in landmarks if (mark.page or 0) >= number)
+        return next(later, stored.characters)
+
+    return (start_of(page), start_of(page + 1)) if stored.pages else (0, stored.characters)

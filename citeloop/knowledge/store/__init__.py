@@ -1,0 +1,1 @@
+"""Everything that must last, kept in Chroma. docs/documents.md describes the layout."""

@@ -1,0 +1,218 @@
+"""The catalogue, as an append-only log of commits in Chroma.
+
+Chroma has no transactions, but adding a row whose id is taken keeps the old row. So a commit is
+one blob whose key is its generation: of two writers one wins, and the other builds its change
+again. That makes a change to any number of files atomic, needs no lock that a killed process
+could leave behind, and gives a frozen writer no way to overwrite newer work.
+"""
+
+import json
+import secrets
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from pydantic import BaseModel, ValidationError
+
+from citeloop.errors import ConfigurationError
+from citeloop.knowledge.store.chroma import Chroma, MissingCollectionError
+from citeloop.knowledge.store.records import Change, Entry, Files, Header, Snapshot
+from citeloop.knowledge.store.shelf import SHELF_INDEX, Shelf
+
+FORMAT = 1
+"""Of everything in Chroma. Each commit carries it."""
+
+SWEEP_PATIENCE = 30.0
+"""Seconds without a commit after which a sweep counts as dead."""
+
+_COMMITS_BETWEEN_RESTATEMENTS = 500
+
+
+class _Commit(BaseModel):
+    format: int
+    nonce: str
+    time: float
+    header: Header
+    entries: dict[str, Entry | None]
+    restates: bool = False
+    """It holds the whole catalogue, so the commits before it can go."""
+    retired: list[tuple[str, int, float]] = []
+
+
+class Catalogue:
+    def __init__(self, chroma: Chroma, name: str) -> None:
+        self._chroma, self._name = chroma, name
+        self._lock = threading.Lock()
+        self._looks = 0
+        self._shelf: Shelf | None = None
+        self._forget()
+
+    @property
+    def identity(self) -> str:
+        """Differs between servers, and after the collection was dropped."""
+        return str(self._log().collection.id)
+
+    def latest(self) -> Snapshot:
+        """The catalogue with every commit that had ended when this was called."""
+        looks = self._looks
+        with self._lock:
+            # Callers that queued up share one look, if it began after they came.
+            if self._looks == looks or not self._current:
+                self._catch_up()
+            return self._snapshot
+
+    def unswept(self) -> Snapshot:
+        """The catalogue at a moment when no sweep runs."""
+        generation, since = -1, 0.0
+        while (snapshot := self.latest()).header.sweeping:
+            if snapshot.generation != generation:
+                generation, since = snapshot.generation, time.monotonic()
+            elif time.monotonic() - since > SWEEP_PATIENCE:
+                self.commit(_end_sweep_at(generation))
+            time.sleep(0.1)
+        return snapshot
+
+    def commit(self, build: Callable[[Snapshot], Change | None]) -> Snapshot:
+        """Apply what `build` makes of the latest catalogue, and return the catalogue after it.
+
+        `build` runs again after a lost race, and then may find its own change already applied.
+        """
+        while True:
+            base = self.latest()
+            change = build(base)
+            if change is None or not (change.entries or change.header):
+                return base
+            commit = self._prepare(base, change)
+            generation = base.generation + 1
+            self._log().put({generation: commit.model_dump_json(exclude_defaults=True).encode()})
+            snapshot = self.latest()
+            if self._nonces.get(generation) == commit.nonce:
+                if commit.restates:
+                    self._log().delete([key for key in self._log().all_keys() if key < generation])
+                return snapshot
+
+    def _prepare(self, base: Snapshot, change: Change) -> _Commit:
+        commit = _Commit.model_construct(
+            format=FORMAT,
+            nonce=secrets.token_hex(8),
+            time=time.time(),
+            header=change.header or base.header,
+            entries=dict(change.entries),
+        )
+        long = len(self._nonces) >= _COMMITS_BETWEEN_RESTATEMENTS
+        wordy = self._entries_logged > 3 * len(base.files.entries) + 100
+        if base.generation == 0 or long or wordy:
+            after = _replay(base, [commit], base.generation + 1)
+            commit.restates, commit.entries = True, dict(after.files.entries)
+            commit.retired = [(*blob, when) for blob, when in after.retired.items()]
+        return commit
+
+    def _log(self) -> Shelf:
+        if self._shelf is None:
+            # Chroma saves a vector index in place, so a kill can tear it. This one is never saved.
+            index = SHELF_INDEX | {"sync_threshold": 1_000_000}
+            self._shelf = Shelf(self._chroma.create(self._name, index))
+        return self._shelf
+
+    def _forget(self) -> None:
+        self._snapshot = Snapshot()
+        self._digest: str | None = None
+        self._nonces: dict[int, str] = {}
+        self._entries_logged = 0
+        self._current = False
+
+    def _catch_up(self) -> None:
+        self._looks += 1
+        self._current = False
+        for _ in range(10):
+            try:
+                self._current = self._read_on()
+            except MissingCollectionError:
+                self._shelf = None
+            if self._current:
+                return
+            self._forget()
+        raise ConfigurationError(
+            f"The catalogue is damaged. Restore Chroma from a backup, or drop the collection "
+            f"{self._name} and run `citeloop index`.",
+            code="index_damaged",
+        )
+
+    def _read_on(self) -> bool:
+        """False if the log does not lead on from what we hold: it was cut, or restored."""
+        at = self._snapshot.generation
+        digests = self._log().digests(since=at)
+        if digests.pop(at, None) != self._digest:
+            return False
+        if not digests:
+            return True
+        blobs = dict(self._log().get(list(digests)))
+        newest = max(digests)
+        commits: list[_Commit] = []
+        for generation in range(newest, at, -1):
+            if generation not in blobs:
+                return False
+            commits.append(_parse(blobs[generation]))
+            if commits[-1].restates:
+                self._nonces, self._entries_logged = {}, 0
+                break
+        self._nonces |= {newest - age: commit.nonce for age, commit in enumerate(commits)}
+        self._entries_logged += sum(len(commit.entries) for commit in commits)
+        self._snapshot = _replay(self._snapshot, commits[::-1], newest)
+        self._digest = digests[newest]
+        return True
+
+
+def _end_sweep_at(generation: int) -> Callable[[Snapshot], Change | None]:
+    def build(now: Snapshot) -> Change | None:
+        ended = Change(header=replace(now.header, sweeping=None))
+        return ended if now.generation == generation else None
+
+    return build
+
+
+def _parse(data: bytes) -> _Commit:
+    try:
+        commit = _Commit.model_validate_json(data)
+    except ValidationError:
+        _require_known(json.loads(data)["format"])
+        raise
+    _require_known(commit.format)
+    return commit
+
+
+def _require_known(stored: int) -> None:
+    if stored > FORMAT:
+        raise ConfigurationError(
+            f"The index has format {stored}, and this Citeloop reads up to {FORMAT}. "
+            "Upgrade Citeloop.",
+            code="index_too_new",
+        )
+
+
+def _replay(base: Snapshot, commits: Sequence[_Commit], generation: int) -> Snapshot:
+    if commits[0].restates:
+        base = Snapshot(retired={(space, key): when for space, key, when in commits[0].retired})
+    files, retired = base.files, dict(base.retired)
+    if any(commit.entries for commit in commits):
+        entries = dict(files.entries)
+        for commit in commits:
+            _apply(commit, entries, retired)
+        files = Files(entries)
+    header = commits[-1].header
+    retired = {blob: when for blob, when in retired.items() if when >= header.swept_until}
+    return Snapshot(generation, header, files, retired)
+
+
+def _apply(
+    commit: _Commit, entries: dict[str, Entry], retired: dict[tuple[str, int], float]
+) -> None:
+    # A slow clock must not date a retirement into the time that is already swept.
+    when = max(commit.time, commit.header.swept_until)
+    for path, entry in commit.entries.items():
+        old = entries.pop(path, None)
+        if entry:
+            entries[path] = entry
+        if old and (old.text or old.upload):
+            retired.update(dict.fromkeys(old.blobs - (entry.blobs if entry else set()), when))

@@ -1,0 +1,102 @@
+"""The connection to Chroma, with the timeouts and the errors that its own client lacks."""
+
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import chromadb.errors
+import httpx
+from chromadb.api.collection_configuration import CreateHNSWConfiguration
+from chromadb.api.fastapi import FastAPI
+from chromadb.api.models.Collection import Collection
+from chromadb.config import Settings as ChromaSettings
+from chromadb.config import System
+from overrides import override
+
+from citeloop.errors import ConfigurationError, UnavailableError
+
+ROWS_PER_REQUEST = 2000
+"""Chroma takes 5,461 rows in a write, and fails on a read of more ids than SQLite has variables."""
+
+_TIMEOUT = httpx.Timeout(60, connect=5)
+_STALE_CONNECTION = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+
+
+class MissingCollectionError(UnavailableError):
+    """A collection was dropped, by a rebuild or by hand."""
+
+    code = "index_damaged"
+
+
+class ChromaRefusedError(UnavailableError):
+    """Chroma answered with an error."""
+
+    code = "chroma_error"
+
+
+class Chroma(FastAPI):
+    """Chroma's HTTP client. Unlike `HttpClient`, it sends nothing until it is used."""
+
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        settings = ChromaSettings(
+            _env_file=None,
+            chroma_api_impl="chromadb.api.fastapi.FastAPI",
+            chroma_server_host=url,
+            chroma_server_http_port=parts.port or 80,
+            anonymized_telemetry=False,
+        )
+        super().__init__(System(settings))
+        self._address = parts.netloc.rpartition("@")[2]
+        self._session.timeout = _TIMEOUT
+        if parts.hostname in ("127.0.0.1", "localhost", "::1"):
+            # HTTP_PROXY must not carry documents off this machine.
+            headers = self._session.headers
+            self._session = httpx.Client(headers=headers, timeout=_TIMEOUT, trust_env=False)
+
+    def create(self, name: str, index: CreateHNSWConfiguration) -> Collection:
+        """The collection of this name, made if it is not there."""
+        try:
+            model = self.create_collection(name, configuration={"hnsw": index}, get_or_create=True)
+        except ChromaRefusedError:
+            # Two processes that create it at once can both find it missing.
+            model = self.create_collection(name, configuration={"hnsw": index}, get_or_create=True)
+        return Collection(self, model, embedding_function=None)
+
+    def open(self, name: str) -> Collection:
+        return Collection(self, self.get_collection(name), embedding_function=None)
+
+    @override
+    def _make_request(self, method: str, path: str, **kwargs: dict[str, Any]) -> Any:
+        try:
+            try:
+                return super()._make_request(method, path, **kwargs)
+            except _STALE_CONNECTION:
+                # Every request of ours may be repeated, and a restart leaves dead connections.
+                return super()._make_request(method, path, **kwargs)
+        except httpx.TransportError as error:
+            raise UnavailableError(
+                f"Cannot reach Chroma at {self._address} ({str(error) or type(error).__name__}). "
+                "Start it, or check CITELOOP_CHROMA_URL.",
+                code="chroma_unavailable",
+                retry_after=1,
+            ) from error
+        except chromadb.errors.NotFoundError as error:
+            raise MissingCollectionError(
+                "A part of the index is missing from Chroma. "
+                "If this lasts, run `citeloop index --rebuild`."
+            ) from error
+        except Exception as error:  # The client raises a bare Exception for unknown answers.
+            raise ChromaRefusedError(
+                f"Chroma at {self._address} refused a request ({str(error)[:300]}). Check its "
+                "log and its disk. If this lasts, run `citeloop index --rebuild`."
+            ) from error
+
+
+@cache
+def connect(url: str | None) -> Chroma:
+    if url is None:
+        raise ConfigurationError(
+            "No Chroma server is named. Set CITELOOP_CHROMA_URL, or run `citeloop up`."
+        )
+    return Chroma(url)

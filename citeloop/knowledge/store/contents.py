@@ -1,0 +1,41 @@
+"""A document as it is stored: its text, its page map and its chunks."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from citeloop.knowledge.extraction import Extraction
+from citeloop.schemas import Landmark
+
+
+class StoredChunk(NamedTuple):
+    start: int
+    end: int
+    page: int | None
+    heading: str | None
+    vector: int
+    """A hash of the embedded text, so that chunks which read the same share one vector."""
+
+
+class Content(BaseModel):
+    """Knows no path: every copy of a file shares it, and a rename leaves it alone."""
+
+    text: str
+    landmarks: list[Landmark] = []
+    pages: int | None = None
+    warnings: list[str] = []
+    chunks: list[StoredChunk]
+
+    @classmethod
+    def of(cls, extraction: Extraction, chunks: list[StoredChunk]) -> "Content":
+        return cls(
+            text=extraction.text,
+            landmarks=list(extraction.landmarks),
+            pages=extraction.pages,
+            warnings=list(extraction.warnings),
+            chunks=chunks,
+        )
+
+    @property
+    def extraction(self) -> Extraction:
+        return Extraction(self.text, self.landmarks, self.pages, self.warnings)

@@ -1,0 +1,156 @@
+"""What the catalogue says: which files there are, and which text and vectors each one has."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from citeloop.errors import ConflictError
+from citeloop.knowledge.paths import PathIndex
+from citeloop.schemas import Document, DocumentState, IndexState
+
+UPLOAD_SPACE = "uploads"
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """A pair of collections, for texts and for vectors. A rebuild starts a new one."""
+
+    id: str
+    embedder: str
+
+    def require_embedder(self, name: str) -> None:
+        if name != self.embedder:
+            raise ConflictError(
+                f"The index was built with the embedder {self.embedder}, and this process uses "
+                f"{name}. Run `citeloop index --rebuild`, or set CITELOOP_EMBEDDING_MODEL back.",
+                code="embedder_changed",
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """Where a file's extracted text is kept."""
+
+    space: str
+    key: int
+    version: str
+    characters: int
+    indexed_at: datetime
+    pages: int | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    state: Literal["skipped", "failed"]
+    reason: str
+    limits: int | None = None
+    """Stands for the limits under which it is sure to recur. None: it may pass by itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One file. While it is pending, `text` is still its last version."""
+
+    size: int
+    stamp: str = ""
+    """The times of a file of the folder, taken before it was read and so never too new."""
+    upload: int | None = None
+    """The key of an upload's bytes."""
+    recipe: int | None = None
+    """Names the space, the reader and the chunker that settled the file. None: it is pending."""
+    text: Text | None = None
+    problem: Problem | None = None
+
+    @property
+    def pending(self) -> bool:
+        return self.recipe is None
+
+    @property
+    def state(self) -> DocumentState:
+        return "pending" if self.pending else self.problem.state if self.problem else "ready"
+
+    @property
+    def blobs(self) -> set[tuple[str, int]]:
+        """The space and key of each blob that this entry keeps alive."""
+        upload = set() if self.upload is None else {(UPLOAD_SPACE, self.upload)}
+        return upload | ({(self.text.space, self.text.key)} if self.text else set())
+
+    def describe(self, path: str) -> Document:
+        reason = self.problem.reason if self.problem else None
+        document = Document(path=path, state=self.state, reason=reason, size=self.size)
+        if text := self.text:
+            document.version, document.indexed_at = text.version, text.indexed_at
+            document.characters, document.pages = text.characters, text.pages
+            document.warnings = list(text.warnings)
+        return document
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    spaces: tuple[Space, ...] = ()
+    """The last is the one that syncs write to."""
+    synced_at: datetime | None = None
+    sweeps: int = 0
+    """How many sweeps have begun. Whoever saw a lower number may have lost what it wrote."""
+    sweeping: str | None = None
+    """Names the sweep that is running."""
+    swept_until: float = 0
+    """What was retired before this time has been erased."""
+
+
+@dataclass(frozen=True)
+class Files:
+    """The entries, with what is worked out from them once and shared by every reader."""
+
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+
+    @cached_property
+    def paths(self) -> PathIndex:
+        return PathIndex(self.entries)
+
+    @cached_property
+    def texts(self) -> dict[str, Text]:
+        return {path: entry.text for path, entry in self.entries.items() if entry.text}
+
+    @cached_property
+    def pending(self) -> int:
+        return sum(entry.pending for entry in self.entries.values())
+
+    @cached_property
+    def unreadable(self) -> int:
+        return sum(entry.problem is not None for entry in self.entries.values())
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The catalogue at one generation. It never changes."""
+
+    generation: int = 0
+    header: Header = Header()
+    files: Files = field(default_factory=Files)
+    retired: Mapping[tuple[str, int], float] = field(default_factory=dict)
+    """When an entry last let go of a blob."""
+
+    @property
+    def space(self) -> Space | None:
+        return self.header.spaces[-1] if self.header.spaces else None
+
+    @property
+    def state(self) -> IndexState:
+        return IndexState(
+            ready=len(self.files.texts),
+            pending=self.files.pending,
+            skipped=self.files.unreadable,
+            synced_at=self.header.synced_at,
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one commit does, all or nothing. An entry of None removes the file."""
+
+    entries: Mapping[str, Entry | None] = field(default_factory=dict)
+    header: Header | None = None

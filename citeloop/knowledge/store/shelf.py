@@ -1,0 +1,132 @@
+"""Immutable byte strings of any size in a Chroma collection, each in bounded pieces.
+
+A blob's first piece is written last, so a blob that can be found is whole. The pieces go in
+metadata, compressed: as Chroma documents they would be indexed by trigram, which tripled the
+cost of a write.
+"""
+
+import base64
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from chromadb.api.collection_configuration import CreateHNSWConfiguration
+from chromadb.api.models.Collection import Collection
+
+from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST
+
+SHELF_INDEX: CreateHNSWConfiguration = {"ef_construction": 8, "max_neighbors": 4}
+"""Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one."""
+
+_PIECE = 256 * 1024
+_PIECES_PER_REQUEST = 64
+_HEADS_PER_REQUEST = 256
+
+
+class _Row(NamedTuple):
+    id: str
+    digest: str
+    fields: dict[str, Any]
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def key_of(*parts: object) -> int:
+    """A key that follows from `parts`. It has 63 bits, to fit every store's integers."""
+    return int(digest_of("\0".join(map(str, parts)).encode())[:16], 16) >> 1
+
+
+def slices(items: Sequence[Any], size: int) -> Iterator[Any]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def all_ids(collection: Collection) -> Iterator[str]:
+    offset = 0
+    while ids := collection.get(include=[], limit=10 * ROWS_PER_REQUEST, offset=offset)["ids"]:
+        yield from ids
+        offset += len(ids)
+
+
+class Shelf:
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+
+    def put(self, blobs: Mapping[int, bytes]) -> None:
+        """Store each blob. A key that is taken keeps the blob that it has."""
+        pieces = [_cut(key, data) for key, data in blobs.items()]
+        self._add(row for rows in pieces for row in rows[1:])
+        self._add(rows[0] for rows in pieces)
+
+    def get(self, keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        """The blobs that are there, in no order."""
+        for some in slices(keys, _HEADS_PER_REQUEST):
+            for head in self._rows([str(key) for key in some]):
+                if (data := self._join(head)) is not None:
+                    yield int(head.id), data
+
+    def digests(self, since: int) -> dict[int, str]:
+        """The digest of each blob whose key is `since` or more, without their data."""
+        found = self.collection.get(where={"key": {"$gte": since}}, include=["uris"])
+        rows = zip(found["ids"], found["uris"] or [], strict=True)
+        return {int(row): digest for row, digest in rows if row.isdigit()}
+
+    def all_keys(self) -> set[int]:
+        """Every key that has a row, also that of a blob which was never finished."""
+        return {int(row.partition("/")[0]) for row in all_ids(self.collection)}
+
+    def delete(self, keys: Sequence[int]) -> None:
+        for some in slices(keys, ROWS_PER_REQUEST):
+            self.collection.delete(where={"key": {"$in": some}})
+
+    def _add(self, rows: Iterable[_Row]) -> None:
+        request: list[_Row] = []
+        size = 0
+        for row in rows:
+            if len(request) == ROWS_PER_REQUEST or size > _PIECES_PER_REQUEST * _PIECE:
+                self._send(request)
+                request, size = [], 0
+            request.append(row)
+            size += len(row.fields["data"])
+        if request:
+            self._send(request)
+
+    def _send(self, rows: Sequence[_Row]) -> None:
+        self.collection.add(
+            ids=[row.id for row in rows],
+            embeddings=np.random.default_rng().random((len(rows), 1), dtype=np.float32),
+            uris=[row.digest for row in rows],
+            metadatas=[row.fields for row in rows],
+        )
+
+    def _rows(self, ids: list[str]) -> list[_Row]:
+        found = self.collection.get(ids, include=["uris", "metadatas"])
+        rows = zip(found["ids"], found["uris"] or [], found["metadatas"] or [], strict=True)
+        return [_Row(row, digest, dict(fields)) for row, digest, fields in rows]
+
+    def _join(self, head: _Row) -> bytes | None:
+        ids = [f"{head.id}/{head.digest}/{n}" for n in range(1, head.fields.get("pieces", 1))]
+        rest = {
+            row.id: row.fields["data"]
+            for some in slices(ids, _PIECES_PER_REQUEST)
+            for row in self._rows(some)
+        }
+        if len(rest) < len(ids):
+            return None
+        return zlib.decompress(base64.b64decode(head.fields["data"] + "".join(map(rest.get, ids))))
+
+
+def _cut(key: int, data: bytes) -> list[_Row]:
+    # The digest in a piece's id keeps two writers of one key from mixing their pieces.
+    packed = zlib.compress(data, 3)
+    digest = digest_of(packed)
+    rows = [
+        _Row(f"{key}/{digest}/{n}" if n else str(key), digest, {"key": key, "data": piece})
+        for n, piece in enumerate(slices(base64.b64encode(packed).decode(), _PIECE))
+    ]
+    if len(rows) > 1:
+        rows[0].fields["pieces"] = len(rows)
+    return rows

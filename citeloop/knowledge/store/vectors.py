@@ -1,0 +1,86 @@
+"""The vectors of one space. A row is a key and a vector: contents say where its text stands."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from chromadb.api.models.Collection import Collection
+from numpy.typing import NDArray
+
+from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, ChromaRefusedError
+from citeloop.knowledge.store.shelf import all_ids, slices
+
+Vector = NDArray[np.float32]
+QueryVectors = Callable[[Collection, Vector, int, list[str] | None], dict[str, float]]
+
+_FEW = 200
+"""Up to here, fetching vectors beats a filtered walk of the whole graph."""
+
+
+def query_chroma(
+    collection: Collection, vector: Vector | list[float], n: int, ids: list[str] | None
+) -> dict[str, float]:
+    """The `n` nearest rows with their cosines, among `ids` if they are given."""
+    query = np.asarray([vector], dtype=np.float32)
+    found = collection.query(query, ids=ids, n_results=n, include=["distances"])
+    distances = (found["distances"] or [[]])[0]
+    return {row: 1 - far for row, far in zip(found["ids"][0], distances, strict=True)}
+
+
+class Vectors:
+    def __init__(self, collection: Collection, query: QueryVectors | None = None) -> None:
+        self.collection = collection
+        self._ask = query or query_chroma
+
+    def put(self, keys: Sequence[int], vectors: Vector) -> None:
+        self.collection.upsert(_ids(keys), vectors)
+
+    def present(self, keys: Sequence[int]) -> set[int]:
+        found = (self.collection.get(_ids(some), include=[]) for some in _slices(keys))
+        return {int(row) for rows in found for row in rows["ids"]}
+
+    def get(self, keys: Sequence[int]) -> dict[int, Vector]:
+        vectors: dict[int, Vector] = {}
+        for some in _slices(keys):
+            found = self.collection.get(_ids(some), include=["embeddings"])
+            rows = np.asarray(found["embeddings"], dtype=np.float32)
+            vectors.update(zip(map(int, found["ids"]), rows, strict=True))
+        return vectors
+
+    def all_keys(self) -> set[int]:
+        return set(map(int, all_ids(self.collection)))
+
+    def delete(self, keys: Sequence[int]) -> None:
+        for some in _slices(keys):
+            self.collection.delete(_ids(some))
+
+    def similarities(self, query: Vector, keys: Sequence[int]) -> dict[int, float]:
+        """The cosine of `query` to each of `keys` that is there."""
+        return {key: float(vector @ query) for key, vector in self.get(keys).items()}
+
+    def nearest(self, query: Vector, n: int) -> dict[int, float]:
+        return self._query(query, n, None)
+
+    def nearest_among(self, query: Vector, n: int, keys: Sequence[int]) -> dict[int, float]:
+        """At least the `n` nearest of `keys`."""
+        if len(keys) <= _FEW:
+            return self.similarities(query, keys)
+        found: dict[int, float] = {}
+        for some in slices(keys, 10 * ROWS_PER_REQUEST):
+            try:
+                found |= self._query(query, n, _ids(some))
+            except ChromaRefusedError:
+                # One unknown id fails the whole query, and a sweep may just have taken one.
+                if left := self.present(some):
+                    found |= self._query(query, n, _ids(left))
+        return found
+
+    def _query(self, query: Vector, n: int, ids: list[str] | None) -> dict[int, float]:
+        return {int(row): near for row, near in self._ask(self.collection, query, n, ids).items()}
+
+
+def _ids(keys: Iterable[int]) -> list[str]:
+    return list(map(str, keys))
+
+
+def _slices(keys: Sequence[int]) -> Iterable[Sequence[int]]:
+    return slices(keys, ROWS_PER_REQUEST)

@@ -1,0 +1,134 @@
+"""The steps of a sync, for whoever runs them: Celery's tasks, or `sync_folder`."""
+
+import contextlib
+import queue
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime
+from operator import attrgetter
+
+from citeloop.errors import UnreadableFileError
+from citeloop.knowledge.encoders import load_embedder
+from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.knowledge.store.layout import Store
+from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space
+from citeloop.knowledge.store.shelf import digest_of
+from citeloop.knowledge.sync.batch import BatchRun
+from citeloop.knowledge.sync.plan import Planner
+from citeloop.knowledge.sync.problems import list_problems, problem_from
+from citeloop.knowledge.sync.sweep import sweep
+from citeloop.knowledge.sync.work import Batch, Plan, Watcher, recipe_for
+from citeloop.progress import LOG_REPORTER, Reporter
+from citeloop.schemas import IndexRequest, IndexResult
+from citeloop.settings import Settings
+
+_COUNTS = ("added", "updated", "removed", "unchanged", "chunks_embedded")
+_LISTS = ("skipped", "failed", "warnings")
+
+
+class Indexer:
+    """Thread-safe. Any step may run again after a crash, and any number of syncs at once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._store = Store(settings)
+        self._idle_readers: queue.SimpleQueue[ReaderProcess] = queue.SimpleQueue()
+
+    def plan(self, request: IndexRequest, job_id: str) -> Plan:
+        """Remove what is gone, and cut what is new or changed into batches."""
+        planner = Planner(self._store, self._settings, request)
+        # Named after the job, so that a rebuild that is planned twice starts only once.
+        space = digest_of(job_id.encode())[:12]
+        return planner.plan(Space(space, load_embedder(self._settings).name))
+
+    def run(self, batch: Batch, watcher: Watcher) -> IndexResult:
+        embedder = load_embedder(self._settings)
+        with self._reader() as reader:
+            return BatchRun(batch, self._store, self._settings, embedder, reader, watcher).run()
+
+    def give_up(self, path: str, reason: str) -> IndexResult:
+        """List a pending file as failed, because working on it is what kills workers."""
+        problem = problem_from(UnreadableFileError(reason), self._settings)
+
+        def fail(now: Snapshot) -> Change | None:
+            entry = now.files.entries.get(path)
+            if not (entry and entry.pending and now.space):
+                return None
+            recipe = recipe_for(now.space.id)
+            return Change({path: replace(entry, recipe=recipe, text=None, problem=problem)})
+
+        result = IndexResult()
+        entries = self._store.catalogue.commit(fail).files.entries
+        list_problems({path: entries.get(path, Entry(size=0))}, result)
+        return result
+
+    def finish(self, results: Iterable[IndexResult]) -> IndexResult:
+        """Note the time, erase what has expired, and add up the steps' results."""
+        self._store.catalogue.commit(
+            lambda now: Change(header=replace(now.header, synced_at=datetime.now(UTC)))
+        )
+        sweep(self._store, self._settings.index_grace)
+        return add_up(results)
+
+    def close(self) -> None:
+        while not self._idle_readers.empty():
+            self._idle_readers.get().close()
+
+    @contextlib.contextmanager
+    def _reader(self) -> Iterator[ReaderProcess]:
+        """Readers outlive their batch, since starting one costs as much as 400 small files."""
+        try:
+            reader = self._idle_readers.get_nowait()
+        except queue.Empty:
+            reader = ReaderProcess(self._settings)
+        try:
+            yield reader
+        finally:
+            self._idle_readers.put(reader)
+
+
+def add_up(results: Iterable[IndexResult]) -> IndexResult:
+    total = IndexResult()
+    for result in results:
+        for name in _COUNTS:
+            setattr(total, name, getattr(total, name) + getattr(result, name))
+        for name in _LISTS:
+            getattr(total, name).extend(getattr(result, name))
+    for name in _LISTS:
+        getattr(total, name).sort(key=attrgetter("path"))
+    return total
+
+
+def sync_folder(
+    settings: Settings,
+    rebuild: bool = False,
+    paths: Sequence[str] | None = None,
+    reporter: Reporter = LOG_REPORTER,
+) -> IndexResult:
+    """A whole sync in this process, on as many threads as an ingest worker has."""
+    request = IndexRequest(rebuild=rebuild, paths=None if paths is None else list(paths))
+    watcher = _Interruptible()
+    with contextlib.closing(Indexer(settings)) as indexer:
+        plan = indexer.plan(request, secrets.token_hex(16))
+        results, done = [plan.result], 0
+        with ThreadPoolExecutor(settings.ingest_concurrency) as pool:
+            try:
+                finished = pool.map(lambda batch: indexer.run(batch, watcher), plan.batches)
+                for batch, result in zip(plan.batches, finished, strict=True):
+                    results.append(result)
+                    reporter.advance("Indexing", done := done + len(batch.files), batch.total)
+            finally:
+                watcher.stopped = True
+        return indexer.finish(results)
+
+
+class _Interruptible(Watcher):
+    """Ctrl-C reaches only the main thread, which would then wait for every batch."""
+
+    stopped = False
+
+    def check(self) -> None:
+        if self.stopped:
+            raise InterruptedError

@@ -1,0 +1,34 @@
+"""Files that give no text: how they are recorded and reported, and when they are tried again."""
+
+from collections.abc import Mapping
+
+from citeloop.errors import UnreadableFileError
+from citeloop.knowledge.readers import SKIP_CODES
+from citeloop.knowledge.store.records import Entry, Problem
+from citeloop.knowledge.store.shelf import key_of
+from citeloop.schemas import FileProblem, IndexResult
+from citeloop.settings.reading import ReadingSettings
+
+
+def problem_from(error: UnreadableFileError, settings: ReadingSettings) -> Problem:
+    # A timeout counts as lasting: retrying it would add minutes to every sync.
+    limits = None if error.code == "not_accessible" else _limits(settings)
+    return Problem("skipped" if error.code in SKIP_CODES else "failed", str(error), limits)
+
+
+def worth_retrying(problem: Problem, settings: ReadingSettings) -> bool:
+    return problem.state == "failed" and problem.limits != _limits(settings)
+
+
+def list_problems(entries: Mapping[str, Entry], result: IndexResult) -> None:
+    """Every sync names them again, though nothing changed: no file is left out in silence."""
+    for path, entry in entries.items():
+        if problem := entry.problem:
+            listed = result.skipped if problem.state == "skipped" else result.failed
+            listed.append(FileProblem(path=path, reason=problem.reason))
+        elif entry.text and entry.text.warnings:
+            result.warnings += [FileProblem(path=path, reason=why) for why in entry.text.warnings]
+
+
+def _limits(settings: ReadingSettings) -> int:
+    return key_of(*(float(getattr(settings, name)) for name in ReadingSettings.model_fields))

@@ -1,0 +1,100 @@
+"""Erases from Chroma what no file has used for the grace period.
+
+A batch reuses vectors that it finds, which a sweep may be about to delete. So a sweep begins with
+a commit, and only if the files are still as it saw them. A batch that began earlier sees that
+commit and checks its work again; one that begins later waits for the sweep to end.
+"""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST
+from citeloop.knowledge.store.layout import Store
+from citeloop.knowledge.store.records import UPLOAD_SPACE, Change, Snapshot
+from citeloop.knowledge.store.shelf import slices
+
+Step = Callable[[], None]
+
+
+def sweep(store: Store, grace: float) -> None:
+    """Does nothing unless it is due. A sweep that a sync interrupts is left to the next one."""
+    seen = store.catalogue.latest()
+    cutoff = time.time() - grace
+    if not _is_due(seen, cutoff, grace):
+        return
+    kept: dict[str, set[int]] = {}
+    recent = {blob for blob, when in seen.retired.items() if when >= cutoff}
+    for space, key in recent.union(*(entry.blobs for entry in seen.files.entries.values())):
+        kept.setdefault(space, set()).add(key)
+    unused = {space.id for space in seen.header.spaces[:-1] if space.id not in kept}
+    steps = [*_erasures(store, seen, kept, unused)]
+    _Sweep(store, seen).run(steps, cutoff, unused)
+
+
+def _is_due(seen: Snapshot, cutoff: float, grace: float) -> bool:
+    # Listing every row is slow, so two sweeps lie at least the grace period apart.
+    rested = cutoff - seen.header.swept_until >= grace
+    expired = any(when < cutoff for when in seen.retired.values())
+    # What a running batch has written looks like garbage until it commits.
+    return rested and expired and not seen.files.pending
+
+
+def _erasures(
+    store: Store, seen: Snapshot, kept: dict[str, set[int]], unused: set[str]
+) -> Iterator[Step]:
+    uploads = store.uploads()
+    yield from _in_steps(uploads.delete, uploads.all_keys() - kept.get(UPLOAD_SPACE, set()))
+    yield from (partial(store.drop_space, space) for space in unused)
+    # An older space is dropped whole, once nothing needs it.
+    assert seen.space is not None
+    texts, vectors = store.texts(seen.space.id), store.vectors(seen.space.id)
+    keys = kept.get(seen.space.id, set())
+    yield from _in_steps(texts.delete, texts.all_keys() - keys)
+    dead = vectors.all_keys()
+    for _, content in store.contents(seen.space.id, list(keys)):
+        dead.difference_update(chunk.vector for chunk in content.chunks)
+    yield from _in_steps(vectors.delete, dead)
+
+
+def _in_steps(delete: Callable[[list[int]], None], keys: set[int]) -> Iterator[Step]:
+    return (partial(delete, some) for some in slices(list(keys), ROWS_PER_REQUEST // 4))
+
+
+class _Sweep:
+    def __init__(self, store: Store, seen: Snapshot) -> None:
+        self._catalogue, self._seen = store.catalogue, seen
+        self._token = secrets.token_hex(8)
+
+    def run(self, steps: list[Step], cutoff: float, dropped: set[str]) -> None:
+        if not self._is_ours(self._catalogue.commit(self._begin)):
+            return
+        for step in steps:
+            if not self._may_go_on(self._catalogue.commit(self._renew)):
+                cutoff, dropped = self._seen.header.swept_until, set()
+                break
+            step()
+        self._catalogue.commit(partial(self._end, cutoff, dropped))
+
+    def _is_ours(self, now: Snapshot) -> bool:
+        return now.header.sweeping == self._token
+
+    def _may_go_on(self, now: Snapshot) -> bool:
+        return self._is_ours(now) and now.files is self._seen.files
+
+    def _begin(self, now: Snapshot) -> Change | None:
+        if now.files is not self._seen.files or now.header.sweeps != self._seen.header.sweeps:
+            return None
+        begun = replace(now.header, sweeps=now.header.sweeps + 1, sweeping=self._token)
+        return Change(header=begun)
+
+    def _renew(self, now: Snapshot) -> Change | None:
+        return Change(header=now.header) if self._may_go_on(now) else None
+
+    def _end(self, cutoff: float, dropped: set[str], now: Snapshot) -> Change | None:
+        if not self._is_ours(now):
+            return None
+        spaces = tuple(space for space in now.header.spaces if space.id not in dropped)
+        return Change(header=replace(now.header, spaces=spaces, sweeping=None, swept_until=cutoff))
