@@ -27,9 +27,7 @@ class AccessSettings(SettingsGroup):
     requests_per_minute: int = Field(30_000, ge=0)
     """For each key, over all API processes. 0 is no limit."""
     max_request_bytes: int = Field(1024 * 1024, ge=1)
-    """The largest request body, uploads aside."""
-    max_upload_bytes: int = Field(50 * 1024 * 1024, ge=1)
-    """The largest upload."""
+    """The largest request body. An upload may be as large as `max_file_mb`."""
     max_streams: int = Field(5000, ge=1)
     """The websockets, event streams and waiting requests that one API process holds open."""
 

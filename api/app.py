@@ -1,0 +1,67 @@
+"""Puts the routes and the guards in front of them together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware import Middleware
+from fastapi.middleware.cors import CORSMiddleware
+
+from api.errors import ERROR_HANDLERS
+from api.limits import BodyLimit, RateLimit
+from api.openapi import PROBLEM_RESPONSES, DocumentedApi
+from api.routes import completions, documents, health, jobs, memories, threads, traces
+from api.service import Service
+from api.streams import Streams
+from citeloop.access import AccessMiddleware
+from citeloop.settings import Settings
+
+
+def create_app(settings: Settings, streams: Streams) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.service = service = Service(settings, streams)
+        yield
+        await service.jobs.aclose()
+
+    app = DocumentedApi(
+        title="Citeloop",
+        summary="Answers questions about a folder of documents. It cites or it declines.",
+        version=version("citeloop"),
+        lifespan=lifespan,
+        middleware=_guards(settings),
+        exception_handlers=ERROR_HANDLERS,
+        responses=PROBLEM_RESPONSES,
+        generate_unique_id_function=lambda route: route.name,
+        redoc_url=None,
+        # A DELETE with an empty id must not be redirected to the whole collection.
+        redirect_slashes=False,
+    )
+    for routes in (jobs, traces, documents, threads, memories, completions, health):
+        app.include_router(routes.router)
+    return app
+
+
+def _guards(settings: Settings) -> list[Middleware]:
+    """Outermost first. CORS leads, since a browser's preflight carries no key."""
+    guards = [
+        Middleware(
+            AccessMiddleware,
+            settings,
+            open_paths=health.PROBE_PATHS,
+            page_paths={"/docs", "/openapi.json"},
+        ),
+        Middleware(RateLimit, settings.requests_per_minute, exempt=health.PROBE_PATHS),
+        Middleware(BodyLimit, settings),
+    ]
+    if not settings.allowed_origins:
+        return guards
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=settings.allowed_origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Location", "Retry-After"],
+    )
+    return [cors, *guards]

@@ -1,0 +1,65 @@
+"""The parameters that several routes take."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.requests import HTTPConnection
+
+from api.service import Service
+from citeloop.errors import ForbiddenError
+from citeloop.knowledge.folder import clean_path
+from citeloop.schemas import Name, Owner
+
+# The largest integer that JSON clients and Redis's Lua hold exactly.
+LARGEST_NUMBER = 2**53 - 1
+
+
+class _AnyText(PathConvertor):
+    """Starlette's `path` stops at a line break, which an id or a file's name may hold."""
+
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("text", _AnyText())
+
+
+# FastAPI would hand a plain function to a thread, so these are coroutines.
+async def _service(connection: HTTPConnection) -> Service:
+    service: Service = connection.app.state.service
+    return service
+
+
+async def _key_name(connection: HTTPConnection) -> str:
+    name: str = connection.user.key_name
+    return name
+
+
+async def _writer_key_name(connection: HTTPConnection) -> str:
+    if connection.user.read_only:
+        raise ForbiddenError(
+            "This key is read-only, so it cannot change or index documents. Use another key.",
+            code="read_only_key",
+        )
+    return await _key_name(connection)
+
+
+async def _owner(
+    connection: HTTPConnection,
+    user: Annotated[Name | None, Query(description="The `user` of the queries.")] = None,
+) -> Owner:
+    return Owner(key=await _key_name(connection), user=user)
+
+
+TheService = Annotated[Service, Depends(_service)]
+KeyName = Annotated[str, Depends(_key_name)]
+WriterKeyName = Annotated[str, Depends(_writer_key_name)]
+TheOwner = Annotated[Owner, Depends(_owner)]
+Cursor = Annotated[str | None, Query(max_length=8192, description="The last page's `next`.")]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+def check_paths(paths: list[str] | None) -> None:
+    """Refuse a path that leaves the folder now, and not once its job runs."""
+    for path in paths or ():
+        clean_path(path)

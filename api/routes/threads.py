@@ -1,0 +1,28 @@
+"""The conversations that queries with a `thread_id` make."""
+
+from fastapi import APIRouter
+
+from api.parameters import Cursor, Limit, TheOwner, TheService
+from citeloop.schemas import Page, Thread
+
+router = APIRouter(prefix="/v1/threads", tags=["Threads"])
+
+
+@router.get("")
+async def list_threads(
+    service: TheService, owner: TheOwner, cursor: Cursor = None, limit: Limit = 100
+) -> Page[Thread]:
+    """The threads of this key and user, the latest first, without their turns."""
+    return await service.jobs.threads.list(owner, cursor, limit)
+
+
+@router.get("/{thread_id:text}")
+async def read_thread(thread_id: str, service: TheService, owner: TheOwner) -> Thread:
+    """A thread with its turns."""
+    return await service.jobs.threads.get(owner, thread_id)
+
+
+@router.delete("/{thread_id:text}", status_code=204)
+async def delete_thread(thread_id: str, service: TheService, owner: TheOwner) -> None:
+    """Forget a thread's turns."""
+    await service.jobs.threads.delete(owner, thread_id)

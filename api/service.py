@@ -1,0 +1,38 @@
+"""What the routes of one API process share."""
+
+import functools
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+
+from api.streams import Streams
+from citeloop.jobs.store import JobStore
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.memories import Memories
+from citeloop.settings import Settings
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+# A search is mostly CPU work, so more threads would only take turns with the event loop.
+_KNOWLEDGE_THREADS = 8
+
+
+class Service:
+    """Connects to nothing when built, so the API starts while Redis or Chroma is down."""
+
+    def __init__(self, settings: Settings, streams: Streams) -> None:
+        self.settings = settings
+        self.streams = streams
+        self.jobs = JobStore(settings)
+        self.knowledge = KnowledgeBase(settings)
+        self.memories = Memories(self.knowledge)
+        self._threads = CapacityLimiter(_KNOWLEDGE_THREADS)
+
+    async def in_thread(
+        self, call: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Value:
+        """Run a call to `knowledge` or `memories`, all of which block."""
+        bound = functools.partial(call, *args, **kwargs)
+        return await to_thread.run_sync(bound, limiter=self._threads)
