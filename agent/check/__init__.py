@@ -1,0 +1,6 @@
+"""The answer check: code, and not the model, decides whether an answer may leave."""
+
+from agent.check.judge import Judge
+from agent.check.review import AnswerCheck, Excerpt, Review
+
+__all__ = ["AnswerCheck", "Excerpt", "Judge", "Review"]

@@ -1,0 +1,60 @@
+"""Tells apart the languages that the check treats differently, and folds and stems their words."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+import Stemmer
+
+from agent.check.lexicon import FUNCTION_WORDS
+
+Language = Literal["en", "de", "ru", "zh", "other"]
+
+# Japanese and Thai are read as Chinese is: by pairs of characters, for want of spaces.
+UNSPACED = "\u3400-\u9fff\u3040-\u30ff\u0e00-\u0e7f"
+WORD = re.compile(rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
+
+_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STEMMERS = {name: Stemmer.Stemmer(name) for name in ("en", "de", "ru")}
+_STEMMING = threading.Lock()  # A Stemmer keeps state.
+
+
+def detect_language(text: str, default: Language = "en") -> Language:
+    """`default` is for text that gives no sign, such as a name or a row of figures."""
+    words = WORD.findall(text)
+    if len(_UNSPACED_CHARACTER.findall(text)) > len(words) / 2:
+        return "zh"
+    if sum(bool(_CYRILLIC.match(word)) for word in words) > len(words) / 3:
+        return "ru"
+    if sum(word[0] > "\u036f" for word in words) > len(words) / 2:
+        return "other"
+    lowered = [word.lower() for word in words if len(word) > 1]
+    candidates: list[Language] = ["en", "de", "other"]
+    votes = {name: sum(word in FUNCTION_WORDS[name] for word in lowered) for name in candidates}
+    winner = max(candidates, key=lambda name: (votes[name], name == default))
+    return winner if votes[winner] > (winner != "en") else default
+
+
+def fold(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str, language: Language) -> str:
+    name = "ru" if _CYRILLIC.match(word) else "de" if language == "de" else "en"
+    with _STEMMING:
+        return fold(_STEMMERS[name].stemWord(word.lower() if name == "ru" else fold(word)))
+
+
+def is_function_word(word: str, language: Language) -> bool:
+    lowered = word.lower()
+    return lowered in FUNCTION_WORDS.get(language, FUNCTION_WORDS["en"]) or (
+        lowered in FUNCTION_WORDS["ru"]
+    )

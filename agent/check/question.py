@@ -1,0 +1,139 @@
+"""What a question asks for, as far as its wording shows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.check.figures import Figure
+from agent.check.language import Language, detect_language
+from agent.check.names import Mentions, Name, find_names
+from agent.check.talk import beyond_small_talk
+from agent.check.terms import Term, analyse, outside
+
+_OPEN = re.compile(
+    r"\b(?:what|which|who|whom|whose|when|where|why|how|welche\w*|wer|wie|wann|wo|warum"
+    r"|что|кто|как\w*|когда|где|сколько|почему)\b|什么|多少|哪|谁|几",
+    re.IGNORECASE,
+)
+_YES_OR_NO = re.compile(
+    r"(?:^|[.,:;?] )(?:(?:and|so|but) )?(?:is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have"
+    r"|am|ist|sind|war|hat|haben|kann|darf|dürfen|muss|gibt|wird|wurde)(?:n['’]?t)?\b"
+    r"(?! you (?:please )?(?:tell|give|find|show|list|summari|compar|explain|know))"
+    r"|\bли\b|吗|是否|, (?:right|correct)\?",
+    re.IGNORECASE,
+)
+_CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
+_SURVEY = re.compile(
+    r"\b(?:summar(?:y|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)|differ(?:s|ences?)?|list"
+    r"|(?:main|key) (?:points?|topics?|ideas?|findings?)|tell me about|about\W*$"
+    r"|what(?:['’]s| is) in|what does .{1,80} (?:say|cover|contain)|(?:all|every) "
+    r"|(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search|describe)"
+    r"|zusammen(?:fass\w+)?\b|vergleich\w*|liste|welche (?:dokumente|dateien)"
+    r"|кратко|сравни\w*|перечисли\w*|какие документы)|总结|概括|比较|列出|哪些文",
+    re.IGNORECASE,
+)
+_QUANTITY = re.compile(
+    r"\bhow (?:many|old|tall)\b|\b(?:what|which) (?:year|percent(?:age)?)\b"
+    r"|\bwie ?viele\b|\bwelche[ms] Jahr\b|\bсколько\b|\bкаком году\b|多少|哪一?年",
+    re.IGNORECASE,
+)
+_LEANS_ON_THREAD = re.compile(
+    r"^\W*(?:and|but|also|so|then|what about|how about|und|а|и)\b"
+    r"|\b(?:it|its|that|this|those|these|they|them|their|he|she|him|his|her|there|one|same"
+    r"|es|das|dies\w*|er|sie|ihn|это\w*|он[аи]?|его|е[её]|их)\b|[那这它他她呢]",
+    re.IGNORECASE,
+)
+# Words about the form of the answer.
+_STYLE = """
+    shorter shorten longer simpler simplify rephrase reword rewrite repeat translate concise briefly
+    sentence sentences paragraph line lines bullet bullets table format plain english german russian
+    chinese french spanish formal elaborate expand continue put turn outline gist times appear
+    one two three kürzer einfacher короче проще 简短 一点
+"""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    language: Language
+    earlier: Sequence[str] = ()
+    """The thread's earlier questions, oldest first."""
+    rewritten: str | None = None
+
+    @classmethod
+    def read(
+        cls, text: str, earlier: Sequence[str] = (), rewritten: str | None = None, reply: str = ""
+    ) -> "Question":
+        """A question of few words may not show its language, which the reply then does."""
+        question = cls(text, detect_language(text, detect_language(reply)), earlier, rewritten)
+        if earlier and not question.subject:
+            return cls.read(earlier[-1], earlier[:-1], rewritten, reply)
+        return question
+
+    @cached_property
+    def terms(self) -> Sequence[Term]:
+        return self.subject if self.is_survey else analyse(self.text, self.language).terms
+
+    @cached_property
+    def subject(self) -> list[Term]:
+        """Empty for "thanks" and for "make that shorter"."""
+        style = analyse(_STYLE, self.language).keys
+        return outside(beyond_small_talk(self.text, self.language), style)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """Whatever the asker has said: an answer may repeat it."""
+        return analyse(self._everything, self.language).keys
+
+    @cached_property
+    def figures(self) -> Sequence[Figure]:
+        return analyse(self._everything, self.language).figures
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self._everything, self.language)
+
+    @cached_property
+    def names(self) -> list[Name]:
+        return find_names(self.text, self.language)
+
+    @cached_property
+    def is_yes_or_no(self) -> bool:
+        closed = _YES_OR_NO.search(self.text)
+        return bool(closed and not _OPEN.search(self.text, 0, closed.start() + 2))
+
+    @property
+    def offers_answers(self) -> bool:
+        """Whether a right answer may be made of the question's own words."""
+        return self.is_yes_or_no or self.is_survey or bool(_CHOICE.search(self.text))
+
+    @cached_property
+    def is_survey(self) -> bool:
+        """It wants a summary, a comparison or a list, and not one fact."""
+        return bool(_SURVEY.search(self.text))
+
+    @property
+    def is_request(self) -> bool:
+        """It wants something looked up, which small talk does not."""
+        asks = self.text.rstrip().endswith(("?", "？")) or _OPEN.search(self.text)
+        return self.is_survey or bool(self.subject and (asks or len(self.subject) > 2))
+
+    @property
+    def wants_quantity(self) -> bool:
+        return bool(_QUANTITY.search(self.text))
+
+    @property
+    def standalone_forms(self) -> list["Question"]:
+        """A follow-up as it might stand alone."""
+        forms = [self.rewritten] if self.rewritten else []
+        if self.earlier and (_LEANS_ON_THREAD.search(self.text) or len(self.subject) <= 2):
+            before = Question.read(self.earlier[-1], self.earlier[:-1])
+            forms += [
+                f"{form.text} {self.text}" for form in (before, *before.standalone_forms[-1:])
+            ]
+        return [Question(form, self.language) for form in forms if form != self.text]
+
+    @property
+    def _everything(self) -> str:
+        return "\n".join([*self.earlier, self.text])

@@ -1,0 +1,177 @@
+"""Recognises what a model may say without a citation: courtesies, questions back, and gaps.
+
+Each is known by its form and must hold nothing else, or it would be a way round the check.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from agent.check.language import Language
+from agent.check.terms import Term, analyse, outside
+from agent.sentences import Span
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_NOT = r"(?:n['’]t| not|not| never)"
+_SOURCES = (
+    r"(?:documents?|documentation|docs|files?|sources?|passages?|excerpts?|results?|search(?:es)?"
+    r"|evidence|context|knowledge base|materials?|information|texts?)"
+)
+_GAP = _any_of(
+    rf"\b(?:I|we)\b[\w'’ ]{{0,20}}?(?:{_NOT}(?: been)?(?: able to)?| unable to| failed to)(?: \w+ly)? "
+    r"(?:find|found|locate|see|answer|determine|confirm|verify|know|say|tell|identify|provide|give"
+    r"|have|sure|certain|help)\b",
+    rf"(?:^|but |and )(?:could{_NOT}|can{_NOT}|unable to|did{_NOT}) (?:find|answer|determine)",
+    r"\b(?:found|find|have|see|returned|turned up) (?:no|nothing)\b(?= (?:\w+ )?(?:in|about|on"
+    rf"|relevant|mention|answer|match|reference|{_SOURCES})|\W*$)",
+    rf"\b(?:do|does|did){_NOT} (?:\w+ly |seem to |appear to )?"
+    r"(?:say|mention|specify|state|answer|indicate|discuss|explain|describe|tell)\b",
+    rf"\b{_SOURCES}\b[\w ]{{0,30}} (?:do|does|did){_NOT} (?:\w+ly |seem to |appear to )?"
+    r"(?:cover|contain|include|provide|give|have|address|list|name|show|return|identify|turn up)",
+    r"\b(?:no|not enough|n['’]t enough|insufficient|n['’]t any) (?:\w+ )?"
+    r"(?:information|mention|evidence|answer|details|results|matches|reference)\b",
+    rf"(?:{_NOT}|^not)(?: be)? (?:\w+ly )?(?:mentioned|specified|stated|determined|answered"
+    rf"|documented|found\W*$|(?:\w+ )?(?:in|by|from) (?:the|your|any|these|my) (?:\w+ ){{0,3}}{_SOURCES})",
+    rf"\b(?:none of|nothing in|no) (?:the |your |these )?(?:\w+ )?{_SOURCES} (?:\w+ ){{0,2}}"
+    r"(?:say|mention|specif|state|answer|cover|contain|address|discuss|match|found)",
+    rf"\b(?:says? nothing|(?:is|are) silent)\b|^(?:unknown|unanswerable|no idea)\W*$",
+    r"\bkeine\w* (?:\w+ )?(?:Informationen?|Angaben?|Hinweise?|Antwort|Treffer)",
+    r"\bnichts?\b[\w ]{0,40}\b(?:finden|gefunden|beantworten|erwähnt|angegeben|hervor)\b",
+    r"\bweiß (?:\w+ ){0,2}nicht|\b(?:Dokumente|Unterlagen)n? [\w ]{0,40}\bnichts\b",
+    r"\bне (?:с?мог\w* |удалось )?(?:наш[её]л|нашла|найти|найден|ответить|знаю|указан|упомина|сказано|говорится)",
+    r"\bнет (?:\w+ )?(?:информации|сведений|данных|ответа)|\b(?:информации|сведений) нет",
+    r"(?:没有?|未|未能|无法|不能)(?:在\w{1,12}中)?(?:找到|提到|提及|说明|回答|确定)|找不到|不知道|没有\w{0,20}信息",
+    r"\bn['’]ai (?:pas|rien) trouvé|\bne sais pas|\bno (?:he |pude |lo )?(?:encontr|sé\b)",
+)
+# Where a second thought begins: "I could not find it, but it is Canberra."
+_TURN = re.compile(
+    r"(?:[,;，] ?| )(?=(?:but|though|although|however|yet|because|since|aber|doch|но|однако)\b)"
+    r"|[,，] ?(?=(?:so|which|as|while|only|it|they|I|and (?:the|it|they|there|I))\b|但|不过|可是)"
+    r"|[;；:] |—| [–-] | (?=\()",
+)
+_ASSERTS = _any_of(r"\b(?:that|dass|что)\b")
+_VERDICT = _any_of(
+    r"^\W*(?:yes|yeah|yep|no|nope|true|false|(?:that(?:['’]s| is) )?(?:not |in)?(?:correct|right)"
+    r"|not quite|ja|nein|да|нет|是的?|不是?|对|否|可以|不可以|不行"
+    rf"|(?:you|it|they|he|she|there|we) (?:can|may|is|are|was|were|do|does|did|will|must){_NOT}?)\W*$"
+)
+_DENIAL = _any_of(r"^\W*(?:no|nope|false|incorrect|not|nein|нет)\b", "^不|^否")
+
+_COURTESY = _any_of(
+    r"\b(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|day|night|luck|question)|thanks?"
+    r"|welcome|bye|goodbye|sorry|apolog\w+|pleasure|glad|happy|sure|certainly|of course|ok|okay"
+    r"|great|nice|hope|help|assist\w*|free|please|let me|ask|try|anytime|any time|take care|got it"
+    r"|understood|no problem|no worries|see you|I['’](?:m|ll|d)|I (?:am|can|need|will|\w+ed)"
+    r"|you (?:may|might|could)|I (?:answer|search|cite|recommend|suggest)"
+    r"|hallo|guten|danke|gerne?|bitte|tschüss|leider|helfe\w*"
+    r"|привет|здравствуйте|добрый|спасибо|пожалуйста|извините|рада?|помо\w+"
+    r"|bonjour|salut|merci|hola|gracias|ciao|olá)\b",
+    "你好|您好|谢谢|不客气|再见|抱歉|帮|请",
+)
+_SMALL_TALK = """
+    hello hi hey greetings good morning afternoon evening day night luck thanks thank welcome bye
+    goodbye sorry apologies apologise afraid unfortunately pleasure glad happy sure certainly course
+    ok okay great nice fine well wonderful lovely hope help helpful assist assistant assistance feel
+    free try anytime time care understood understand problem worries today meet hear ready able
+    citeloop ai citation quote clarify rephrase narrow context knowledge base collection library
+    upload index web interested mind think lot bit cheers awesome perfect cool chat talk back
+    check contact recommend suggest share add dig deeper elaborate expand decline
+    incomplete partial complete cut truncated limited exhaustive remaining rest
+    hallo guten tag morgen abend danke dank gern gerne geschehen tschüss leider helfen helfe heute
+    geht gut привет здравствуйте добрый день утро вечер спасибо пожалуйста извините рад рада помочь
+    дела сегодня bonjour salut merci aider puis hola gracias ayudar ayudarte puedo ciao olá
+    好 谢谢 客气 再见 抱歉 帮助 帮 能 需要 高兴 今天 问
+"""
+_CLAUSE = _any_of(r"[,;:!—–，；：！(]| - |\b(?:that|because|since|but|so|dass|что)\b")
+_OFFER = _any_of(
+    r"^\W*(?:(?:just|please|and|or) )?(?:I can (?:also )?(?:help|search|look|find|answer|summari|compar|read)"
+    r"|I(?:['’]m| am) (?:here|happy|ready|glad)|I(?:['’]d| would|['’]ll| will) be|I (?:searched|looked|tried|checked)"
+    r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know|feel free|if you"
+    r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)|try|ask)\b"
+)
+_FINITE_VERB = _any_of(r"\b(?:is|are|was|were|has|had|costs?|gets?)\b")
+_ASKS_BACK = _any_of(
+    r"^\W*(?:(?:sorry|sure|and|or|so|just|to clarify|hello|hi|hey)\W+)*(?:which|what|who|when|where|how"
+    r"|(?:do|did|are|were|can|could|would|will) you|(?:shall|should|can|may) I|is (?:there|this|it)"
+    r"|anything|welche\w*|was|wie|wo\w*|mein\w+|möchte\w*|k[aö]nn\w*|как\w*|что|чем|о|вы|comment|cómo|en qué)\b",
+    r"^.*[你您哪什]",
+)
+_RHETORICAL = _any_of(
+    r"\b(?:know|knew|aware|reali[sz]e|believe|guess|agree|remember|heard?|notice)\b(?! ?(?:\?|about|more|which|what))",
+    r"\b(?:that|why|because|given|since|dass)\b(?! ?\?)|, (?:which|who|the|an?) |知道",
+)
+_WANTS_MORE = _any_of(r"\b(?:please|need|let me know)\b.*\b(?:clarify|specify|rephrase|which|more)")
+
+
+def is_gap(text: str) -> bool:
+    """Whether it says that something could not be found."""
+    return bool(_GAP.search(text))
+
+
+def gap_topic(text: str, language: Language) -> list[Term]:
+    """What a gap says was not found."""
+    return beyond_small_talk(_GAP.sub(" ", text), language)
+
+
+def gap_asserts(text: str) -> bool:
+    """As in "I could not confirm that the moon is cheese"."""
+    gap = _GAP.search(text)
+    return bool(gap and _ASSERTS.search(text, gap.end()))
+
+
+def split_at_gaps(sentence: str) -> Iterator[Span]:
+    """Part a gap from the rest of its sentence, which must stand on its own."""
+    start = 0
+    if is_gap(sentence):
+        for turn in _TURN.finditer(sentence):
+            yield start, turn.start()
+            start = turn.end()
+    yield start, len(sentence)
+
+
+def is_verdict(text: str) -> bool:
+    """A bare yes or no."""
+    return all(_VERDICT.match(clause) for clause in re.split("[,，]", text))
+
+
+def is_denial(text: str) -> bool:
+    return bool(_DENIAL.match(text))
+
+
+def is_courtesy(text: str, language: Language) -> bool:
+    """A greeting, thanks, an apology, or an offer to look for something."""
+    clauses = [clause for clause in _CLAUSE.split(text) if clause.strip()]
+    if not _COURTESY.search(text) or any(_VERDICT.match(clause) for clause in clauses):
+        return False
+    return all(
+        not beyond_small_talk(clause, language)
+        or (_OFFER.match(clause) and not _FINITE_VERB.search(clause))
+        for clause in clauses
+    )
+
+
+def asks_back(text: str) -> bool:
+    """A real question to the asker, and not "Did you know that ...?"."""
+    if not text.rstrip("\"'”) ").endswith(("?", "？")):
+        return bool(_WANTS_MORE.search(text)) and not _RHETORICAL.search(text)
+    return bool(_ASKS_BACK.match(text)) and not _RHETORICAL.search(text)
+
+
+def beyond_small_talk(text: str, language: Language) -> list[Term]:
+    return outside(analyse(text, language).terms, _small_talk_keys(language))
+
+
+@cache
+def _small_talk_keys(language: Language) -> frozenset[str]:
+    return analyse(_SMALL_TALK, language).keys
+
+
+def has_verb(text: str) -> bool:
+    """Tells "Leave is unlimited" from the heading "Unlimited leave"."""
+    return bool(
+        _FINITE_VERB.search(text.removesuffix(":").removesuffix(" are").removesuffix(" is"))
+    )
