@@ -34,5 +34,10 @@ class Journal(Protocol):
         *,
         checkpoint: str | None = None,
         observations: Mapping[str, str] | None = None,
+        question: str | None = None,
     ) -> None:
-        """Keep the events, the checkpoint and whole tool results (by call id), all or none."""
+        """Keep the events, the checkpoint and whole tool results (by call id), all or none.
+
+        `question` replaces the question as it was asked, after a guardrail has masked it.
+        Each token comes in a call of its own: a journal that pays for writes batches them.
+        """

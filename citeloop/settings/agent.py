@@ -1,9 +1,18 @@
 """The chat model, and the defaults and caps of a query's options."""
 
+import re
+
 from pydantic import Field, SecretStr, field_validator
 
-from citeloop.settings.group import SettingsGroup
+from citeloop.errors import InvalidInputError
+from citeloop.schemas import Prompt, QueryOptions, VectorSearchMode
+from citeloop.settings.group import CommaList, SettingsGroup
 from citeloop.settings.places import HttpUrl
+
+# In the order of preference that the system prompt gives.
+STANDARD_TOOLS = ("vector_search", "file_search", "file_read", "web_search")
+
+_TOOL_REFERENCE = re.compile(r"[\w.]+:[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
 class AgentSettings(SettingsGroup):
@@ -15,10 +24,44 @@ class AgentSettings(SettingsGroup):
     """The OpenAI-compatible server (ending in `/v1`), or another Bedrock endpoint."""
     model_api_key: SecretStr | None = None
     """The key for the OpenAI-compatible server."""
+    context_window: int = Field(32_768, ge=1024)
+    """The tokens that the model can read. For Bedrock the default is 200,000."""
+    max_output_tokens: int = Field(4096, ge=16)
+    """The most tokens in one reply of a Bedrock or OpenAI-compatible model."""
+    model_patience: float = Field(20, ge=0, allow_inf_nan=False)
+    """Seconds to retry a model that is down. One that only throttles gets six times as long."""
     tavily_api_key: SecretStr | None = Field(None, validation_alias="TAVILY_API_KEY")
     """Switches `web_search` on. Without it nothing is sent to the web."""
     tavily_url: HttpUrl | None = None
     """Another address for Tavily."""
+    tools: CommaList = Field(list(STANDARD_TOOLS))
+    """The standard tools on offer. A query can choose among them, and cannot add to them."""
+    custom_tools: CommaList = Field([])
+    """Functions of your own to offer as tools, each as `module:name`."""
+    max_iterations: int = Field(10, ge=1)
+    """The steps of a run, before its last attempt. The built-in model's default is lower."""
+    max_iterations_cap: int = Field(50, ge=1)
+    """The highest `max_iterations` that a query may ask for."""
+    timeout: float = Field(600, gt=0, allow_inf_nan=False)
+    """The seconds that a run may take."""
+    timeout_cap: float = Field(3600, gt=0, allow_inf_nan=False)
+    """The highest `timeout` that a query may ask for."""
+    token_budget: int = Field(400_000, ge=1)
+    """The tokens that one run may use, input and output together."""
+    reflection_interval: int = Field(3, ge=1)
+    """The steps between reflections."""
+    confidence_threshold: float = Field(0.7, ge=0, le=1)
+    """The confidence that an answer needs."""
+    temperature: float = Field(0.7, ge=0, le=2)
+    """The model's temperature. The built-in model's default is 0."""
+    vector_search_mode: VectorSearchMode = "synthesize"
+    """`passages` leaves the synthesis out, and is the built-in model's default."""
+    system_prompt: Prompt | None = None
+    """Replaces the agent's role and tone. The rules on evidence stay."""
+    reasoning_prompt: Prompt | None = None
+    """Replaces the advice on how to work towards an answer."""
+    memory: bool = True
+    """Keep the cited findings of answered questions, and recall them in other threads."""
 
     @field_validator("model")
     @classmethod
@@ -30,6 +73,48 @@ class AgentSettings(SettingsGroup):
             )
         return value
 
+    @field_validator("tools")
+    @classmethod
+    def _standard_tools(cls, names: list[str]) -> list[str]:
+        if not set(names) <= set(STANDARD_TOOLS):
+            raise ValueError(f"choose among {', '.join(STANDARD_TOOLS)}")
+        return names
+
+    @field_validator("custom_tools")
+    @classmethod
+    def _tool_references(cls, references: list[str]) -> list[str]:
+        if not all(map(_TOOL_REFERENCE.fullmatch, references)):
+            raise ValueError("write each as module:name, with commas between them")
+        names = [*STANDARD_TOOLS, *map(_function_name, references)]
+        if len(set(names)) < len(names):
+            raise ValueError("give each tool a name that no other tool has")
+        return references
+
+    def check_options(self, options: QueryOptions | None) -> None:
+        """Refuse options that go past a cap, or that name a tool which is not on offer."""
+        if options is None:
+            return
+        for name, asked, cap in (
+            ("max_iterations", options.max_iterations, self.max_iterations_cap),
+            ("timeout", options.timeout, self.timeout_cap),
+        ):
+            if asked and asked > (highest := max(cap, getattr(self, name))):
+                raise InvalidInputError(
+                    f"The option {name} is over this service's cap. Ask for {highest:g} or less.",
+                    code="option_over_cap",
+                )
+        offered = self.tool_names
+        if unknown := [name for name in options.tools or () if name not in offered]:
+            raise InvalidInputError(
+                f"This service has no tool {unknown[0]!r}. Choose among: {', '.join(offered)}.",
+                code="unknown_tool",
+            )
+
+    @property
+    def tool_names(self) -> list[str]:
+        standard = [name for name in STANDARD_TOOLS if name in self.tools]
+        return [*standard, *map(_function_name, self.custom_tools)]
+
     @property
     def model_provider(self) -> str:
         return self.model.partition(":")[0]
@@ -37,3 +122,7 @@ class AgentSettings(SettingsGroup):
     @property
     def model_name(self) -> str | None:
         return self.model.partition(":")[2] or None
+
+
+def _function_name(reference: str) -> str:
+    return reference.partition(":")[2]

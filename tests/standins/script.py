@@ -52,7 +52,7 @@ class Prompt:
     @property
     def evidence(self):
         """The text under each evidence number."""
-        shown = [text for role, text in self.messages if role != "assistant"]
+        shown = [self.system, *self.results]
         return {int(n): body for text in shown for n, body in _EVIDENCE.findall(text)}
 
     def number_of(self, words):

@@ -1,0 +1,148 @@
+"""A model's tool calls: read with suspicion, then run. What it got wrong, it is told."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.tools import AsyncBaseTool
+from pydantic import ValidationError
+
+from agent.evidence import defuse_markers
+from agent.models.chat import Reply, valid_unicode
+from agent.state import Call, Observation, RunState
+from agent.tools.definition import Definition, Desk
+from agent.trace import Trace
+from citeloop.errors import ConflictError, InvalidInputError, NotFoundError
+from citeloop.events import GuardrailStage
+
+CALLS_AT_ONCE = 8
+
+# Past this many in one reply, calls are not even answered.
+_CALLS_READ = 32
+# An id goes into a URL and back to the provider, and both are strict.
+_USABLE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}")
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class Tools:
+    """The tools of one run."""
+
+    def __init__(self, definitions: Mapping[str, Definition], desk: Desk, state: RunState) -> None:
+        self.offered: Mapping[str, AsyncBaseTool] = {
+            name: definition.bind(desk) for name, definition in definitions.items()
+        }
+        self._definitions = definitions
+        self._trace = desk.trace
+        self._state = state
+
+    async def read_calls(self, reply: Reply) -> list[Call]:
+        calls: list[Call] = []
+        for position, block in enumerate(reply.calls[:_CALLS_READ], start=1):
+            call = await self._read(block, [*self._state.calls(), *calls])
+            if reply.cut_off and position == len(reply.calls):
+                call.problem = "Your reply was cut off within this call. Make it again, shorter."
+            elif position > CALLS_AT_ONCE:
+                call.problem = f"Not run: make at most {CALLS_AT_ONCE} calls in one reply."
+            calls.append(call)
+        return calls
+
+    async def run(self, call: Call) -> Observation:
+        observation = await self._outcome(call)
+        # Neither is evidence, and both can hold text that a model or a document wrote.
+        observation.preface = defuse_markers(
+            await self._trace.masked("tool_result", observation.preface)
+        )
+        if not (observation.shown or observation.preface or observation.footer):
+            observation.preface = "The result was withheld."
+        return observation
+
+    async def _outcome(self, call: Call) -> Observation:
+        if call.problem:
+            return Observation(preface=call.problem, failed=True)
+        try:
+            arguments = self._definitions[call.tool].arguments.model_validate(call.arguments)
+        except ValidationError as error:
+            return Observation(preface=_explain(error), failed=True)
+        try:
+            output = await self.offered[call.tool].acall(**dict(arguments))
+        except (InvalidInputError, NotFoundError, ConflictError) as error:
+            # Any other error is not the model's to mend. An outage must not end as a decline.
+            return Observation(preface=str(error), failed=True)
+        observation: Observation = output.raw_output
+        return observation
+
+    async def _read(self, block: ToolCallBlock, earlier: Sequence[Call]) -> Call:
+        name = await self._trace.masked("answer", valid_unicode(block.tool_name))
+        call = Call(
+            id=_unique_id(block.tool_call_id or "", earlier),
+            tool=_NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed",
+            arguments={},
+        )
+        try:
+            arguments = _parse(block.tool_kwargs)
+        except (ValueError, RecursionError):
+            call.problem = "The arguments are not a JSON object. Make the call again."
+            return call
+        screen = _ArgumentScreen(self._trace, outbound=call.tool == "web_search")
+        call.arguments = await screen.apply(arguments)
+        if call.tool not in self.offered:
+            names = ", ".join(self.offered) or "none"
+            call.problem = f"There is no tool {call.tool}. The tools are: {names}."
+        elif screen.blocked:
+            call.problem = "A guardrail blocked this call's arguments. It was not run."
+        else:
+            same = (other for other in earlier if _stands(other) and str(other) == str(call))
+            call.repeats = next((other.id for other in same), None)
+        return call
+
+
+class _ArgumentScreen:
+    """A call runs with the arguments that the trace shows, so both are masked alike."""
+
+    def __init__(self, trace: Trace, outbound: bool) -> None:
+        self.blocked = False
+        self._trace = trace
+        self._stages: list[GuardrailStage] = ["web_query", "answer"] if outbound else ["answer"]
+
+    async def apply(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {await self.apply(key): await self.apply(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [await self.apply(item) for item in value]
+        if isinstance(value, str):
+            value = valid_unicode(value)
+            for stage in self._stages:
+                screening = await self._trace.screen(stage, value)
+                value, self.blocked = screening.text, self.blocked or screening.blocked
+        return value
+
+
+def _stands(call: Call) -> bool:
+    """A call that failed may be made again: what was down may be back."""
+    return not (call.problem or call.repeats or (call.observation and call.observation.failed))
+
+
+def _unique_id(given: str, earlier: Sequence[Call]) -> str:
+    taken = {call.id for call in earlier}
+    if _USABLE_ID.fullmatch(given) and given not in taken:
+        return given
+    numbers = range(len(taken) + 1, 2 * len(taken) + 2)
+    return next(made for number in numbers if (made := f"call{number:05}") not in taken)
+
+
+def _parse(arguments: dict[str, Any] | str) -> dict[str, Any]:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(constant)
+
+    if isinstance(arguments, str):
+        arguments = json.loads(arguments.strip() or "{}", parse_constant=refuse)
+    if not isinstance(arguments, dict):
+        raise ValueError(arguments)
+    return arguments
+
+
+def _explain(error: ValidationError) -> str:
+    problems = [f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()]
+    return f"The arguments are not valid ({'; '.join(problems)}). Make the call again."

@@ -1,0 +1,176 @@
+"""One run's calls to the model: streamed, counted, and retried by one policy."""
+
+import asyncio
+import re
+import time
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from llama_index.core.base.llms.types import (
+    ChatMessage,
+    ChatResponse,
+    TextBlock,
+    ThinkingBlock,
+    ToolCallBlock,
+)
+from llama_index.core.tools import BaseTool
+
+from agent.models.profile import Profile, profile_for
+from agent.models.throttle import Throttle, back_off
+from agent.options import Options
+from agent.state import estimate_tokens
+from agent.trace import TokenStream, Trace
+from citeloop.errors import ModelError, OverloadedError, UnavailableError
+from citeloop.schemas import Usage
+from citeloop.settings import Settings
+
+if TYPE_CHECKING:
+    from agent.builtin import BuiltinModel
+    from agent.models.bedrock import BedrockModel
+    from agent.models.openai_compatible import OpenAICompatibleModel
+
+    Backend = BuiltinModel | BedrockModel | OpenAICompatibleModel
+
+_THROTTLED_PATIENCE = 6
+# No honest reply is this long for its tokens: the server ignores the limit on output.
+_RUNAWAY_CHARACTERS_PER_TOKEN = 12
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def load_backend(settings: Settings) -> "Backend":
+    """Blocks. Each client library takes up to a second to import, so only one is."""
+    if settings.model_provider == "bedrock":
+        from agent.models.bedrock import BedrockModel
+
+        return BedrockModel(settings, profile_for(settings))
+    if settings.model_provider == "openai":
+        from agent.models.openai_compatible import OpenAICompatibleModel
+
+        return OpenAICompatibleModel(settings, profile_for(settings))
+    from agent.builtin import BuiltinModel
+
+    return BuiltinModel(settings)
+
+
+def valid_unicode(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which nothing downstream can store."""
+    return _LONE_SURROGATE.sub("\ufffd", text)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str
+    calls: list[ToolCallBlock]
+    cut_off: bool
+
+
+@dataclass
+class Chat:
+    llm: "Backend"
+    profile: Profile
+    throttle: Throttle
+    options: Options
+    trace: Trace
+    usage: Usage
+
+    async def step(
+        self, messages: list[ChatMessage], tools: Sequence[BaseTool], *, last: bool
+    ) -> Reply:
+        """Ask for the loop's next move, and show its tokens in the trace."""
+        request: dict[str, Any] = {"tools": tools, "temperature": self.options.temperature}
+        if last:
+            request |= {"tools": []} if self.profile.own_prompt else {"tool_choice": "none"}
+        return await self._ask(messages, request, shown=True)
+
+    async def aside(self, prompt: str, temperature: float = 0) -> str:
+        """Ask one plain question outside the conversation."""
+        if self.usage.input_tokens + self.usage.output_tokens >= self.options.token_budget:
+            return ""
+        messages = [ChatMessage(role="user", content=prompt)]
+        request = {"tools": [], "temperature": temperature}
+        return (await self._ask(messages, request, shown=False)).text
+
+    async def _ask(
+        self, messages: list[ChatMessage], request: dict[str, Any], shown: bool
+    ) -> Reply:
+        began, failed_at, failures, told = time.monotonic(), None, 0, False
+        patience = self.options.model_patience
+        while True:
+            if self.throttle.full and not told:
+                told = True
+                await self.trace.waiting("The model is throttling requests.")
+            tokens = self.trace.token_stream(shown=shown)
+            try:
+                return await self._attempt(messages, request, tokens)
+            except OverloadedError as error:
+                starved = time.monotonic() - max(began, self.throttle.last_served)
+                if starved > patience * _THROTTLED_PATIENCE:
+                    remedy = "Ask again later, or raise the model's quota."
+                    raise ModelError(f"{error} {remedy}", code="model_throttled") from error
+                await tokens.retract(str(error))
+            except UnavailableError as error:
+                await tokens.retract(str(error))
+                failures, failed_at = failures + 1, failed_at or time.monotonic()
+                if time.monotonic() - failed_at >= patience:
+                    remedy = "Check that the model server is running, and CITELOOP_MODEL_URL."
+                    raise ModelError(f"{error} {remedy}", code="model_unavailable") from error
+                if failures == 1:
+                    await self.trace.waiting(f"{error} Trying again.")
+                await asyncio.sleep(back_off(failures))
+
+    async def _attempt(
+        self, messages: list[ChatMessage], request: dict[str, Any], tokens: TokenStream
+    ) -> Reply:
+        await self.throttle.enter(self.options.started_at.timestamp())
+        try:
+            response = await self._read(messages, request, tokens)
+        except OverloadedError as error:
+            self.throttle.refused(error.retry_after)
+            raise
+        else:
+            self.throttle.served()
+        finally:
+            self.throttle.leave()
+        await tokens.finish()
+        self._count(messages, response)
+        blocks = response.message.blocks
+        return Reply(
+            text=valid_unicode("".join(b.text for b in blocks if isinstance(b, TextBlock))),
+            reasoning=valid_unicode(
+                "".join(b.content or "" for b in blocks if isinstance(b, ThinkingBlock))
+            ),
+            calls=[block for block in blocks if isinstance(block, ToolCallBlock)],
+            cut_off=bool(response.additional_kwargs.get("cut_off")),
+        )
+
+    async def _read(
+        self, messages: list[ChatMessage], request: dict[str, Any], tokens: TokenStream
+    ) -> ChatResponse:
+        stream = await self.llm.astream_chat_with_tools(
+            chat_history=messages,
+            allow_parallel_tool_calls=True,
+            seconds_left=self.options.seconds_left,
+            **request,
+        )
+        text, response = "", ChatResponse(message=ChatMessage())
+        async with aclosing(stream):
+            async for response in stream:
+                text += response.delta or ""
+                await tokens.add(valid_unicode(response.delta or ""))
+                if len(text) > self.profile.max_output_tokens * _RUNAWAY_CHARACTERS_PER_TOKEN:
+                    message = ChatMessage(role="assistant", content=text)
+                    return ChatResponse(message=message, additional_kwargs={"cut_off": True})
+        return response
+
+    def _count(self, messages: list[ChatMessage], response: ChatResponse) -> None:
+        """A server that reports no usage must not escape the budget."""
+        reported = response.additional_kwargs
+        self.usage.input_tokens += reported.get("prompt_tokens") or sum(
+            estimate_tokens(message.content or "") for message in messages
+        )
+        self.usage.output_tokens += reported.get("completion_tokens") or estimate_tokens(
+            response.message.content or ""
+        )

@@ -1,0 +1,172 @@
+"""Any server that speaks OpenAI's chat completions."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import aiohttp
+import httpx2
+import openai
+from llama_index.core.base.llms.types import ChatMessage, ChatResponseAsyncGen
+from llama_index.llms.openai.utils import to_openai_message_dicts
+from llama_index.llms.openai_like import OpenAILike
+from pydantic import PrivateAttr
+
+from agent.models import wire
+from agent.models.profile import Profile
+from citeloop.errors import CiteloopError, ConfigurationError, ModelError, UnavailableError
+from citeloop.settings import Settings
+
+# Some servers refuse these by name. A request is whole without them.
+_OPTIONAL = (
+    "temperature",
+    "stream_options",
+    "parallel_tool_calls",
+    "tool_choice",
+    "max_tokens",
+    "max_completion_tokens",
+)
+_REMEDY = "Check CITELOOP_MODEL, CITELOOP_MODEL_URL (it ends in /v1) and CITELOOP_MODEL_API_KEY."
+
+
+class OpenAICompatibleModel(OpenAILike):
+    """`OpenAILike` with a stream reader of our own.
+
+    The stock one drops all but one tool call of a chunk, merges calls that share an index,
+    takes a broken stream for a whole reply, and leaves the stream open when it is cancelled.
+    """
+
+    _refused: set[str] = PrivateAttr(default_factory=set)
+
+    def __init__(self, settings: Settings, profile: Profile) -> None:
+        if settings.model_url is None:
+            raise ConfigurationError(
+                f"The model {settings.model} has no address. Set CITELOOP_MODEL_URL, "
+                "such as http://127.0.0.1:11434/v1 or https://api.openai.com/v1."
+            )
+        super().__init__(
+            model=settings.model_name,
+            api_base=settings.model_url,
+            # Never empty: the client would send OPENAI_API_KEY to whatever server this is.
+            api_key=key.get_secret_value() if (key := settings.model_api_key) else "no-key-given",
+            context_window=profile.context_window,
+            max_tokens=profile.max_output_tokens,
+            is_chat_model=True,
+            is_function_calling_model=True,
+        )
+        self._aclient = openai.AsyncOpenAI(
+            base_url=self.api_base,
+            api_key=self.api_key,
+            max_retries=0,
+            timeout=httpx2.Timeout(wire.SILENCE_SECONDS, connect=wire.CONNECT_SECONDS),
+            # httpx's own pool scans every connection for each request.
+            http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=0)),
+        )
+
+    async def astream_chat(
+        self, messages: Sequence[ChatMessage], **kwargs: Any
+    ) -> ChatResponseAsyncGen:
+        body = {
+            "model": self.model,
+            "messages": to_openai_message_dicts(messages, model=self.model),
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        for name in ("temperature", "tools", "tool_choice", "parallel_tool_calls"):
+            if kwargs.get(name) is not None:
+                body[name] = kwargs[name]
+        return self._stream(body)
+
+    async def aclose(self) -> None:
+        await self._get_aclient().close()
+
+    async def _stream(self, body: dict[str, Any]) -> ChatResponseAsyncGen:
+        reader = _ChunkReader()
+        try:
+            response = await self._open(body)
+            try:
+                async for data in response.aiter_bytes():
+                    for error in reader.feed(data):
+                        raise self._refusal(500, error, None)
+                    for news in reader.reply.news():
+                        yield news
+            finally:
+                await response.aclose()
+        except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
+            raise wire.unreachable(self.api_base or "", error.__cause__ or error) from error
+        yield reader.reply.whole()
+
+    async def _open(self, body: dict[str, Any]) -> httpx2.Response:
+        while True:
+            limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+            wanted = body | {limit: self.max_tokens}
+            sent = {name: value for name, value in wanted.items() if name not in self._refused}
+            try:
+                return await self._get_aclient().post(
+                    "/chat/completions", body=sent, cast_to=httpx2.Response, stream=True
+                )
+            except openai.APIStatusError as status:
+                retry_after = status.response.headers.get("Retry-After")
+                error = self._refusal(status.status_code, status.body, retry_after)
+                named = [name for name in _OPTIONAL if name in sent and name in str(status.body)]
+                if not named or error.code != "model_refused":
+                    raise error from None
+                self._refused.update(named)
+
+    def _refusal(self, status: int, body: object, retry_after: str | None) -> CiteloopError:
+        detail = body.get("message", body) if isinstance(body, dict) else body
+        if "insufficient_quota" in str(body):
+            return ModelError(
+                "The model's account is out of credit. Add to it.", code="model_quota"
+            )
+        return wire.refusal(
+            status, str(detail).replace(self.api_key or "", "***"), retry_after, _REMEDY
+        )
+
+
+class _ChunkReader:
+    def __init__(self) -> None:
+        self.reply = wire.StreamedReply()
+        self._unfinished_line = b""
+        self._calls: dict[int | None, wire.StreamedCall] = {}
+
+    def feed(self, data: bytes) -> list[object]:
+        """Read server-sent events into the reply, and return the errors among them."""
+        *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
+        payloads = [line[5:].strip() for line in lines if line.startswith(b"data:")]
+        try:
+            chunks = [
+                json.loads(payload) for payload in payloads if payload not in (b"[DONE]", b"")
+            ]
+            for chunk in chunks:
+                self._read(chunk)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise UnavailableError("The model's stream is not in OpenAI's format.") from error
+        if b"[DONE]" in payloads:
+            self.reply.stop_reason = self.reply.stop_reason or "stop"
+        return [chunk["error"] for chunk in chunks if chunk.get("error")]
+
+    def _read(self, chunk: dict[str, Any]) -> None:
+        reply = self.reply
+        if usage := chunk.get("usage"):
+            reply.input_tokens = usage.get("prompt_tokens")
+            reply.output_tokens = usage.get("completion_tokens")
+        for choice in chunk.get("choices") or ():
+            delta = choice.get("delta") or {}
+            reply.text += delta.get("content") or ""
+            reply.reasoning += delta.get("reasoning_content") or delta.get("reasoning") or ""
+            reply.stop_reason = choice.get("finish_reason") or reply.stop_reason
+            for part in delta.get("tool_calls") or ():
+                self._read_call(part)
+
+    def _read_call(self, part: dict[str, Any]) -> None:
+        function = part.get("function") or {}
+        call = self._calls.get(part.get("index"))
+        # Some servers give every call the index 0, and tell calls apart by their ids.
+        if call is None or (function.get("name") and call.name and part.get("id") != call.id):
+            call = self._calls[part.get("index")] = wire.StreamedCall()
+            self.reply.calls.append(call)
+        call.id = call.id or part.get("id") or ""
+        call.name = call.name or function.get("name") or ""
+        arguments = function.get("arguments") or ""
+        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)

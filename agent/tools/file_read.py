@@ -1,0 +1,126 @@
+"""Read a document, or list a folder."""
+
+from pydantic import BaseModel, Field
+
+from agent.evidence import Portion
+from agent.state import Observation
+from agent.tools.definition import Definition, Desk, from_function, in_thread
+from citeloop.errors import NotFoundError
+from citeloop.knowledge.extraction import landmark_at
+from citeloop.knowledge.folder import clean_path
+from citeloop.knowledge.paths import within
+from citeloop.schemas import Document, DocumentText
+
+_CHARACTERS = 8000
+_ENTRIES = 100
+_MARGIN = 2000
+_ROOT = "."
+
+
+class Arguments(BaseModel):
+    path: str = Field(description="A document's path, or a folder's. Pass . for all documents.")
+    offset: int | None = Field(None, ge=0, description="Where to read on from.")
+    page: int | None = Field(None, ge=1, description="Start at this page or slide.")
+
+
+async def file_read(desk: Desk, path: str, offset: int | None, page: int | None) -> Observation:
+    path, offset = clean_path(path.strip().strip("/") or _ROOT), offset or 0
+    if path == _ROOT:
+        return await _list(desk, path, await _documents_in(desk, None), offset)
+    try:
+        part = await in_thread(desk.threads, desk.knowledge.read, path, offset, _CHARACTERS, page)
+    except NotFoundError:
+        if documents := await _documents_in(desk, path):
+            return await _list(desk, path, documents, offset)
+        if desk.paths is None:
+            raise
+        # Its suggestions would name documents that the asker left out.
+        raise _not_in_paths(path) from None
+    if not within(part.path, desk.paths):
+        raise _not_in_paths(path)
+    return await _show(desk, part)
+
+
+def _not_in_paths(path: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no {path!r} among the documents chosen for this question. Pass . to list them."
+    )
+
+
+async def _show(desk: Desk, part: DocumentText) -> Observation:
+    if not part.text.strip():
+        return Observation(preface=f"There is no text here. It ends at offset {part.characters}.")
+    place = landmark_at(part.landmarks, part.start)
+    before, after = await _margins(desk, part)
+    shown = await desk.admit(
+        source=part.path,
+        version=part.version,
+        form="reading",
+        text=part.text,
+        before=before,
+        after=after,
+        start=part.start,
+        page=place.page,
+        heading=place.heading,
+        landmarks=[mark for mark in part.landmarks if part.start < mark.start < part.end],
+        portion=Portion(series=part.path, start=part.start, end=part.end, total=part.characters),
+    )
+    notes = [] if shown else ["This text was withheld."]
+    if part.end < part.characters:
+        notes.append(
+            f"This is characters {part.start} to {part.end} of {part.characters}. "
+            f"To read on, pass offset={part.end}."
+        )
+    return Observation(shown=shown, footer=" ".join(notes))
+
+
+async def _margins(desk: Desk, part: DocumentText) -> tuple[str, str]:
+    """The rest of the lines that the part cuts. The model picks offsets, so it picks the cuts."""
+    if len(part.text) == part.characters:
+        return "", ""
+    start = max(part.start - _MARGIN, 0)
+    length = part.end + _MARGIN - start
+    wider = await in_thread(desk.threads, desk.knowledge.read, part.path, start, length)
+    before, after = wider.text[: part.start - start], wider.text[part.end - start :]
+    return before.rpartition("\n")[2], after.partition("\n")[0]
+
+
+async def _documents_in(desk: Desk, folder: str | None) -> list[Document]:
+    def walk() -> list[Document]:
+        documents: list[Document] = []
+        cursor = None
+        while True:
+            page = desk.knowledge.documents(folder, cursor, limit=1000)
+            documents += [item for item in page.items if within(item.path, desk.paths)]
+            if not (cursor := page.next):
+                return documents
+
+    return await in_thread(desk.threads, walk)
+
+
+async def _list(desk: Desk, folder: str, documents: list[Document], offset: int) -> Observation:
+    total = len(documents)
+    end = min(offset + _ENTRIES, total)
+    where = "The knowledge base" if folder == _ROOT else f"The folder {folder}"
+    lines = [f"{where} holds {total} {'document' if total == 1 else 'documents'}."]
+    lines += [
+        item.path if item.state == "ready" else f"{item.path} ({item.state})"
+        for item in documents[offset:end]
+    ]
+    shown = await desk.admit(
+        source=folder,
+        kind="tool",
+        form="listing",
+        text="\n".join(lines),
+        portion=Portion(series=f"folder {folder}", start=min(offset, end), end=end, total=total),
+    )
+    more = f"These are documents {offset + 1} to {end}. For more, pass offset={end}."
+    return Observation(shown=shown, footer=more if end < total else "")
+
+
+FILE_READ = Definition(
+    "file_read",
+    "Read a document, 8,000 characters at a time. Given a folder, list its documents.",
+    Arguments,
+    from_function(file_read),
+)

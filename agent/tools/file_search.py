@@ -1,0 +1,73 @@
+"""Search for exact text."""
+
+from pydantic import BaseModel, Field
+
+from agent.evidence import Portion
+from agent.state import Observation, Shown
+from agent.tools.definition import (
+    Definition,
+    Desk,
+    PathFilter,
+    Text,
+    from_function,
+    in_thread,
+    withheld,
+)
+from citeloop.schemas import Matches
+
+_MATCHES_A_PAGE = 20
+
+
+class Arguments(BaseModel):
+    pattern: Text = Field(description="A regular expression, or plain text. Case is ignored.")
+    paths: PathFilter = None
+    offset: int | None = Field(None, ge=0, description="Skip this many matches, to read on.")
+
+
+async def file_search(
+    desk: Desk, pattern: str, paths: list[str] | None, offset: int | None
+) -> Observation:
+    offset = offset or 0
+    found = await in_thread(
+        desk.threads, desk.knowledge.grep, pattern, desk.narrow(paths), offset, _MATCHES_A_PAGE
+    )
+    if not found.total_matches:
+        return Observation(preface="No matches." if found.complete else _totals(found))
+    end = found.next_offset or found.total_matches
+    # A search that gave up early has more to show than it counted.
+    total = found.total_matches + (not found.complete)
+    portion = Portion(series=f"file_search {pattern} {paths}", start=offset, end=end, total=total)
+    shown: list[Shown] = []
+    for match in found.matches:
+        place = match.model_dump(include={"version", "text", "start", "page", "heading"})
+        shown += await desk.admit(
+            source=match.path, form="match", query=pattern, portion=portion, **place
+        )
+    notes = [withheld(len(found.matches), shown)]
+    if found.next_offset:
+        notes.append(f"These are matches {offset + 1} to {end}. For more, pass offset={end}.")
+    totals = await desk.admit(
+        source="file_search",
+        kind="tool",
+        form="totals",
+        text=_totals(found),
+        query=pattern,
+        portion=portion,
+    )
+    return Observation(shown=shown + totals, footer=" ".join(filter(None, notes)))
+
+
+def _totals(found: Matches) -> str:
+    matches = "1 match" if found.total_matches == 1 else f"{found.total_matches} matches"
+    documents = "1 document" if found.total_documents == 1 else f"{found.total_documents} documents"
+    unfinished = "" if found.complete else ", and then stopped before it had seen every document"
+    return f"The search found {matches} in {documents}{unfinished}."
+
+
+FILE_SEARCH = Definition(
+    "file_search",
+    "Find exact text in the documents, such as a code, a name or a number. Gives 20 matches at "
+    "a time, with the totals of matches and documents.",
+    Arguments,
+    from_function(file_search),
+)

@@ -1,0 +1,123 @@
+"""Long-term memory: the cited findings of answered questions, kept in Chroma by owner."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from citeloop.errors import ConfigurationError, InvalidInputError, NotFoundError
+from citeloop.schemas import Citation, Memory, Owner, Page
+
+if TYPE_CHECKING:
+    from chromadb import Collection
+
+    from citeloop.knowledge.base import KnowledgeBase
+
+_FORMAT = 1
+_RECALLED = 3
+# Only a first cut. The agent goes on to ask whether the quotes bear on its question.
+_GREATEST_DISTANCE = 0.55
+
+
+class Memories:
+    """Every method blocks."""
+
+    def __init__(self, knowledge: "KnowledgeBase") -> None:
+        self._knowledge = knowledge
+
+    def remember(
+        self, owner: Owner, question: str, answer: str, citations: Sequence[Citation]
+    ) -> None:
+        """A second answer to one question replaces the first, so a rerun adds nothing."""
+        memory = Memory(
+            id=_digest(owner.key, owner.user, " ".join(question.casefold().split())),
+            user=owner.user,
+            question=question,
+            answer=answer,
+            citations=list(citations),
+            created_at=datetime.now(UTC),
+        )
+        embedder = self._knowledge.embedder
+        self._collection.upsert(
+            ids=[memory.id],
+            embeddings=embedder.embed_documents([f"{question}\n{answer}"]),
+            documents=[memory.model_dump_json()],
+            metadatas=[{**_owned_by(owner), "format": _FORMAT, "embedder": embedder.name}],
+        )
+
+    def recall(self, owner: Owner, question: str) -> Sequence[Memory]:
+        """The memories closest to the question, of those whose sources are unchanged."""
+        embedder = self._knowledge.embedder
+        found = self._collection.query(
+            query_embeddings=[embedder.embed_query(question)],
+            n_results=_RECALLED,
+            where={"$and": [_owned_by(owner), {"embedder": embedder.name}]},
+            include=["documents", "metadatas", "distances"],
+        )
+        documents, metadatas, distances = (
+            found[column][0]  # type: ignore[literal-required]
+            for column in ("documents", "metadatas", "distances")
+        )
+        rows = zip(documents, metadatas, distances, strict=True)
+        return self._current(
+            [_read(text, metadata) for text, metadata, far in rows if far <= _GREATEST_DISTANCE]
+        )
+
+    def list(self, owner: Owner, cursor: str | None = None, limit: int = 50) -> Page[Memory]:
+        """In order of id, so that deleting while paging skips nothing."""
+        if cursor and not (cursor.isascii() and cursor.isalnum()):
+            raise InvalidInputError("The cursor is not valid. Pass the `next` of the last page.")
+        ids = self._collection.get(where=_owned_by(owner), include=[])["ids"]
+        ids = sorted(id_ for id_ in ids if id_ > (cursor or ""))
+        items = sorted(self._load(owner, ids[:limit]), key=lambda memory: memory.id)
+        return Page[Memory](items=items, next=ids[limit - 1] if len(ids) > limit else None)
+
+    def get(self, owner: Owner, memory_id: str) -> Memory:
+        if found := self._load(owner, [memory_id] if memory_id.isalnum() else []):
+            return found[0]
+        raise NotFoundError("There is no such memory. List the memories to see their ids.")
+
+    def delete(self, owner: Owner, memory_id: str) -> None:
+        self._collection.delete(ids=[self.get(owner, memory_id).id])
+
+    def clear(self, owner: Owner) -> None:
+        self._collection.delete(where=_owned_by(owner))
+
+    @property
+    def _collection(self) -> "Collection":
+        return self._knowledge.collection("memories")
+
+    def _load(self, owner: Owner, ids: Sequence[str]) -> Sequence[Memory]:
+        if not ids:
+            return []
+        found = self._collection.get(ids=[*ids], where=_owned_by(owner))
+        rows = zip(found["documents"] or (), found["metadatas"] or (), strict=True)
+        return self._current([_read(text, metadata) for text, metadata in rows])
+
+    def _current(self, memories: Sequence[Memory]) -> Sequence[Memory]:
+        """Drop each memory that cites a document which has changed or gone."""
+        sources = {citation.source for memory in memories for citation in memory.citations}
+        versions = self._knowledge.versions(sorted(sources)) if sources else {}
+        stale = [
+            memory.id
+            for memory in memories
+            if any(versions.get(cited.source) != cited.version for cited in memory.citations)
+        ]
+        if stale:
+            self._collection.delete(ids=stale)
+        return [memory for memory in memories if memory.id not in stale]
+
+
+def _owned_by(owner: Owner) -> dict[str, Any]:
+    return {"owner": _digest(owner.key, owner.user)}
+
+
+def _digest(*parts: str | None) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _read(document: str, metadata: Mapping[str, Any]) -> Memory:
+    if metadata["format"] > _FORMAT:
+        raise ConfigurationError("A newer Citeloop wrote these memories. Upgrade this one.")
+    return Memory.model_validate_json(document)

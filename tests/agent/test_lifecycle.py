@@ -1,0 +1,158 @@
+"""A run can be resumed or cancelled at any point, and many share one event loop."""
+
+import asyncio
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from agent.models.throttle import Throttle
+from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.stack.ports import free_port
+from tests.agent.conftest import Record, until
+from tests.agent.library import LEAVE
+from tests.standins import Call, Reply, call, cite, say
+
+ANSWER = [call("file_read", path="staff/leave.md"), cite(LEAVE)]
+WINDING = [
+    Reply("Two at once.", [Call("file_search", {"pattern": p}) for p in ("tram", "funicular")]),
+    "Deckhands get 35 days.",
+    call("vector_search", query="annual leave"),
+    cite(LEAVE),
+]
+
+
+class CrashError(Exception):
+    pass
+
+
+class Crashing(Record):
+    """Keeps so many checkpoints, and then can write no more."""
+
+    def __init__(self, checkpoints):
+        super().__init__()
+        self.limit = checkpoints
+
+    async def record(self, events, **rest):
+        if len(self.checkpoints) < self.limit:
+            await super().record(events, **rest)
+        if len(self.checkpoints) >= self.limit:
+            raise CrashError
+
+
+def milestones(events):
+    return sorted((e.step, e.type) for e in events if e.type != "token")
+
+
+async def test_a_run_resumed_from_any_checkpoint_repeats_nothing(agent, model, provider):
+    ask = agent(provider)
+    model.play(WINDING)
+    whole = await ask()
+    assert whole.result.outcome == "answered"
+
+    for kept in range(1, len(whole.checkpoints) + 1):
+        model.play(WINDING)
+        before = Crashing(kept)
+        with pytest.raises(CrashError):
+            await ask(record=before)
+        after = await ask(checkpoint=before.checkpoints[-1])
+
+        assert after.result == whole.result
+        assert milestones(before.events + after.events) == milestones(whole.events)
+        assert ([p.step for p in model.prompts], len(model.asides)) == ([1, 2, 3, 4], 1)
+
+
+async def test_a_checkpoint_from_a_newer_version_is_refused(ask):
+    with pytest.raises(ConfigurationError, match="newer Citeloop"):
+        await ask(checkpoint=json.dumps({"version": 99}))
+
+
+@pytest.mark.parametrize("during", ["a step", "a synthesis"])
+async def test_cancelling_closes_the_models_stream(agent, model, provider, during):
+    stalled = say("This will never end", hold=threading.Event())
+    model.play(
+        stalled if during == "a step" else call("vector_search", query="leave"), aside=stalled
+    )
+    record = Record()
+    running = asyncio.create_task(agent(provider)(record=record))
+    await until(lambda: record.of("token") if during == "a step" else model.asides)
+    running.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    await until(lambda: model.counts["abandoned"] == 1)
+
+
+async def test_a_journal_that_fails_in_mid_stream_ends_the_run_and_the_stream(
+    agent, model, provider
+):
+    class Deaf(Record):
+        async def record(self, events, **_):
+            if any(event.type == "token" for event in events):
+                raise UnavailableError("Redis is down.")
+
+    model.play(say("This will never end", hold=threading.Event()))
+
+    with pytest.raises(UnavailableError, match="Redis"):
+        await agent(provider)(record=Deaf())
+    await until(lambda: model.counts["abandoned"] == 1)
+
+
+async def test_an_outage_of_chroma_fails_the_run_and_is_not_taken_for_a_miss(agent, model, indexed):
+    model.play(ANSWER)
+    nowhere = KnowledgeBase(indexed.settings.replace(chroma_url=f"http://127.0.0.1:{free_port()}"))
+
+    with pytest.raises(UnavailableError):
+        await agent(knowledge=nowhere)()
+    assert len(model.prompts) == 1
+
+
+async def test_many_runs_stream_at_once_without_a_thread_for_each(agent, model, provider):
+    release = threading.Event()
+    model.play(say("Hello! How can I help you?", hold=release))
+    ask, threads = agent(provider), threading.active_count()
+    runs = asyncio.gather(*(ask("hi") for _ in range(120)))
+    await until(lambda: model.open_streams == 120)
+    assert threading.active_count() - threads < 50
+    release.set()
+
+    assert {run.result.outcome for run in await runs} == {"replied"}
+
+
+async def test_a_model_that_serves_two_at_a_time_answers_everyone(agent, model):
+    model.play(ANSWER)
+    model.capacity, model.delay = 2, 0.02
+    ask = agent()
+    runs = await asyncio.gather(*(ask() for _ in range(20)))
+
+    assert {run.result.outcome for run in runs} == {"answered"}
+    assert any(run.of("waiting") for run in runs)
+    assert model.counts["throttled"] < 60
+
+
+async def test_under_throttling_the_oldest_run_goes_first_and_new_runs_last():
+    throttle, order = Throttle(), []
+    await throttle.enter(0)
+    await throttle.enter(0)
+    throttle.refused(retry_after=60)
+    throttle.leave()
+
+    async def started(minutes_ago):
+        await throttle.enter((datetime.now(UTC) - timedelta(minutes=minutes_ago)).timestamp())
+        order.append(minutes_ago)
+        throttle.leave()
+
+    async def new():
+        await throttle.admission()
+        order.append("new")
+
+    waiting = [asyncio.create_task(run) for run in (new(), started(1), started(9), started(5))]
+    await asyncio.sleep(0)
+    waiting.pop().cancel()
+    throttle.leave()
+    await asyncio.gather(*waiting)
+    throttle.close()
+
+    assert order == [9, 1, "new"]

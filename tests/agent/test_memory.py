@@ -1,0 +1,119 @@
+"""Earlier turns and memories are hints. Their sources count only while they are current."""
+
+import pytest
+
+from citeloop.errors import NotFoundError
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.memories import Memories
+from citeloop.knowledge.sync import sync_folder
+from citeloop.schemas import Owner, Turn
+from tests.agent import library
+from tests.agent.library import APPROVAL, LEAVE, LEAVE_QUESTION
+from tests.standins import call, cite, search_then_cite
+
+ANNA, BORIS = Owner(key="portal", user="anna"), Owner(key="portal", user="boris")
+REWORDED = "What is a deckhand's yearly leave allowance?"
+FROM_MEMORY = cite(LEAVE)
+
+
+@pytest.fixture
+def knowledge(make_settings, chroma_url):
+    settings = make_settings(chroma_url=chroma_url, vector_search_mode="passages")
+    paths = ("staff/leave.md", "fleet/heron.md")
+    library.write(settings.data, {path: library.DOCUMENTS[path] for path in paths})
+    sync_folder(settings)
+    return KnowledgeBase(settings)
+
+
+@pytest.fixture
+def ask(agent, knowledge):
+    return agent(knowledge=knowledge)
+
+
+@pytest.fixture
+async def turn(ask, model):
+    """Anna's first question, answered."""
+    model.play(search_then_cite(LEAVE))
+    result = (await ask(owner=ANNA)).result
+    model.play(FROM_MEMORY)
+    return Turn(question=LEAVE_QUESTION, answer=result.answer, citations=result.citations)
+
+
+def change_the_leave(knowledge):
+    library.write(knowledge.settings.data, {"staff/leave.md": LEAVE.replace("31", "28")})
+    sync_folder(knowledge.settings)
+
+
+async def test_a_follow_up_is_checked_against_the_question_as_it_would_stand_alone(
+    ask, model, turn
+):
+    model.play([call("vector_search", query="who approves annual leave"), cite(APPROVAL)])
+    result = (await ask("And who approves it?", history=[turn])).result
+
+    assert [role for role, _ in model.prompts[0].messages] == ["user", "assistant", "user"]
+    assert result.outcome == "answered"
+
+
+async def test_an_earlier_answer_can_be_reworded_without_a_search(agent, knowledge, model, turn):
+    turn.answer, turn.citations[0].n = f"{LEAVE} [7]", 7
+    model.play(cite("31 days.", "31 days"))
+    result = (await agent("bedrock", knowledge)("Make that shorter", history=[turn])).result
+
+    assert model.prompts[0].messages[1] == ("assistant", f"{LEAVE} [1]")
+    assert (result.outcome, result.citations[0].source) == ("answered", "staff/leave.md")
+
+
+async def test_a_finding_is_recalled_for_its_owner_alone(ask, model, turn):
+    assert (await ask(REWORDED, owner=ANNA)).result.outcome == "answered"
+    for stranger in (BORIS, Owner(key="other", user="anna"), Owner(key="portal")):
+        assert (await ask(REWORDED, owner=stranger)).result.outcome == "declined"
+
+
+async def test_a_memory_that_is_beside_the_question_is_not_shown(ask, model, turn):
+    await ask("How many passengers does the Heron carry?", owner=ANNA)
+
+    assert model.prompts[0].evidence == {}
+
+
+async def test_hints_outside_the_querys_paths_are_not_evidence(ask, model, turn):
+    await ask(REWORDED, owner=ANNA, history=[turn], paths=["fleet"])
+
+    assert model.prompts[0].evidence == {}
+
+
+async def test_hints_whose_source_changed_are_dropped(ask, model, turn, knowledge):
+    change_the_leave(knowledge)
+    await ask(owner=ANNA, history=[turn])
+
+    assert model.prompts[0].evidence == {}
+    assert model.prompts[0].messages[1] == ("assistant", LEAVE)
+    assert Memories(knowledge).list(ANNA).items == []
+
+
+async def test_memory_can_be_switched_off(agent, knowledge, model, turn):
+    model.play(search_then_cite(LEAVE))
+    ask = agent(knowledge=knowledge, memory=False)
+    await ask(owner=ANNA)
+    await ask(owner=BORIS)
+
+    assert model.prompts[0].evidence == {}
+    assert Memories(knowledge).list(BORIS).items == []
+
+
+async def test_memories_are_listed_and_deleted_by_their_owner_alone(knowledge, turn):
+    memories = Memories(knowledge)
+    for question in ("Second?", "Third?", "THIRD?"):
+        memories.remember(ANNA, question, turn.answer, turn.citations)
+    first = memories.list(ANNA, limit=2)
+    [last] = memories.list(ANNA, first.next, limit=2).items
+    assert {m.question for m in [*first.items, last]} == {LEAVE_QUESTION, "Second?", "THIRD?"}
+
+    with pytest.raises(NotFoundError):
+        memories.delete(BORIS, last.id)
+    memories.clear(BORIS)
+    assert memories.get(ANNA, last.id) == last
+
+    memories.delete(ANNA, last.id)
+    assert memories.list(ANNA).items == first.items
+    memories.clear(ANNA)
+    assert memories.list(ANNA).items == []
