@@ -1,0 +1,66 @@
+"""How an answer looks: as a draft, checked, declined or blocked."""
+
+import re
+from collections.abc import Sequence
+
+from citeloop import events
+from citeloop.schemas import Query, QueryResult
+from citeloop.ui.markup import plural, show, tag
+from citeloop.ui.sources import Sources
+
+_MARKER = re.compile(r"(\[\d{1,9}\])")
+_VERDICTS = {"declined": "Declined", "blocked": "Blocked by a guardrail"}
+
+
+def draw_result(result: QueryResult, sources: Sources, key: str) -> None:
+    markers = {f"[{citation.n}]" for citation in result.citations}
+    parts = (
+        tag("span.marker", part) if part in markers else part
+        for part in _MARKER.split(result.answer)
+    )
+    verdict = _VERDICTS.get(result.outcome)
+    tried = tag("ul.tried", *(tag("li", call) for call in result.tried))
+    show(
+        f"div.answer.{result.outcome}",
+        verdict and tag("div.label", verdict),
+        tag("div.text", *parts, dir="auto"),
+        *([tag("div.label", "What was tried"), tried] if result.tried else []),
+    )
+    sources.draw(result.citations, key)
+    if result.nearest:
+        show("div.label", "The nearest passages")
+        sources.draw(result.nearest, f"{key}-nearest", numbered=False)
+    if result.partial:
+        show("div.note.warn", "This rests on results that were cut off, so it may be incomplete.")
+    if pending := result.index.pending:
+        show("div.note.warn", f"{plural(pending, 'document')} had not been indexed yet.")
+
+
+def draw_draft(trace: Sequence[events.Event]) -> None:
+    draft, status = "", "Waiting for a worker"
+    for event in trace:
+        match event:
+            case events.TokenEvent():
+                draft, status = draft + event.text, "Draft, not checked yet"
+            case events.ActionEvent():
+                draft, status = "", f"Running {event.tool}"
+            case events.WaitingEvent():
+                draft, status = "", "Waiting"
+            case events.QueuedEvent() | events.GuardrailEvent() | events.NoticeEvent():
+                pass
+            case _:
+                draft, status = "", "Thinking"
+    show("div.draft", tag("div.label.busy", status), tag("div.text", draft, dir="auto"))
+
+
+def facts_of(query: Query) -> list[str]:
+    facts = []
+    if result := query.result:
+        if result.outcome == "answered":
+            facts.append(f"Confidence {result.confidence:.0%}")
+        usage = result.usage
+        facts.append(plural(result.steps, "step"))
+        facts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
+    if query.started_at and query.finished_at:
+        facts.append(f"{(query.finished_at - query.started_at).total_seconds():.1f} s")
+    return facts

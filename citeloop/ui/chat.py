@@ -1,0 +1,97 @@
+"""The chat view: the conversation on the left, and one query's trace on the right."""
+
+import streamlit as st
+
+from citeloop.client import Client
+from citeloop.schemas import Query
+from citeloop.settings import Settings
+from citeloop.ui.answers import draw_draft, draw_result, facts_of
+from citeloop.ui.follower import REFRESH_SECONDS, Follower, follow, redraw_when_ended
+from citeloop.ui.markup import explained, show, show_problem, tag
+from citeloop.ui.options import draw_options
+from citeloop.ui.sources import Sources
+from citeloop.ui.threads import (
+    Exchange,
+    current_thread,
+    draw_thread_list,
+    open_thread,
+    read_exchanges,
+)
+from citeloop.ui.trace import draw_trace
+
+# The style sheet stretches both panes to the window. Streamlit scrolls only what has a height.
+PANE_HEIGHT = 500
+
+
+def draw_chat(client: Client, settings: Settings) -> None:
+    thread_id = current_thread()
+    with st.sidebar:
+        thread_list = st.container()
+        paths, options = draw_options(settings)
+    with thread_list:
+        draw_thread_list(client, thread_id)
+    exchanges = read_exchanges(client, thread_id)
+    queries = [exchange.query for exchange in exchanges if exchange.query]
+    running = any(not query.finished for query in queries)
+
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        with st.container(key="conversation", height=PANE_HEIGHT, border=False, autoscroll=True):
+            _draw_conversation(client, exchanges, thread_id)
+        if question := st.chat_input("Ask about the documents", disabled=running):
+            with explained():
+                query = client.submit(question, thread_id=thread_id, paths=paths, options=options)
+                open_thread(thread_id, query.id)
+                st.rerun()
+    with right, st.container(key="trace", height=PANE_HEIGHT, autoscroll=running):
+        draw_trace(client, _traced(queries))
+
+
+def _traced(queries: list[Query]) -> Query | None:
+    named = (query for query in queries if query.id == st.query_params.get("query"))
+    return next(named, queries[-1] if queries else None)
+
+
+def _draw_conversation(client: Client, exchanges: list[Exchange], thread_id: str) -> None:
+    if not exchanges:
+        show(
+            "div.welcome",
+            tag("h2", "Ask about your documents"),
+            tag("p", "An answer quotes its sources. Without one, the question is declined."),
+        )
+    sources = Sources(client)
+    for place, exchange in enumerate(exchanges):
+        show("div.question", exchange.question, dir="auto")
+        query = exchange.query
+        if exchange.result:
+            draw_result(exchange.result, sources, key=f"answer-{place}")
+        if query and not query.finished:
+            _draw_running(client, query, follow(client, query))
+        elif query:
+            _draw_ending(query, thread_id)
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _draw_running(client: Client, query: Query, follower: Follower) -> None:
+    draw_draft(follower.events)
+    with explained():
+        if st.button("Stop", icon=":material/stop_circle:", key=f"stop-{query.id}"):
+            client.cancel(query)
+        redraw_when_ended(follower)
+
+
+def _draw_ending(query: Query, thread_id: str) -> None:
+    if query.status == "cancelled":
+        show("div.note", "Stopped.")
+    elif query.error:
+        show_problem(query.error.message)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show("div.facts", *(tag("span", fact) for fact in facts_of(query)))
+        st.button(
+            "Trace",
+            key=f"show-{query.id}",
+            icon=":material/route:",
+            type="tertiary",
+            on_click=open_thread,
+            args=(thread_id, query.id),
+        )

@@ -1,0 +1,60 @@
+"""The only way that text reaches the page.
+
+Streamlit reads nearly every string as Markdown, labels and errors included, with images, links
+and formulas. So text from documents, models and users goes through `tag`, and labels are fixed.
+"""
+
+import contextlib
+import html
+from collections.abc import Iterator
+
+import streamlit as st
+
+from citeloop.errors import CiteloopError
+
+
+class Html(str):
+    """Markup that `tag` made. Any other string is text."""
+
+
+def tag(name: str, *content: str | None, **attributes: str) -> Html:
+    """An element such as `tag("p.note.warn", text)`, with its classes after dots."""
+    element, *classes = name.split(".")
+    if classes:
+        attributes["class"] = " ".join(classes)
+    opening = "".join([element, *(f' {key}="{_escape(text)}"' for key, text in attributes.items())])
+    inside = "".join(part if isinstance(part, Html) else _escape(part) for part in content if part)
+    return Html(f"<{opening}>{inside}</{element}>")
+
+
+def show(name: str, *content: str | None, **attributes: str) -> None:
+    st.html(tag(name, *content, **attributes))
+
+
+def show_problem(message: str) -> None:
+    show("div.note.bad", message, role="alert")
+
+
+def clickable(content: Html, label: str, key: str) -> bool:
+    """A button that looks like `content`: the style sheet lays an unseen one over it."""
+    with st.container(key=f"clickable-{key}", gap=None):
+        st.html(content)
+        return st.button(label, key=key, width="stretch")
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """Show an error in the place of whatever was left to draw."""
+    try:
+        yield
+    except CiteloopError as error:
+        show_problem(str(error))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _escape(text: str) -> str:
+    # Streamlit would dedent the lines.
+    return html.escape(text).replace("\n", "&#10;")

@@ -1,0 +1,99 @@
+"""The side panel: what the agent thought, called and found, as it happens."""
+
+import json
+from typing import NamedTuple
+
+import streamlit as st
+
+from citeloop import events
+from citeloop.client import Client
+from citeloop.schemas import Query
+from citeloop.ui.follower import REFRESH_SECONDS, Follower, follow
+from citeloop.ui.markup import explained, show, show_problem, tag
+
+
+class _Entry(NamedTuple):
+    style: str
+    title: str
+    text: str = ""
+
+
+def draw_trace(client: Client, query: Query | None) -> None:
+    show("div.label", "Trace")
+    if query is None:
+        show("p.hint", "Each thought, tool call and result appears here as it happens.")
+        return
+    refresh = None if query.finished else REFRESH_SECONDS
+    st.fragment(_draw_events, run_every=refresh)(client, query, follow(client, query))
+
+
+def _draw_events(client: Client, query: Query, follower: Follower) -> None:
+    with st.container(gap=None):
+        for event in list(follower.events):
+            if not (entry := _describe(event)):
+                continue
+            elapsed = max((event.time - query.created_at).total_seconds(), 0)
+            show(
+                f"div.event.{entry.style}",
+                tag("div.head", tag("b", entry.title), tag("time", f"{elapsed:.1f} s")),
+                entry.text and tag("div.text", entry.text, dir="auto"),
+            )
+            if isinstance(event, events.ObservationEvent) and event.truncated:
+                _draw_whole_result(client, query, event)
+    if follower.error:
+        show_problem(str(follower.error))
+
+
+def _draw_whole_result(client: Client, query: Query, event: events.ObservationEvent) -> None:
+    key = f"whole-{query.id}-{event.seq}"
+    expander = st.expander("Whole result", key=key, type="compact", on_change="rerun")
+    if expander.open:
+        with expander, explained():
+            show("div.whole", client.observation(query, event.call_id).text, dir="auto")
+
+
+def _describe(event: events.Event) -> _Entry | None:
+    match event:
+        case events.ThoughtEvent():
+            return _Entry("thought", "Thought", event.text)
+        case events.ActionEvent():
+            return _Entry("action", event.tool, _arguments(event))
+        case events.ObservationEvent(error=str(error)):
+            return _Entry("observation.bad", f"Error after {event.duration_ms:,} ms", error)
+        case events.ObservationEvent():
+            preview = event.preview + ("…" if event.truncated else "")
+            return _Entry("observation", f"Result in {event.duration_ms:,} ms", preview)
+        case events.ReflectionEvent():
+            title = f"Reflection, confidence {event.confidence:.0%}"
+            return _Entry("reflection", title, event.text)
+        case events.RetractedEvent():
+            return _Entry("retracted.warn", "Draft retracted", event.reason)
+        case events.GuardrailEvent():
+            stage = event.stage.replace("_", " ")
+            return _Entry("guardrail.warn", "Guardrail", f"{event.rule}: {event.action} ({stage})")
+        case events.NoticeEvent():
+            return _Entry("notice", "Note", event.text)
+    return _describe_lifecycle(event)
+
+
+def _describe_lifecycle(event: events.Event) -> _Entry | None:
+    match event:
+        case events.QueuedEvent() | events.StartedEvent() | events.CancelledEvent():
+            return _Entry(event.type, event.type.capitalize())
+        case events.ResumedEvent():
+            return _Entry("resumed.warn", f"Resumed, attempt {event.attempt}")
+        case events.WaitingEvent():
+            return _Entry("waiting.warn", "Waiting", event.reason)
+        case events.AnswerEvent():
+            tone = "warn" if event.result.outcome in ("declined", "blocked") else "good"
+            return _Entry(f"end.{tone}", event.result.outcome.capitalize())
+        case events.FailedEvent():
+            return _Entry("end.bad", "Failed", event.error.message)
+    return None
+
+
+def _arguments(event: events.ActionEvent) -> str:
+    return "\n".join(
+        f"{name}: {json.dumps(value, ensure_ascii=False)}"
+        for name, value in event.arguments.items()
+    )
