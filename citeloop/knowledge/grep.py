@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -48,12 +49,13 @@ def grep(
         raise InvalidInputError(
             f"Write a pattern of 1 to {LONGEST_PATTERN:,} characters.", code="invalid_pattern"
         )
+    pattern = unicodedata.normalize("NFC", pattern.encode(errors="replace").decode())
     selection = view.select(paths)
     regex = _compile(_for_every_script(pattern))
     found = _find(view.pack, selection, regex) if regex else _Found()
     literal = not found.spans and re.search(r"[][\\.^$*+?{}()|]", pattern) is not None
     if literal:
-        as_text = _find(view.pack, selection, _compile(re2.escape(_encodable(pattern))))
+        as_text = _find(view.pack, selection, _compile(re2.escape(pattern)))
         found = _Found(as_text.spans, found.complete and as_text.complete)
     documents = sorted((path, key) for key in found.spans for path in selection[key])
     total = sum(len(found.spans[key]) for _, key in documents)
@@ -69,17 +71,13 @@ def grep(
     )
 
 
-def _encodable(pattern: str) -> str:
-    return pattern.encode(errors="replace").decode()
-
-
 def _compile(pattern: str) -> Any:
     options = re2.Options()
     options.case_sensitive = False
     options.never_nl = options.never_capture = True
     options.log_errors = False
     try:
-        return re2.compile(f"(?m){_encodable(pattern)}".encode(), options)
+        return re2.compile(f"(?m){pattern}".encode(), options)
     except re2.error:
         return None
 

@@ -100,6 +100,7 @@ class _Folder:
         self._chunks = path / "chunks"
         if self._list.exists():
             self._held = _Contents.model_validate_json(self._list.read_bytes())
+            self._pack()  # Raises if it was cut short, which appending would hide.
         else:
             shutil.rmtree(path, ignore_errors=True)
             path.mkdir(exist_ok=True)

@@ -87,6 +87,8 @@ class Catalogue:
             generation = base.generation + 1
             self._log().put({generation: commit.model_dump_json(exclude_defaults=True).encode()})
             snapshot = self.latest()
+            if snapshot is base:
+                raise self._damaged()
             if self._nonces.get(generation) == commit.nonce:
                 if commit.restates:
                     self._log().delete([key for key in self._log().all_keys() if key < generation])
@@ -110,9 +112,9 @@ class Catalogue:
 
     def _log(self) -> Shelf:
         if self._shelf is None:
-            # Chroma saves a vector index in place, so a kill can tear it. This one is never saved.
-            index = SHELF_INDEX | {"sync_threshold": 1_000_000}
-            self._shelf = Shelf(self._chroma.create(self._name, index))
+            # Chroma saves a vector index in place, so a kill can tear it. Save this one seldom.
+            index = SHELF_INDEX | {"sync_threshold": 20_000}
+            self._shelf = Shelf(self._chroma.create(self._name, index), "generation")
         return self._shelf
 
     def _forget(self) -> None:
@@ -133,7 +135,10 @@ class Catalogue:
             if self._current:
                 return
             self._forget()
-        raise ConfigurationError(
+        raise self._damaged()
+
+    def _damaged(self) -> ConfigurationError:
+        return ConfigurationError(
             f"The catalogue is damaged. Restore Chroma from a backup, or drop the collection "
             f"{self._name} and run `citeloop index`.",
             code="index_damaged",

@@ -52,12 +52,14 @@ def all_ids(collection: Collection) -> Iterator[str]:
 
 
 class Shelf:
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, key_field: str = "key") -> None:
+        """Chroma keeps one index for a field's name over all collections, which `digests` scans."""
         self.collection = collection
+        self._key_field = key_field
 
     def put(self, blobs: Mapping[int, bytes]) -> None:
         """Store each blob. A key that is taken keeps the blob that it has."""
-        pieces = [_cut(key, data) for key, data in blobs.items()]
+        pieces = [_cut(key, data, self._key_field) for key, data in blobs.items()]
         self._add(row for rows in pieces for row in rows[1:])
         self._add(rows[0] for rows in pieces)
 
@@ -70,7 +72,7 @@ class Shelf:
 
     def digests(self, since: int) -> dict[int, str]:
         """The digest of each blob whose key is `since` or more, without their data."""
-        found = self.collection.get(where={"key": {"$gte": since}}, include=["uris"])
+        found = self.collection.get(where={self._key_field: {"$gte": since}}, include=["uris"])
         rows = zip(found["ids"], found["uris"] or [], strict=True)
         return {int(row): digest for row, digest in rows if row.isdigit()}
 
@@ -80,7 +82,7 @@ class Shelf:
 
     def delete(self, keys: Sequence[int]) -> None:
         for some in slices(keys, ROWS_PER_REQUEST):
-            self.collection.delete(where={"key": {"$in": some}})
+            self.collection.delete(where={self._key_field: {"$in": some}})
 
     def _add(self, rows: Iterable[_Row]) -> None:
         request: list[_Row] = []
@@ -119,12 +121,12 @@ class Shelf:
         return zlib.decompress(base64.b64decode(head.fields["data"] + "".join(map(rest.get, ids))))
 
 
-def _cut(key: int, data: bytes) -> list[_Row]:
+def _cut(key: int, data: bytes, key_field: str) -> list[_Row]:
     # The digest in a piece's id keeps two writers of one key from mixing their pieces.
     packed = zlib.compress(data, 3)
     digest = digest_of(packed)
     rows = [
-        _Row(f"{key}/{digest}/{n}" if n else str(key), digest, {"key": key, "data": piece})
+        _Row(f"{key}/{digest}/{n}" if n else str(key), digest, {key_field: key, "data": piece})
         for n, piece in enumerate(slices(base64.b64encode(packed).decode(), _PIECE))
     ]
     if len(rows) > 1:

@@ -18,6 +18,7 @@ from citeloop.knowledge.encoders import Embedder
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.folder import read_file
 from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.knowledge.store.chroma import MissingCollectionError
 from citeloop.knowledge.store.contents import Content, StoredChunk
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Text
@@ -80,13 +81,19 @@ class BatchRun:
             self._seen.space.require_embedder(self._embedder.name)
             self._space = self._seen.space.id
             self._recipe = recipe_for(self._space)
-            self._pass()
+            try:
+                self._pass()
+            except MissingCollectionError:
+                # A whole rebuild may have come and gone, and taken this pass's space with it.
+                if self._store.catalogue.latest().space == self._seen.space:
+                    raise
 
     @property
     def _done(self) -> int:
         return len(self._batch.files) - len(self._left)
 
     def _pass(self) -> None:
+        self._staged = _Staged()
         files: dict[str, tuple[int, bytes]] = {}
         for path in self._left:
             self._watcher.check()

@@ -9,7 +9,7 @@ from citeloop.knowledge.folder import IGNORE_FILE, FileStat, Scan, clean_path, s
 from citeloop.knowledge.paths import UPLOADS, within
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space
-from citeloop.knowledge.sync.problems import list_problems, worth_retrying
+from citeloop.knowledge.sync.problems import list_problems, may_pass
 from citeloop.knowledge.sync.work import Batch, Plan, PlannedFile, recipe_for
 from citeloop.schemas import FileProblem, IndexRequest, IndexResult
 from citeloop.settings import Settings
@@ -121,8 +121,10 @@ class Planner:
     def _must_redo(self, entry: Entry, recipe: int) -> bool:
         if entry.pending:
             return False
-        retry = entry.problem is not None and worth_retrying(entry.problem, self._settings)
-        return retry or entry.recipe != recipe or (self._rebuild and self._paths is not None)
+        named = self._paths is not None
+        if entry.problem and entry.problem.state == "failed":
+            return named or entry.recipe != recipe or may_pass(entry.problem, self._settings)
+        return entry.recipe != recipe or (self._rebuild and named)
 
 
 def require_mounted(folder: Path) -> None:

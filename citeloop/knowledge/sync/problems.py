@@ -16,8 +16,8 @@ def problem_from(error: UnreadableFileError, settings: ReadingSettings) -> Probl
     return Problem("skipped" if error.code in SKIP_CODES else "failed", str(error), limits)
 
 
-def worth_retrying(problem: Problem, settings: ReadingSettings) -> bool:
-    return problem.state == "failed" and problem.limits != _limits(settings)
+def may_pass(problem: Problem, settings: ReadingSettings) -> bool:
+    return problem.limits != _limits(settings)
 
 
 def list_problems(entries: Mapping[str, Entry], result: IndexResult) -> None:
