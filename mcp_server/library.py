@@ -1,0 +1,78 @@
+"""The knowledge base behind the server, opened on first use.
+
+A client keeps this process for days and gives `initialize` only seconds. So nothing starts before
+the first call, and a Chroma that has moved since, after `down` for instance, is found again.
+"""
+
+import shlex
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TypeVar
+
+from citeloop.errors import NotFoundError, UnavailableError
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.schemas import IndexState
+from citeloop.settings import Settings
+from citeloop.stack import hold
+
+Result = TypeVar("Result")
+
+
+class Library:
+    """Thread-safe. Holds the folder's Chroma from the first call until `close`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._held = ExitStack()
+        self._knowledge: KnowledgeBase | None = None
+
+    def consult(self, look_up: Callable[[KnowledgeBase], Result]) -> Result:
+        knowledge = self._open()
+        try:
+            return look_up(knowledge)
+        except UnavailableError as error:
+            if self._settings.chroma_url or error.code == "download_failed":
+                raise
+        return look_up(self._open(instead_of=knowledge))
+
+    def consult_index(self, look_up: Callable[[KnowledgeBase], Result]) -> Result:
+        """As `consult`, but an empty index is an error: no results would read as a true no."""
+
+        def checked(knowledge: KnowledgeBase) -> Result:
+            if not (state := knowledge.state()).ready:
+                raise self.empty_index(state)
+            return look_up(knowledge)
+
+        return self.consult(checked)
+
+    def empty_index(self, state: IndexState) -> NotFoundError:
+        folder = self._settings.data
+        command = f"`citeloop index --data {shlex.quote(str(folder))}`"
+        if state.pending:
+            advice = f"Files are waiting to be indexed. Try again soon, or run {command}."
+        elif state.skipped:
+            advice = "No file could be read: list_documents gives the reasons."
+        elif folder.is_dir():
+            advice = f"Put documents in that folder and run {command}."
+        elif self._settings.chroma_url:
+            advice = "Run `citeloop index` against the service, and check CITELOOP_KNOWLEDGE_BASE."
+        else:
+            advice = (
+                f"There is no folder {folder}. Start this server with --data and an absolute "
+                "path, as `citeloop mcp --print-config` shows, and run `citeloop index`."
+            )
+        return NotFoundError(f"The index is empty. {advice}", code="index_empty")
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _open(self, instead_of: KnowledgeBase | None = None) -> KnowledgeBase:
+        with self._lock:
+            if self._knowledge is None or self._knowledge is instead_of:
+                self._knowledge = None
+                self._held.close()
+                settings = self._held.enter_context(hold(self._settings, {"chroma"}))
+                self._knowledge = KnowledgeBase(settings)
+            return self._knowledge

@@ -1,0 +1,141 @@
+"""The four read-only tools. Their docstrings are what the client's model is shown."""
+
+import contextlib
+import inspect
+from collections.abc import Iterator
+from typing import Annotated
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from citeloop.errors import CiteloopError
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.folder import clean_path
+from citeloop.schemas import (
+    Document,
+    DocumentText,
+    IndexState,
+    Matches,
+    Page,
+    Paths,
+    Question,
+    SearchMode,
+    SearchResults,
+)
+from mcp_server.library import Library
+
+_READ_ONLY = ToolAnnotations(
+    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
+
+Offset = Annotated[int, Field(ge=0, description="To read on, pass the last `next_offset`.")]
+ShortText = Annotated[str, Field(max_length=8192)]
+
+
+class Reading(DocumentText):
+    next_offset: int | None
+    """Where the document goes on. Null at its end."""
+    index: IndexState
+
+
+class Listing(Page[Document]):
+    index: IndexState
+
+
+class Tools:
+    """Synchronous: the SDK runs each call on a thread."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    def register(self, server: MCPServer) -> None:
+        titles = {
+            "Search the documents": self.search_documents,
+            "Find exact text": self.grep_documents,
+            "Read a document": self.read_document,
+            "List the documents": self.list_documents,
+        }
+        for title, tool in titles.items():
+            description = inspect.getdoc(tool)
+            server.add_tool(tool, title=title, description=description, annotations=_READ_ONLY)
+
+    def search_documents(
+        self,
+        query: Question,
+        k: Annotated[int, Field(ge=1, le=100, description="How many passages.")] = 5,
+        mode: SearchMode = "hybrid",
+        paths: Paths | None = None,
+    ) -> SearchResults:
+        """Find the passages that best match a question or a topic. Start here.
+
+        Passages are verbatim, best first, each with its path and its cosine `similarity` to the
+        query. The nearest are returned even when none is relevant, so judge them by their text.
+        `hybrid` ranks by meaning and by keywords; `vector` and `keyword` by one of them.
+        """
+        with _as_tool_error():
+            _refuse_outside(paths)
+            return self._library.consult_index(lambda base: base.search(query, k, mode, paths))
+
+    def grep_documents(
+        self, pattern: Question, paths: Paths | None = None, offset: Offset = 0
+    ) -> Matches:
+        """Find every line that matches a regular expression, ignoring case.
+
+        Use it for codes, names and counts. A pattern that does not compile, or finds nothing, is
+        tried as plain text. Gives 20 matches at a time, with the totals.
+        """
+        with _as_tool_error():
+            _refuse_outside(paths)
+            return self._library.consult_index(lambda base: base.grep(pattern, paths, offset))
+
+    def read_document(
+        self,
+        path: ShortText,
+        offset: Offset = 0,
+        page: Annotated[int | None, Field(ge=1, description="Of a PDF or of slides.")] = None,
+    ) -> Reading:
+        """Read a document's text, 8,000 characters at a time.
+
+        To see a passage in its context, pass its `path` and an `offset` before its `start`.
+        """
+
+        def read(base: KnowledgeBase) -> Reading:
+            found = base.read(clean_path(path), offset, page=page)
+            next_offset = found.end if found.end < found.characters else None
+            return Reading(**dict(found), next_offset=next_offset, index=base.state())
+
+        with _as_tool_error():
+            return self._library.consult_index(read)
+
+    def list_documents(
+        self, cursor: ShortText | None = None, folder: ShortText | None = None
+    ) -> Listing:
+        """List the documents, 100 at a time, with the reason for each that could not be read.
+
+        To read on, pass `next` as the `cursor`.
+        """
+
+        def listing(base: KnowledgeBase) -> Listing:
+            found = base.documents(clean_path(folder) if folder else None, cursor)
+            if not found.items and not base.documents(limit=1).items:
+                raise self._library.empty_index(base.state())
+            return Listing(**dict(found), index=base.state())
+
+        with _as_tool_error():
+            return self._library.consult(listing)
+
+
+def _refuse_outside(paths: list[str] | None) -> None:
+    for path in paths or ():
+        clean_path(path)
+
+
+@contextlib.contextmanager
+def _as_tool_error() -> Iterator[None]:
+    """The SDK hides the message of any other exception from the client."""
+    try:
+        yield
+    except CiteloopError as error:
+        raise ToolError(str(error)) from error
