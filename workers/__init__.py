@@ -1,1 +1,1 @@
-"""The Celery workers of both queues. Private."""
+"""The Celery workers of both queues. `python -m workers queries|ingest` runs one."""

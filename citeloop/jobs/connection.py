@@ -1,0 +1,163 @@
+"""The way to Redis: runs operations of the script, and turns the driver's errors into ours."""
+
+import asyncio
+import contextlib
+import json
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from importlib import resources
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import redis.asyncio as redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
+
+from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.settings import Settings
+
+SOCKET_TIMEOUT = 5.0
+RECONNECT_PAUSE = 0.25
+_CONNECTIONS = 32
+_SCRIPT_FILES = ("keys", "transitions", "jobs", "tasks", "leases", "service")
+_REFUSAL = re.compile(r"CITELOOP (\w+)")
+
+
+class RefusalError(Exception):
+    """The script declined an operation. Callers turn `reason` into what it means to them."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+def key_prefix(settings: Settings) -> str:
+    return f"citeloop:{settings.knowledge_base}:"
+
+
+def redis_url(settings: Settings) -> str:
+    if not settings.redis_url:
+        raise ConfigurationError(
+            "No Redis server is set. Set CITELOOP_REDIS_URL, or run `citeloop up`."
+        )
+    return settings.redis_url
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def as_record(reply: list[str]) -> dict[str, str]:
+    """A hash, as a script returns it."""
+    return dict(zip(reply[::2], reply[1::2], strict=True))
+
+
+class Connection:
+    """Belongs to the event loop that first uses it."""
+
+    def __init__(self, settings: Settings, client: redis.Redis | None = None) -> None:
+        self._settings = settings
+        self._client = client or _connect(redis_url(settings))
+        self._script = self._client.register_script(_script())
+        self._prefix = key_prefix(settings)
+        self._terms = {
+            "lease": milliseconds(settings.lease),
+            "job_retention": milliseconds(settings.job_retention),
+            "thread_retention": milliseconds(settings.thread_retention),
+        }
+
+    async def run(self, operation: str, **arguments: Any) -> Any:
+        """Run one operation of the script. An argument that is None is nil there."""
+        call = {name: value for name, value in arguments.items() if value is not None}
+        call |= self._terms | {"time": datetime.now(UTC).isoformat().replace("+00:00", "Z")}
+        # A tool can return lone surrogates, which are no UTF-8.
+        encoded = json.dumps(call, ensure_ascii=False).encode(errors="replace")
+        with self._our_errors():
+            return await self._script(args=[self._prefix, operation, encoded])
+
+    async def info(self) -> dict[str, Any]:
+        with self._our_errors():
+            info: dict[str, Any] = await self._client.info()
+        return info
+
+    async def listen(
+        self, topic: Literal["traces", "stops"], deliver: Callable[[str | None], None]
+    ) -> None:
+        """Deliver messages until cancelled. None means that some may have been missed."""
+        while True:
+            with contextlib.suppress(UnavailableError, ConfigurationError), self._our_errors():
+                traces, stops = await self.run("channels")
+                async for message in self._subscribe(traces if topic == "traces" else stops):
+                    deliver(message)
+            await asyncio.sleep(RECONNECT_PAUSE)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def _subscribe(self, pattern: str) -> AsyncIterator[str | None]:
+        async with self._client.pubsub() as subscription:
+            await subscription.psubscribe(pattern)
+            pinged = False
+            while True:
+                message = await subscription.get_message(timeout=SOCKET_TIMEOUT)
+                if message is None:
+                    if pinged:  # A connection that was cut in silence raises no error.
+                        return
+                    await subscription.ping()
+                elif message["type"] == "pmessage":
+                    yield message["data"]
+                elif message["type"] == "psubscribe":
+                    yield None
+                pinged = message is None
+
+    @contextlib.contextmanager
+    def _our_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (RedisError, OSError) as error:
+            raise self._translate(error) from error
+
+    def _translate(self, error: Exception) -> Exception:
+        if isinstance(error, ResponseError) and (refusal := _REFUSAL.search(str(error))):
+            if refusal[1] != "newer_format":
+                return RefusalError(refusal[1])
+            return ConfigurationError(
+                "A newer version of Citeloop wrote this record. Upgrade this process.",
+                code="newer_format",
+            )
+        # The address alone: the URL may hold a password.
+        address = urlsplit(self._settings.redis_url or "").netloc.rpartition("@")[2]
+        if isinstance(error, AuthenticationError):
+            advice = "refuses our password. Mend CITELOOP_REDIS_URL."
+        elif isinstance(error, ResponseError):
+            advice = f"refuses a command ({error}). Check its memory, its disk and its version."
+        else:
+            advice = "cannot be reached. Start it, or check CITELOOP_REDIS_URL."
+        return UnavailableError(
+            f"Redis at {address} {advice}", code="redis_unavailable", retry_after=1
+        )
+
+
+def _connect(url: str) -> redis.Redis:
+    pool = redis.BlockingConnectionPool.from_url(
+        url,
+        max_connections=_CONNECTIONS,
+        timeout=2 * SOCKET_TIMEOUT,
+        socket_timeout=SOCKET_TIMEOUT,
+        socket_connect_timeout=SOCKET_TIMEOUT / 2,
+        # Once more at once, for a pooled connection that a restart of Redis has closed.
+        retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
+        decode_responses=True,
+        protocol=2,
+    )
+    return redis.Redis.from_pool(pool)
+
+
+@cache
+def _script() -> str:
+    folder = resources.files(__package__) / "lua"
+    parts = [(folder / f"{name}.lua").read_text(encoding="utf-8") for name in _SCRIPT_FILES]
+    return "\n".join([*parts, "return operations[operation]()"])

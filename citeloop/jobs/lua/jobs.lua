@@ -1,0 +1,108 @@
+-- What the API asks for: accepting, reading and cancelling jobs, and reading threads.
+
+local function owned_job(job_id, ...)
+  local job = load(key.job(job_id), 'listing', ...)
+  if not job then refuse('missing') end
+  if job.listing ~= call.listing then refuse('foreign') end
+  return job
+end
+
+local function record_of(job_id)
+  owned_job(job_id)
+  return redis.call('HGETALL', key.job(job_id))
+end
+
+-- Whether the job is first in its thread's lane.
+local function join_thread(thread, job_id)
+  load(key.thread(thread.key))
+  save(key.thread(thread.key), {format = FORMAT, id = thread.id, listing = thread.listing})
+  touch_thread(thread.key, thread.listing)
+  redis.call('HSET', key.job(job_id), 'thread', thread.key, 'thread_id', thread.id)
+  return redis.call('RPUSH', key.lane(thread.key), job_id) == 1
+end
+
+-- Records the job and enqueues it. No crash can fall between the two.
+function operations.submit()
+  -- The job exists already if this call is a retry whose first reply was lost.
+  if load(key.job(call.id)) then return record_of(call.id) end
+  local first = call.idempotency and redis.call('GET', key.idempotency(call.idempotency))
+  if first then
+    if owned_job(first, 'fingerprint').fingerprint ~= call.fingerprint then refuse('key_reused') end
+    return record_of(first)
+  end
+  if redis.call('ZCARD', key.queued(call.kind)) >= call.max_queued then refuse('queue_full') end
+
+  save(key.job(call.id), {
+    format = FORMAT, id = call.id, kind = call.kind, listing = call.listing, status = 'queued',
+    attempts = 0, created_at = call.time, question = call.question,
+    idempotency = call.idempotency, fingerprint = call.fingerprint,
+  })
+  save(key.task(call.id), {
+    format = FORMAT, job = call.id, queue = call.queue, message = call.message,
+    payload = call.payload,
+  })
+  if call.idempotency then redis.call('SET', key.idempotency(call.idempotency), call.id) end
+  redis.call('ZADD', key.listing(call.listing), microseconds, call.id)
+  redis.call('ZADD', key.queued(call.kind), now, call.id)
+  announce(call.id, 'queued', '"attempt":0')
+  if not call.thread or join_thread(call.thread, call.id) then
+    offer(call.id, call.urgent)
+  else
+    announce(call.id, 'waiting', '"reason":"an earlier question on this thread is not finished"')
+  end
+  return record_of(call.id)
+end
+
+function operations.get()
+  return record_of(call.id)
+end
+
+function operations.cancel()
+  if not owned_job(call.id, 'finished_at').finished_at then
+    abort(call.id, 'cancelled', call.error)
+    redis.call('PUBLISH', key.stops(), call.id)
+  end
+  return record_of(call.id)
+end
+
+-- A page of events from `call.first` on, and whether the job has ended.
+function operations.read_trace()
+  local ended = owned_job(call.id, 'finished_at').finished_at
+  local entries = redis.call('XRANGE', key.trace(call.id), call.first, '+', 'COUNT', call.limit)
+  local events = {}
+  for i, entry in ipairs(entries) do events[i] = entry[2][2] end
+  return {events, ended and 1 or 0}
+end
+
+function operations.observation()
+  owned_job(call.id)
+  return redis.call('HGET', key.observations(call.id), call.call_id)
+end
+
+-- One page of a listing, newest first, and the cursor of the next page.
+function operations.list()
+  local found = redis.call(
+    'ZREVRANGEBYSCORE', key.listing(call.listing), call.before, '-inf',
+    'LIMIT', 0, call.limit + 1)
+  local records = {}
+  for i = 1, math.min(#found, call.limit) do
+    local record_key = key[call.of](found[i])
+    if load(record_key) then records[#records + 1] = redis.call('HGETALL', record_key) end
+  end
+  local next_one = found[call.limit + 1]
+  return {records, next_one and redis.call('ZSCORE', key.listing(call.listing), next_one) or false}
+end
+
+function operations.get_thread()
+  local thread = load(key.thread(call.thread), 'updated_at')
+  if not thread then refuse('missing') end
+  return {thread.updated_at, redis.call('LRANGE', key.turns(call.thread), 0, -1)}
+end
+
+function operations.delete_thread()
+  local thread = load(key.thread(call.thread), 'listing')
+  if not thread then refuse('missing') end
+  redis.call('DEL', key.thread(call.thread), key.turns(call.thread))
+  redis.call('ZREM', key.listing(thread.listing), call.thread)
+  redis.call('ZREM', key.expiries(), thread.listing .. ' ' .. call.thread)
+end

@@ -1,0 +1,77 @@
+-- The files of this folder are joined into one script (see connection.py). This one comes first,
+-- and is the only place that names a key.
+
+local prefix, operation, call = ARGV[1], ARGV[2], cjson.decode(ARGV[3])
+local operations = {}
+
+local function named(stem)
+  return function(...) return prefix .. stem .. table.concat({...}, ':') end
+end
+
+local key = {
+  -- A job. These expire together, once it has ended.
+  job = named('job:'), -- hash
+  trace = named('trace:'), -- stream whose ids are `seq`; also the channel that repeats it
+  observations = named('observations:'), -- hash: call id -> a tool's whole result
+  idempotency = named('idempotency:'), -- string: a job's id
+
+  -- Work in progress. A task is what a worker leases: a job's own, or one of its batches.
+  task = named('task:'), -- hash
+  batches = named('batches:'), -- hash: the payloads and outcomes of a job's fan-out
+  celery = named(''), -- list: a Celery queue, which workers pop from the right
+  offers = named('offers:'), -- sorted set: the tasks in that list, in its order
+  leases = named('leases:'), -- sorted set: all other live tasks, by when each is overdue
+  queued = named('queued:'), -- sorted set: jobs that have not started, by age
+  running = named('running:'), -- set
+  stops = named('stops'), -- channel: tasks that were just cancelled
+
+  thread = named('thread:'), -- hash
+  turns = named('turns:'), -- list
+  lane = named('lane:'), -- list: a thread's unfinished jobs, of which only the first may run
+
+  listing = named('listing:'), -- sorted set: one owner's jobs or threads, by time
+  expiries = named('expiries'), -- sorted set: entries of listings, by when each is stale
+  workers = named('workers:'), -- sorted set: by when each counts as gone
+  pulse = named('pulse:'), -- hash: the last heartbeat that Redis heard on a queue
+  metrics = named('metrics'), -- hash
+  rate = named('rate:'), -- counter
+}
+
+local FORMAT = 1
+
+-- Redis's clock is the only one that leases trust.
+local clock = redis.call('TIME')
+local microseconds = clock[1] * 1000000 + clock[2]
+local now = math.floor(microseconds / 1000)
+
+local function refuse(reason)
+  error({err = 'CITELOOP ' .. reason})
+end
+
+-- The named fields of a record, or nil if there is no such record. A field that is unset is false.
+local function load(record_key, ...)
+  local values = redis.call('HMGET', record_key, 'format', ...)
+  if not values[1] then return nil end
+  if tonumber(values[1]) > FORMAT then refuse('newer_format') end
+  local record = {}
+  for i, field in ipairs({...}) do record[field] = values[i + 1] end
+  return record
+end
+
+local function save(record_key, fields)
+  local flat = {}
+  for field, value in pairs(fields) do
+    flat[#flat + 1] = field
+    flat[#flat + 1] = value
+  end
+  redis.call('HSET', record_key, unpack(flat))
+end
+
+-- Members of a sorted set cannot expire, so heartbeats remove them (see leases.lua).
+local function unlist_after(listing, member, milliseconds)
+  redis.call('ZADD', key.expiries(), now + milliseconds, listing .. ' ' .. member)
+end
+
+local function tally(series, amount)
+  redis.call('HINCRBYFLOAT', key.metrics(), series, amount)
+end

@@ -1,0 +1,108 @@
+-- The steps that operations are made of. From acceptance to its end, a job always has a task in
+-- `offers` or in `leases`, unless it waits in a lane behind a job that has.
+
+-- `members` is an event's JSON without its braces, `type` first. feed.py reads this layout.
+local function append(job_id, members)
+  local trace = key.trace(job_id)
+  local seq = redis.call('XLEN', trace) + 1
+  local event = '{"seq":' .. seq .. ',"job_id":"' .. job_id .. '",' .. members .. '}'
+  redis.call('XADD', trace, seq .. '-0', 'event', event)
+  redis.call('PUBLISH', trace, event)
+end
+
+local function announce(job_id, event_type, members)
+  append(job_id, '"type":"' .. event_type .. '","time":"' .. call.time .. '",' .. members)
+end
+
+local function offer(task_id, urgent)
+  local task = load(key.task(task_id), 'queue', 'message')
+  redis.call(urgent and 'RPUSH' or 'LPUSH', key.celery(task.queue), task.message)
+  redis.call('ZADD', key.offers(task.queue), urgent and -microseconds or microseconds, task_id)
+  redis.call('ZREM', key.leases(task.queue), task_id)
+end
+
+local function discard(task_id)
+  local task = load(key.task(task_id), 'queue', 'message')
+  if not task then return end
+  if redis.call('ZREM', key.offers(task.queue), task_id) == 1 then
+    redis.call('LREM', key.celery(task.queue), -1, task.message)
+  end
+  redis.call('ZREM', key.leases(task.queue), task_id)
+  redis.call('DEL', key.task(task_id))
+end
+
+-- From here on, the task's last holder can write nothing.
+local function unhold(task_id)
+  redis.call('HDEL', key.task(task_id), 'holder', 'running', 'advanced', 'writes')
+end
+
+local function touch_thread(thread, listing)
+  local retention = call.thread_retention
+  redis.call('HSET', key.thread(thread), 'updated_at', call.time)
+  redis.call('PEXPIRE', key.thread(thread), retention)
+  redis.call('PEXPIRE', key.turns(thread), retention)
+  redis.call('ZADD', key.listing(listing), microseconds, thread)
+  unlist_after(listing, thread, retention)
+end
+
+local function leave_lane(thread, job_id)
+  local lane = key.lane(thread)
+  local was_first = redis.call('LINDEX', lane, 0) == job_id
+  redis.call('LREM', lane, 1, job_id)
+  local successor = was_first and redis.call('LINDEX', lane, 0)
+  if successor then offer(successor, false) end
+end
+
+local function batch_id(job_id, round, number)
+  return job_id .. '.' .. round .. '.' .. number
+end
+
+local function discard_tasks(job_id)
+  local fan_out = load(key.batches(job_id), 'round', 'count')
+  for number = 1, fan_out and tonumber(fan_out.count) or 0 do
+    discard(batch_id(job_id, fan_out.round, number))
+  end
+  redis.call('DEL', key.batches(job_id))
+  discard(job_id)
+end
+
+-- The caller has appended the terminal event.
+local function conclude(job_id, fields, outcome)
+  local job = load(key.job(job_id), 'kind', 'listing', 'thread', 'idempotency')
+  fields.finished_at = call.time
+  save(key.job(job_id), fields)
+  discard_tasks(job_id)
+  redis.call('ZREM', key.queued(job.kind), job_id)
+  redis.call('SREM', key.running(job.kind), job_id)
+  if job.thread then leave_lane(job.thread, job_id) end
+  tally('jobs|' .. job.kind .. '|' .. outcome, 1)
+
+  local retention = call.job_retention
+  redis.call('PEXPIRE', key.job(job_id), retention)
+  redis.call('PEXPIRE', key.trace(job_id), retention)
+  redis.call('PEXPIRE', key.observations(job_id), retention)
+  if job.idempotency then redis.call('PEXPIRE', key.idempotency(job.idempotency), retention) end
+  unlist_after(job.listing, job_id, retention)
+end
+
+local function abort(job_id, status, problem)
+  announce(job_id, status, '"error":' .. problem)
+  conclude(job_id, {status = status, error = problem}, status)
+end
+
+-- The last batch to end hands the job back to its own task.
+local function end_batch(task_id, field, value)
+  local task = load(key.task(task_id), 'job', 'number')
+  local batches = key.batches(task.job)
+  redis.call('HSET', batches, field .. ':' .. task.number, value)
+  discard(task_id)
+  if redis.call('HINCRBY', batches, 'open', -1) == 0 then offer(task.job, true) end
+end
+
+local function fail_task(task_id, problem)
+  if load(key.task(task_id), 'number').number then
+    end_batch(task_id, 'error', problem)
+  else
+    abort(task_id, 'failed', problem)
+  end
+end

@@ -1,0 +1,218 @@
+"""A worker's lease on one task, and everything that it may write while it holds it."""
+
+import asyncio
+import logging
+import secrets
+import threading
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from citeloop.errors import CiteloopError, UnavailableError
+from citeloop.events import AnswerEvent, Event, IndexedEvent, ProgressEvent, WaitingEvent
+from citeloop.jobs.connection import (
+    RECONNECT_PAUSE,
+    Connection,
+    RefusalError,
+    as_record,
+    milliseconds,
+)
+from citeloop.jobs.messages import BATCH_TASK, Queue, celery_message
+from citeloop.jobs.metrics import Tallies
+from citeloop.schemas import IndexResult, JobError, QueryResult, Turn
+from citeloop.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+SUSPECT_AFTER = 2
+"""Crashes with no new checkpoint, after which a task runs apart from the rest."""
+
+
+class TaskStopped(Exception):  # noqa: N818 - a signal, like StopIteration
+    """The job was cancelled or has ended, or another worker has this task. Leave quietly."""
+
+
+class BatchOutcome(NamedTuple):
+    payload: str
+    result: str | None
+    error: JobError | None
+
+
+class Claim(NamedTuple):
+    payload: str
+    checkpoint: str | None
+    is_new: bool
+    """The job has never started."""
+    is_suspect: bool
+    splits: int
+    """How often the task crashed when it ran apart, but with other suspects."""
+    history: list[Turn]
+
+
+class Task:
+    """Every method raises `TaskStopped` once the lease is lost, and waits while Redis is down."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        connection: Connection,
+        queue: Queue,
+        task_id: str,
+        holder: str | None = None,
+    ) -> None:
+        self.id = task_id
+        self.job_id = task_id.partition(".")[0]
+        self.holder = holder or secrets.token_hex(12)
+        self.tallies = Tallies()
+        self.stopped = threading.Event()
+        self._settings = settings
+        self._connection = connection
+        self._queue = queue
+        self._writes = 0
+
+    @property
+    def is_batch(self) -> bool:
+        return self.id != self.job_id
+
+    async def claim(self) -> Claim:
+        payload, checkpoint, status, crashes, splits, turns = await self._run("claim")
+        history = [Turn.model_validate_json(turn) for turn in turns]
+        return Claim(
+            payload, checkpoint, status == "queued", crashes >= SUSPECT_AFTER, splits, history
+        )
+
+    async def start(self) -> datetime:
+        """Announce this attempt, and return when the job's first one started."""
+        started_at, waited = await self._run("start")
+        if waited is not None:
+            self.tallies.observe("queue_wait_seconds", self._queue, seconds=waited / 1000)
+        logger.info("started")
+        return datetime.fromisoformat(started_at)
+
+    async def record(
+        self,
+        events: Sequence[Event],
+        *,
+        checkpoint: str | None = None,
+        observations: Mapping[str, str] | None = None,
+        question: str | None = None,
+    ) -> None:
+        """All or none, and once. Calls must not overlap."""
+        self._writes += 1
+        await self._write(
+            "record",
+            events,
+            number=self._writes,
+            checkpoint=checkpoint,
+            observations=dict(observations) if observations else None,
+            question=question,
+        )
+
+    async def progress(self, event: ProgressEvent) -> None:
+        """`event.done` counts this task's files. The trace shows the sum over the job's tasks."""
+        members = _members(event, "done")
+        await self._run("progress", done=event.done, total=event.total, event=members)
+
+    async def answer(self, result: QueryResult, question: str) -> None:
+        """End a query. `question` replaces the one that was submitted."""
+        turn = Turn(
+            question=question,
+            answer=result.answer,
+            outcome=result.outcome,
+            citations=result.citations,
+            query_id=self.job_id,
+        )
+        self.tallies.count("tokens", "input", amount=result.usage.input_tokens)
+        self.tallies.count("tokens", "output", amount=result.usage.output_tokens)
+        event = AnswerEvent(result=result, step=result.steps)
+        await self._succeed(event, result.outcome, question=question, turn=turn.model_dump_json())
+
+    async def indexed(self, result: IndexResult) -> None:
+        await self._succeed(IndexedEvent(result=result), "indexed")
+
+    async def fail(self, error: CiteloopError) -> None:
+        """Fail the job or, for a batch, only that batch."""
+        await self._write("fail", (), error=_problem(error))
+        logger.warning("failed: %s", error, extra={"code": error.code})
+
+    async def postpone(self, error: UnavailableError) -> None:
+        """Give the task up for a moment, or fail it if `error` has lasted too long."""
+        await self._write(
+            "postpone",
+            [WaitingEvent(reason=str(error))],
+            error=_problem(error),
+            pause=milliseconds(self._settings.lease / 4),
+            patience=milliseconds(self._settings.outage_patience),
+        )
+        logger.warning("interrupted: %s", error, extra={"code": error.code})
+
+    async def hand_over(self) -> None:
+        """Put the task back at the front of its queue. This counts as no crash."""
+        await self._run("hand_over")
+        logger.info("handed over")
+
+    async def crashed_apart(self, *, alone: bool) -> None:
+        await self._run("crashed_apart", alone=alone)
+
+    async def fan_out(self, payloads: Sequence[str], checkpoint: str) -> None:
+        """Enqueue the batches. This task runs again, from `checkpoint`, when all have ended."""
+        batches = [
+            {
+                "payload": payload,
+                "message": celery_message(
+                    self._settings, self._queue, BATCH_TASK, f"{self.id}.{self.holder}.{number}"
+                ),
+            }
+            for number, payload in enumerate(payloads, 1)
+        ]
+        await self._write("fan_out", (), round=self.holder, batches=batches, checkpoint=checkpoint)
+
+    async def finish_batch(self, result: str) -> None:
+        await self._run("finish_batch", result=result)
+
+    async def batch_outcomes(self) -> list[BatchOutcome]:
+        """Those of the last fan-out, in its order."""
+        fields = as_record(await self._run("read_batches"))
+        return [
+            BatchOutcome(
+                fields[f"payload:{n}"],
+                fields.get(f"result:{n}"),
+                JobError.model_validate_json(text) if (text := fields.get(f"error:{n}")) else None,
+            )
+            for n in range(1, int(fields.get("count", 0)) + 1)
+        ]
+
+    async def _succeed(self, event: AnswerEvent | IndexedEvent, outcome: str, **more: str) -> None:
+        result = event.result.model_dump_json()
+        await self._write("succeed", [event], result=result, outcome=outcome, **more)
+        logger.info("succeeded", extra={"outcome": outcome})
+
+    async def _write(self, operation: str, events: Sequence[Event], **arguments: Any) -> None:
+        members = [_members(event) for event in events]
+        await self._run(operation, events=members, tallies=self.tallies.take(), **arguments)
+
+    async def _run(self, operation: str, **arguments: Any) -> Any:
+        pause = RECONNECT_PAUSE
+        while True:
+            try:
+                return await self._connection.run(
+                    operation, task=self.id, holder=self.holder, **arguments
+                )
+            except RefusalError:
+                raise TaskStopped from None
+            except UnavailableError:
+                if self.stopped.is_set():
+                    raise TaskStopped from None
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, 1)
+
+
+def _members(event: Event, *left_out: str) -> str:
+    """An event's JSON as the script's `append` takes it."""
+    rest = event.model_dump_json(exclude={"seq", "job_id", "type", *left_out})
+    return f'"type":"{event.type}",{rest[1:-1]}'
+
+
+def _problem(error: CiteloopError) -> str:
+    message = str(error).encode(errors="replace").decode()
+    return JobError(code=error.code, message=message).model_dump_json()

@@ -1,0 +1,61 @@
+"""The Celery application of one queue."""
+
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from celery import Celery
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
+from kombu import Connection
+
+from citeloop.jobs.connection import SOCKET_TIMEOUT, redis_url
+from citeloop.jobs.messages import TASKS_OF, Queue, celery_queue
+from citeloop.settings import Settings
+
+
+class _PromptConsumer(Consumer):  # type: ignore[misc]
+    """Celery backs off to 30 s between tries, and so would idle long after Redis is back."""
+
+    def ensure_connected(self, conn: Connection) -> Connection:
+        return conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
+
+
+def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None]) -> Celery:
+    """Each of the queue's tasks calls `attempt` with its id, on a thread of the pool."""
+    app = Celery("citeloop", set_as_current=False, fixups=[])
+    url = redis_url(settings)
+    app.conf.update(
+        # `broker_url` would give way to a stray CELERY_BROKER_URL.
+        broker_read_url=url,
+        broker_write_url=url,
+        broker_use_ssl=urlsplit(url).scheme == "rediss" and {"ssl_cert_reqs": "required"},
+        broker_transport_options={
+            # Celery redelivers after a timeout that nothing renews. Our leases do that job.
+            "ack_emulation": False,
+            "priority_steps": [0],
+            "socket_timeout": SOCKET_TIMEOUT,
+            "socket_connect_timeout": SOCKET_TIMEOUT,
+            "health_check_interval": SOCKET_TIMEOUT,
+        },
+        broker_connection_retry_on_startup=True,
+        broker_channel_error_retry=True,
+        accept_content=["json"],
+        task_serializer="json",
+        task_ignore_result=True,
+        task_default_queue=celery_queue(settings, queue),
+        # Together these make a worker take a message only when it has a free slot.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        worker_enable_prefetch_count_reduction=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_remote_control=False,
+        worker_disable_rate_limits=True,
+        worker_consumer=_PromptConsumer,
+        worker_pool="threads",
+        worker_concurrency=(
+            settings.query_concurrency if queue == "queries" else settings.ingest_concurrency
+        ),
+    )
+    for name in TASKS_OF[queue]:
+        app.task(name=name, shared=False)(attempt)
+    return app
