@@ -1,20 +1,28 @@
 """Shows a model less of an observation. The ledger keeps the whole, so citations still hold."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 
 from agent.check import AnswerCheck
+from agent.check.question import Question
 from agent.evidence import Evidence
+from agent.sentences import Span, split_sentences
 from agent.state import Observation, RunState, Shown
 
 _GAP = " … "
 # What is left of each piece of evidence after one shortening, and after two.
 _SHORTENED_CHARACTERS = (400, 80)
-# For a model that reads slowly: the start of a document or a listing.
-_OPENING_CHARACTERS = 1200
+# For a model that reads slowly: the start of a document, and of a listing that it must repeat.
+_OPENING_CHARACTERS = 1000
+_LISTING_CHARACTERS = 400
 # A sentence whose score is this far below the best one's seldom holds the answer.
 _SCORE_MARGIN = 4.0
-_WEAK = 0.5
+# A heading, a question or the line before a list matches well, and the answer stands below it.
+_LEADS_ON = re.compile(r"[^|]*[:?：？]|[^|.!。！]{1,80}")
+_LED_CHARACTERS = 300
+_REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|His|She|Her|This|These|That)\b")
 
 
 async def shorten(observation: Observation, state: RunState, check: AnswerCheck) -> bool:
@@ -38,33 +46,85 @@ async def shorten(observation: Observation, state: RunState, check: AnswerCheck)
 
 
 async def condense(
-    observation: Observation, state: RunState, check: AnswerCheck, sentences: int
+    observation: Observation,
+    state: RunState,
+    check: AnswerCheck,
+    sentences: int,
+    threshold: float = 0.7,
 ) -> None:
-    """Keep only a few sentences of a new result, for a model that reads slowly."""
-    found = [state.evidence(shown.n) for shown in observation.shown]
-    totals = [Shown(n=evidence.n) for evidence in found if evidence.form == "totals"]
-    found = [evidence for evidence in found if evidence.form != "totals"]
+    """Keep only a few sentences of a new result, for a model that reads slowly.
+
+    A result whose strength is under half of `threshold` is not worth the reading.
+    """
+    everything = [state.evidence(shown.n) for shown in observation.shown]
+    found = [evidence for evidence in everything if evidence.form != "totals"]
     if not found:
         return
-    first = found[0]
-    if first.form == "listing" or (first.form == "reading" and observation.strength < _WEAK):
-        observation.shown = [Shown(n=first.n, text=_opening(first.text, _OPENING_CHARACTERS))]
-        return
-    observation.shown = await _best_sentences(found, state.aim(first), check, sentences) + totals
+    first, question = found[0], state.aim(found[0])
+    if first.form == "listing":
+        shown, seen = _first_entries(first)
+    elif first.form == "reading" and Question.read(state.question).is_survey:
+        shown, seen = _first_sentences(first)
+    else:
+        shown = await _best_sentences(found, question, check, sentences)
+        seen = len(shown) if first.form == "match" else None
+        # The strength so far is that of the first few pieces, and the best may come later.
+        if observation.strength < threshold / 2 and first.kind != "tool":
+            chosen = [state.evidence(item.n) for item in shown]
+            observation.strength = await check.strength(question, chosen)
+            if observation.strength < threshold / 2:
+                observation.preface = "Nothing that was found bears on the question."
+                observation.shown, observation.footer = [], ""
+                return
+    observation.shown = shown + [Shown(n=item.n) for item in everything if item.form == "totals"]
+    if first.portion and seen is not None:
+        # So that a list or a summary of what was left is marked as partial.
+        portion = first.portion.model_copy(update={"end": first.portion.start + seen})
+        for evidence in everything:
+            evidence.portion = portion
+
+
+def _first_entries(listing: Evidence) -> tuple[list[Shown], int]:
+    """On one line, which is how the model has to write them."""
+    total, *entries = listing.text.splitlines()
+    lengths = accumulate(len(entry) + 2 for entry in entries)
+    kept = entries[: sum(length <= _LISTING_CHARACTERS for length in lengths) or 1]
+    text = f"{total.removesuffix('.')}: {', '.join(kept)}." if kept else total
+    return [Shown(n=listing.n, text=text)], len(kept)
+
+
+def _first_sentences(reading: Evidence) -> tuple[list[Shown], int]:
+    seen = len(reading.text)
+    if seen > _OPENING_CHARACTERS:
+        ends = (end for _, end in split_sentences(reading.text) if end <= _OPENING_CHARACTERS)
+        seen = max(ends, default=_OPENING_CHARACTERS)
+    return [Shown(n=reading.n, text=reading.text[:seen])], seen
 
 
 async def _best_sentences(
     found: Sequence[Evidence], question: str, check: AnswerCheck, count: int
 ) -> list[Shown]:
     best = await check.best_sentences(question, [evidence.text for evidence in found], count)
-    spans = defaultdict(list)
+    spans: defaultdict[int, set[Span]] = defaultdict(set)
     for excerpt in best:
         if excerpt.score >= best[0].score - _SCORE_MARGIN:
-            spans[excerpt.index].append((excerpt.start, excerpt.end))
+            spans[excerpt.index].update(_with_context(found[excerpt.index].text, excerpt.start))
     return [
         Shown(n=found[index].n, text=" ".join(found[index].text[a:b] for a, b in sorted(kept)))
         for index, kept in spans.items()
     ]
+
+
+def _with_context(text: str, start: int) -> list[Span]:
+    """The sentence at `start`, with the neighbours that it cannot be understood without."""
+    spans = split_sentences(text)
+    at = next(index for index, (_, end) in enumerate(spans) if end > start)
+    sentence = text[slice(*spans[at])]
+    first = at - 1 if at and _REFERS_BACK.match(sentence) else at
+    last = at
+    if _LEADS_ON.fullmatch(sentence):
+        last += sum(begin - spans[at][1] < _LED_CHARACTERS for begin, _ in spans[at + 1 :])
+    return spans[first : last + 1]
 
 
 def _opening(text: str, limit: int) -> str:

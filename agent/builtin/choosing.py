@@ -1,0 +1,162 @@
+"""Asks the model what to do next. It writes one line, such as `grep: KX-204`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llama_index.core.tools import ToolMetadata
+
+from agent.builtin.prompt import Prompt, any_of, literal, one_line
+from agent.builtin.transcript import Lookup, Transcript, without_markers
+
+# The commands that call no tool.
+GREET, REWORD, STOP = "greet", "reword", "stop"
+
+_ARGUMENT_CHARACTERS = 240
+_REMARK_CHARACTERS = 200
+_MISS = "No answer there."
+
+# One-token words: the tools' own names cost more, and three of them look alike to a small model.
+_STANDARD = {
+    "vector_search": ("search", "looks up any question or topic"),
+    "file_search": ("grep", "finds an exact code, ID or quoted phrase"),
+    "file_read": ("open", "opens a named file; open: . lists all files"),
+    "web_search": ("web", "asks the internet, if the documents have no answer"),
+}
+_RESERVED = {GREET, REWORD, STOP, *(word for word, _ in _STANDARD.values())}
+
+# Each is a message and the commands that followed it. All but the last of those missed.
+_EXAMPLES = (
+    ("Hi!", ["greet: Hello! Ask me about your documents."]),
+    ("Who approves overtime?", ["search: Who approves overtime?"]),
+    ("What does fault KX-20 mean?", ["grep: KX-20", "search: fault KX-20"]),
+    ("What is in notes.txt?", ["open: notes.txt"]),
+    (
+        "When did the Danube flood?",
+        ["search: When did the Danube flood?", "grep: Danube", "web: Danube flood", STOP],
+    ),
+    ("List my documents", ["open: ."]),
+    ("Can I bring a dog?", ["search: Can I bring a dog?"]),
+)
+_THREAD_EXAMPLES = (
+    ("Before: What is the bonus?\nNow: And who pays it?", ["search: Who pays the bonus?"]),
+    ("Before: What is the bonus?\nNow: Say it more briefly", [REWORD]),
+    ("Before: What is the bonus?\nNow: When is lunch?", ["search: When is lunch?"]),
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    word: str
+    meaning: str
+    tool: ToolMetadata | None = None
+    takes_text: bool = False
+
+    @property
+    def term(self) -> str:
+        if not self.takes_text:
+            return literal(self.word)
+        return f"{literal(f'{self.word}: ')} [^ \\n] [^\\n]{{0,{_ARGUMENT_CHARACTERS}}}"
+
+
+@dataclass(frozen=True)
+class Choice:
+    command: Command
+    text: str
+
+
+class Menu:
+    """The commands for a run's tools. The same tools give the same prefix, for the cache."""
+
+    def __init__(self, tools: Sequence[ToolMetadata]) -> None:
+        self._calls = {tool.get_name(): _command_for(tool) for tool in tools}
+        self._others = {
+            GREET: Command(GREET, "replies to hello or thanks", takes_text=True),
+            STOP: Command(STOP, "gives up"),
+        }
+
+    def prompt(self, transcript: Transcript) -> Prompt:
+        listed = [*self._calls.values(), *self._others.values()]
+        system = [
+            "Turn each message into one command.",
+            *(f"{command.word}: {command.meaning}" for command in listed),
+            transcript.instructions,
+        ]
+        examples = _EXAMPLES + (_THREAD_EXAMPLES if transcript.earlier else ())
+        turns = [*self._lay_out(examples), _message(transcript)]
+        for lookup in transcript.lookups:
+            turns += [self._line(lookup), _outcome(lookup)]
+        terms = any_of(command.term for command in self._allowed(transcript))
+        return Prompt("\n".join(system).strip(), turns, 128, f'root ::= {terms} "\\n"?')
+
+    def read(self, reply: str, transcript: Transcript) -> Choice:
+        word, _, text = reply.strip().partition(":")
+        commands = {command.word: command for command in self._allowed(transcript)}
+        # Only a reply that the window cut short names no command.
+        return Choice(commands.get(word, self._others[STOP]), text.strip())
+
+    def _allowed(self, transcript: Transcript) -> list[Command]:
+        allowed = list(self._calls.values())
+        if transcript.lookups or not allowed:
+            allowed.append(self._others[STOP])
+        if not (transcript.lookups or transcript.rejections):
+            allowed.append(self._others[GREET])
+            if transcript.earlier and transcript.recalled:
+                allowed.append(Command(REWORD, "says the last answer in another way"))
+        return allowed
+
+    def _lay_out(self, examples: Sequence[tuple[str, list[str]]]) -> Iterator[str]:
+        """Without the lines that would show a tool which this run lacks."""
+        words = {GREET, REWORD, STOP, *(command.word for command in self._calls.values())}
+        for message, lines in examples:
+            kept = [line for line in lines if line.partition(":")[0] in words]
+            for position, line in enumerate(kept):
+                yield from (_MISS if position else message, line)
+
+    def _line(self, lookup: Lookup) -> str:
+        command = self._calls.get(lookup.tool)
+        word = command.word if command else lookup.tool
+        return f"{word}: {', '.join(map(str, lookup.arguments.values()))}".removesuffix(": ")
+
+
+def text_argument(tool: ToolMetadata) -> str | None:
+    """The name of the tool's only required argument, if that is free text."""
+    schema = tool.get_parameters_dict()
+    match schema.get("required", []):
+        case [name] if schema["properties"][name].get("type") == "string":
+            return None if "enum" in schema["properties"][name] else str(name)
+    return None
+
+
+def arguments_prompt(tool: ToolMetadata, transcript: Transcript) -> Prompt:
+    """For a user's tool that one line of text cannot call."""
+    schema: dict[str, Any] = tool.get_parameters_dict()
+    system = (
+        f"Write the arguments of {tool.get_name()} for the message, as JSON. "
+        f"{one_line(tool.description)}\n{json.dumps(schema['properties'], ensure_ascii=False)}"
+    )
+    return Prompt(system, [_message(transcript)], 256, json_schema=schema)
+
+
+def _command_for(tool: ToolMetadata) -> Command:
+    name = tool.get_name()
+    own = (f"{name}_tool" if name in _RESERVED else name, one_line(tool.description, 200))
+    return Command(*_STANDARD.get(name, own), tool, takes_text=bool(text_argument(tool)))
+
+
+def _message(transcript: Transcript) -> str:
+    if not transcript.earlier:
+        return transcript.question
+    before = " ".join(
+        one_line(text, _ARGUMENT_CHARACTERS)
+        for question, answer in transcript.earlier[-1:]
+        for text in (question, without_markers(answer))
+    )
+    return f"Before: {before}\nNow: {transcript.question}"
+
+
+def _outcome(lookup: Lookup) -> str:
+    """A file's near-miss names are worth their tokens. Other remarks only say that it missed."""
+    helps = lookup.tool not in ("vector_search", "file_search") and not lookup.notes
+    return one_line(lookup.remark, _REMARK_CHARACTERS) if helps and lookup.remark else _MISS

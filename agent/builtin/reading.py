@@ -1,0 +1,75 @@
+"""Asks the model for the answer in a few notes. It names its note first, then copies from it."""
+
+import re
+from collections.abc import Sequence
+
+from agent.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
+from agent.builtin.transcript import Lookup, Note, Transcript, without_markers
+from agent.sentences import split_sentences
+
+NOT_STATED = "Not stated."
+
+_ANSWER_TOKENS = 200
+_SYSTEM = (
+    "Answer the question by copying from the notes, word for word. "
+    f"If the notes do not say, reply: {NOT_STATED}"
+)
+_EXAMPLE = (
+    "[1] The mill, which Edda Voss bought in 1911, closed in 1954 after a fire in the dye house, "
+    "and is now a museum.\nQuestion: When was the mill shut?",
+    "[1] The mill closed in 1954 after a fire in the dye house.",
+)
+_CITED = re.compile(r"(\[\d+\]) (.*)")
+
+
+def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
+    """After the check has sent a draft back, the model may only choose a sentence to quote."""
+    grammar = _quoting(lookup.notes) if lookup.rejections else _wording(lookup.notes)
+    earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
+    lines = [
+        one_line(lookup.remark),
+        *_lay_out(lookup.notes, with_places=lookup.tool == "file_search"),
+        *earlier,
+        f"Question: {transcript.question}",
+    ]
+    return _prompt(transcript, ["\n".join(filter(None, lines))], grammar)
+
+
+def rewording_prompt(transcript: Transcript) -> Prompt:
+    """The thread's last answer once more, in the way that the new message asks for."""
+    question, answer = transcript.earlier[-1]
+    notes = [note for note in transcript.recalled if f"[{note.n}]" in answer] or transcript.recalled
+    asked = "\n".join([*_lay_out(notes), f"Question: {question}"])
+    answered = f"[{notes[0].n}] {one_line(without_markers(answer))}"
+    return _prompt(transcript, [asked, answered, transcript.question], _wording(notes))
+
+
+def split_reply(reply: str) -> tuple[str, str]:
+    """The answer so far and its marker. Both are empty until the answer has begun."""
+    cited = _CITED.match(reply)
+    return (cited[2].strip(), cited[1]) if cited else ("", "")
+
+
+def _prompt(transcript: Transcript, turns: list[str], grammar: str) -> Prompt:
+    system = f"{_SYSTEM}\n{transcript.instructions}".strip()
+    root = f'root ::= ({grammar} | {literal(NOT_STATED)}) "\\n"?'
+    return Prompt(system, [*_EXAMPLE, *turns], _ANSWER_TOKENS, root)
+
+
+def _lay_out(notes: Sequence[Note], with_places: bool = False) -> list[str]:
+    return [
+        f"[{note.n}] {one_line(note.text)}" + (f" (in {note.place})" if with_places else "")
+        for note in notes
+    ]
+
+
+def _wording(notes: Sequence[Note]) -> str:
+    return any_of(literal(f"[{note.n}] ") for note in notes) + r" [^ \n\[] [^\n\[]*"
+
+
+def _quoting(notes: Sequence[Note]) -> str:
+    return any_of(
+        literal(as_plain_text(f"[{note.n}] {one_line(note.text[start:end])}"))
+        for note in notes
+        for start, end in split_sentences(note.text)
+    )
