@@ -94,14 +94,14 @@ def _describe(model: str, reporter: Reporter) -> EncoderCard:
             f"{model} has no config.json. Set CITELOOP_EMBEDDING_MODEL to a "
             "sentence-transformers model, or unset it."
         )
-    present = [name for name in DESCRIPTIONS if name in files]
     if folder:
         name, source, revision = f"folder:{_content_hash(folder, files)}", str(folder), None
     else:
+        present = [file for file in DESCRIPTIONS if file in files]
         snapshot = hub.fetch(model, present, reporter=reporter)
         name, source, revision, folder = model, model, snapshot.revision, snapshot.folder
     config, tokenizer, modules, sentence, usage, pooling = (
-        _read_json(folder / name) if name in present else {} for name in DESCRIPTIONS
+        _read_json(folder / file) for file in DESCRIPTIONS
     )
     layers = [module["type"].rpartition(".")[2] for module in modules]
     architecture = _architecture(config)
@@ -122,7 +122,7 @@ def _describe(model: str, reporter: Reporter) -> EncoderCard:
 
 def _read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(path.read_bytes()) if path.exists() else {}
     except (OSError, ValueError) as error:
         raise ConfigurationError(f"Cannot read {path} ({error}). Copy the model again.") from error
 

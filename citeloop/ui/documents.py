@@ -17,7 +17,7 @@ def draw_documents(client: Client) -> None:
         _draw_upload(client)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         folder = st.text_input(
-            "Folder", placeholder="All folders", icon=":material/folder:", on_change=_first_page
+            "Folder", placeholder="All folders", icon=":material/folder:", on_change=_turn_to, args=([None],)
         )
         sync = st.button("Sync the folder", icon=":material/sync:", type="primary")
         rebuild = st.button("Rebuild the index", help="Reads and embeds every file again.")
@@ -91,8 +91,8 @@ def _draw_catalogue(client: Client, folder: str | None) -> None:
                     _draw_removal(client, document.path)
     if page.next or len(cursors) > 1:
         with st.container(horizontal=True):
-            st.button("Previous", disabled=len(cursors) == 1, on_click=cursors.pop)
-            st.button("Next", disabled=not page.next, on_click=cursors.append, args=(page.next,))
+            st.button("Previous", disabled=len(cursors) == 1, on_click=_turn_to, args=(cursors[:-1],))
+            st.button("Next", disabled=not page.next, on_click=_turn_to, args=([*cursors, page.next],))
 
 
 def _draw_removal(client: Client, path: str) -> None:
@@ -118,5 +118,6 @@ def _row(document: Document) -> Html:
     )
 
 
-def _first_page() -> None:
-    st.session_state.cursors = [None]
+def _turn_to(cursors: list[str | None]) -> None:
+    """The last cursor is the open page's; the others lead back."""
+    st.session_state.cursors = cursors

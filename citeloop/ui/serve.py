@@ -64,7 +64,7 @@ def _streamlit_options(settings: Settings, port: int) -> dict[str, object]:
         "server.enableCORS": True,
         "server.fileWatcherType": "none",
         "server.headless": True,
-        "server.maxUploadSize": math.ceil(settings.max_upload_bytes / 2**20),
+        "server.maxUploadSize": math.ceil(settings.max_file_mb),
         "server.port": port,
         "theme.baseFontSize": 15,
         "theme.dark.primaryColor": "#2aa198",
