@@ -17,12 +17,16 @@ class _PromptConsumer(Consumer):  # type: ignore[misc]
     """Celery backs off to 30 s between tries, and so would idle long after Redis is back."""
 
     def ensure_connected(self, conn: Connection) -> Connection:
-        return conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
+        conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
+        # On losing Redis, Kombu would enqueue running tasks again, or dump them into a file.
+        conn.default_channel.do_restore = False
+        return conn
 
 
 def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None]) -> Celery:
     """Each of the queue's tasks calls `attempt` with its id, on a thread of the pool."""
-    app = Celery("citeloop", set_as_current=False, fixups=[])
+    app = Celery("citeloop", fixups=[])
+    app.set_default()  # The pool's threads look their tasks up there.
     url = redis_url(settings)
     app.conf.update(
         # `broker_url` would give way to a stray CELERY_BROKER_URL.

@@ -9,6 +9,7 @@ import contextlib
 import logging
 import os
 import secrets
+import socket
 import time
 from collections.abc import Callable, Iterator
 
@@ -49,7 +50,7 @@ class Heartbeat:
 
     def enlist(self) -> None:
         """From now on this process counts as a worker, and recovers others' tasks."""
-        self._worker = secrets.token_hex(8)
+        self._worker = f"{socket.gethostname()}/{secrets.token_hex(8)}"
         self._thread.start(self._beat())
 
     def retire(self) -> None:

@@ -2,9 +2,8 @@
 
 import asyncio
 
-from agent.runner import Runner
-
 from agent.contract import Assignment
+from agent.runner import Runner
 from citeloop.events import WaitingEvent
 from citeloop.jobs.records import QueryOrder
 from citeloop.jobs.task import Claim, Task

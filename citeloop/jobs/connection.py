@@ -76,11 +76,13 @@ class Connection:
         # A tool can return lone surrogates, which are no UTF-8.
         encoded = json.dumps(call, ensure_ascii=False).encode(errors="replace")
         with self._our_errors():
-            return await self._script(args=[self._prefix, operation, encoded])
+            async with asyncio.timeout(SOCKET_TIMEOUT):
+                return await self._script(args=[self._prefix, operation, encoded])
 
     async def info(self) -> dict[str, Any]:
         with self._our_errors():
-            info: dict[str, Any] = await self._client.info()
+            async with asyncio.timeout(SOCKET_TIMEOUT):
+                info: dict[str, Any] = await self._client.info()
         return info
 
     async def listen(
@@ -99,7 +101,8 @@ class Connection:
 
     async def _subscribe(self, pattern: str) -> AsyncIterator[str | None]:
         async with self._client.pubsub() as subscription:
-            await subscription.psubscribe(pattern)
+            async with asyncio.timeout(SOCKET_TIMEOUT):
+                await subscription.psubscribe(pattern)
             pinged = False
             while True:
                 message = await subscription.get_message(timeout=SOCKET_TIMEOUT)
@@ -145,9 +148,10 @@ def _connect(url: str) -> redis.Redis:
     pool = redis.BlockingConnectionPool.from_url(
         url,
         max_connections=_CONNECTIONS,
-        timeout=2 * SOCKET_TIMEOUT,
-        socket_timeout=SOCKET_TIMEOUT,
-        socket_connect_timeout=SOCKET_TIMEOUT / 2,
+        timeout=None,
+        # Callers set the limit. The driver's own goes through `wait_for`, which in Python 3.11
+        # can swallow a cancellation.
+        socket_timeout=None,
         # Once more at once, for a pooled connection that a restart of Redis has closed.
         retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
         decode_responses=True,

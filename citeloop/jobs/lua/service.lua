@@ -4,6 +4,10 @@ function operations.channels()
   return {key.trace('*'), key.stops()}
 end
 
+function operations.workers()
+  return redis.call('ZRANGEBYSCORE', key.workers(call.queue), now, '+inf')
+end
+
 -- Jobs that are queued and running, the oldest one's wait in milliseconds, and live workers.
 function operations.census()
   local oldest = redis.call('ZRANGE', key.queued(call.kind), 0, 0)[1]
@@ -11,7 +15,7 @@ function operations.census()
     redis.call('ZCARD', key.queued(call.kind)),
     redis.call('SCARD', key.running(call.kind)),
     oldest and now - redis.call('ZSCORE', key.queued(call.kind), oldest) or 0,
-    redis.call('ZCOUNT', key.workers(call.queue), now, '+inf'),
+    #operations.workers(),
   }
 end
 

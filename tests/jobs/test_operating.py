@@ -1,0 +1,74 @@
+"""Readiness, metrics and request rates."""
+
+import pytest
+from fakeredis import FakeAsyncRedis
+from prometheus_client.parser import text_string_to_metric_families
+
+from citeloop.errors import OverloadedError
+from citeloop.jobs.connection import Connection
+from citeloop.jobs.store import JobStore
+from citeloop.schemas import QueryRequest, Usage
+from tests.jobs.conftest import RESULT
+from tests.processes import RedisServer
+
+
+@pytest.fixture
+def fake_store(make_settings):
+    settings = make_settings()
+    return JobStore(settings, Connection(settings, FakeAsyncRedis(decode_responses=True)))
+
+
+async def samples(store):
+    families = text_string_to_metric_families((await store.metrics()).decode())
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+async def test_readiness_names_each_queue_that_has_no_worker(desk):
+    await desk.beat(queue="queries")
+    assert list((await desk.store.readiness()).problems) == ["worker-ingest"]
+
+    await desk.beat(queue="ingest")
+    readiness = await desk.store.readiness()
+    assert (readiness.ready, readiness.warnings) == (True, [])
+
+
+async def test_readiness_says_when_redis_cannot_keep_the_promise(make_desk, tmp_path):
+    with RedisServer(tmp_path) as server:
+        desk = make_desk(redis_url=server.url)
+        desk.redis.config_set("appendonly", "no", "maxmemory-policy", "allkeys-lru")
+        persistence, eviction = (await desk.store.readiness()).warnings
+        assert "appendonly yes" in persistence
+        assert "noeviction" in eviction
+
+        desk.redis.config_set("maxmemory-policy", "noeviction", "maxmemory", 1)
+        assert "out of memory" in (await desk.store.readiness()).problems["redis"]
+
+
+async def test_metrics_count_outcomes_tokens_and_waits(desk):
+    await desk.ask()
+    await desk.store.cancel("query", (await desk.ask()).id)
+    result = RESULT.model_copy(update={"usage": Usage(input_tokens=70, output_tokens=5)})
+    await (await desk.start()).answer(result, "?")
+
+    found = await samples(desk.store)
+    assert found["citeloop_jobs_total", "query", "answered"] == 1
+    assert found["citeloop_jobs_total", "query", "cancelled"] == 1
+    assert found["citeloop_tokens_total", "input"] == 70
+    assert found["citeloop_queue_wait_seconds_count", "queries"] == 1
+    assert found["citeloop_jobs_running", "queries"] == 0
+
+
+async def test_metrics_show_the_depth_of_each_queue(fake_store):
+    await fake_store.submit_query(QueryRequest(question="Why?"))
+
+    found = await samples(fake_store)
+    assert [found["citeloop_queue_depth", queue] for queue in ("queries", "ingest")] == [1, 0]
+
+
+async def test_each_caller_has_a_rate_of_its_own(fake_store):
+    for caller in ("ann", "ann", "bob"):
+        await fake_store.gate.count_request(caller, per_minute=2)
+
+    with pytest.raises(OverloadedError) as raised:
+        await fake_store.gate.count_request("ann", per_minute=2)
+    assert 1 <= raised.value.retry_after <= 60
