@@ -27,9 +27,11 @@ def _loop_of(process_id: int) -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _run(awaitable: Awaitable[Value]) -> Value:
+def _run(start: Callable[[], Awaitable[Value]]) -> Value:
+    """`start` is called on the loop: a generator belongs to the thread that first steps it."""
+
     async def wait() -> Value:
-        return await awaitable
+        return await start()
 
     with _loop_lock:
         loop = _loop_of(os.getpid())
@@ -44,7 +46,7 @@ def _blocking(
     method: Callable[Concatenate[AsyncClient, Arguments], Awaitable[Value]],
 ) -> Callable[Concatenate["Client", Arguments], Value]:
     def call(self: "Client", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        return _run(method(self._client, *args, **kwargs))
+        return _run(lambda: method(self._client, *args, **kwargs))
 
     functools.update_wrapper(call, method)
     return call
@@ -59,7 +61,7 @@ def _iterating(
         # A caller that stops early drops `values`, and asyncio then closes it on its own loop.
         # Waiting for that here could deadlock: a collection may run in that loop's thread.
         values = method(self._client, *args, **kwargs)
-        while (value := _run(anext(values, None))) is not None:
+        while (value := _run(lambda: anext(values, None))) is not None:
             yield value
 
     functools.update_wrapper(iterate, method)
