@@ -1,0 +1,195 @@
+"""Syncs that overlap or are killed, and servers that die, leave the index right."""
+
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from citeloop.errors import UnavailableError
+from citeloop.knowledge.store.layout import Store
+from citeloop.knowledge.store.records import Change, Entry
+from citeloop.knowledge.store.shelf import Shelf
+from citeloop.knowledge.sync import Watcher
+from citeloop.schemas import IndexResult
+from tests.knowledge.library import plan
+from tests.processes import ChromaServer, wait_until
+
+
+class KilledError(Exception):
+    pass
+
+
+def kill():
+    raise KilledError
+
+
+class Interruption(Watcher):
+    """Does something else at the `nth` pause of a batch."""
+
+    def __init__(self, nth, action):
+        self.pauses, self.nth, self.action = itertools.count(), nth, action
+
+    def check(self):
+        if next(self.pauses) == self.nth:
+            self.action()
+
+
+# A batch of one new file pauses before it reads, parses, embeds and commits.
+PAUSES = range(4)
+
+
+@pytest.mark.parametrize("pause", PAUSES)
+def test_a_killed_batch_shows_nothing_and_can_run_again(library, indexer, pause):
+    library.write({"a.txt": "The tide turns."})
+    [batch] = plan(indexer).batches
+    with pytest.raises(KilledError):
+        indexer.run(batch, Interruption(pause, kill))
+    assert library.found("tide") == []
+    assert indexer.run(batch, Watcher()).added == 1
+    assert library.found("tide", mode="vector") == ["a.txt"]
+
+
+def test_a_batch_that_is_delivered_twice_counts_the_same_and_embeds_once(library, indexer):
+    library.write({"a.txt": "The tide turns."})
+    [batch] = plan(indexer).batches
+    assert indexer.run(batch, Watcher()) == IndexResult(added=1, chunks_embedded=1)
+    assert indexer.run(batch, Watcher()) == IndexResult(added=1)
+
+
+@pytest.mark.parametrize("pause", PAUSES)
+def test_a_slow_batch_cannot_undo_a_later_edit(library, indexer, pause):
+    library.write({"a.txt": "The old rule."})
+    [slow] = plan(indexer).batches
+    indexer.run(slow, Interruption(pause, lambda: library.sync({"a.txt": "The new rule."})))
+    assert library.knowledge.read("a.txt").text == "The new rule."
+
+
+def test_a_slow_batch_cannot_bring_a_deleted_file_back(library, indexer):
+    def delete():
+        (library.folder / "a.txt").unlink()
+        library.sync({"b.txt": "Another."})
+
+    library.write({"a.txt": "The old rule."})
+    indexer.run(plan(indexer).batches[0], Interruption(PAUSES[-1], delete))
+    assert list(library.states()) == ["b.txt"]
+
+
+@pytest.mark.parametrize("pause", PAUSES)
+def test_a_slow_batch_survives_a_whole_rebuild(library, indexer, pause):
+    library.sync({"b.txt": "Another."})
+    library.write({"a.txt": "The tide turns."})
+    hasty = library.with_settings(index_grace=0)
+    indexer.run(plan(indexer).batches[0], Interruption(pause, lambda: hasty.sync(rebuild=True)))
+    assert library.found("tide", mode="vector") == ["a.txt", "b.txt"]
+
+
+def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
+    def sweep_while_it_is_not_pending():
+        entry = library.knowledge.store.catalogue.latest().files.entries["a.txt"]
+        library.knowledge.store.catalogue.commit(lambda _: Change({"a.txt": None}))
+        library.with_settings(index_grace=0).sync({"b.txt": "Edited."}, paths=["b.txt"])
+        library.knowledge.store.catalogue.commit(lambda _: Change({"a.txt": entry}))
+
+    library.sync({"b.txt": "Another."})
+    library.write({"a.txt": "The tide turns."})
+    result = indexer.run(plan(indexer).batches[0], Interruption(3, sweep_while_it_is_not_pending))
+    assert result.chunks_embedded == 2
+    library.assert_equals_a_fresh_index()
+
+
+def test_a_sweep_that_died_holds_syncs_up_only_for_a_while(library, monkeypatch):
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_PATIENCE", 0.1)
+    library.sync()
+    catalogue = library.knowledge.store.catalogue
+    catalogue.commit(lambda now: Change(header=replace(now.header, sweeps=1, sweeping="dead")))
+    assert library.sync({"a.txt": "The tide turns."}).added == 1
+
+
+def test_no_commit_is_lost_among_writers_that_race(library, monkeypatch):
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_RESTATEMENTS", 7)
+
+    def write(writer):
+        catalogue = Store(library.settings).catalogue
+        for number in range(12):
+            catalogue.commit(lambda _, path=f"{writer}/{number}": Change({path: Entry(size=0)}))
+
+    with ThreadPoolExecutor(4) as writers:
+        list(writers.map(write, range(4)))
+    assert len(library.states()) == 48
+    assert library.rows("catalogue") < 20
+
+
+def test_a_writer_that_slept_through_a_restatement_loses_its_race(library, monkeypatch):
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_RESTATEMENTS", 2)
+    library.sync()
+    others, seen = Store(library.settings).catalogue, []
+
+    def doze(now):
+        seen.append(len(now.files.entries))
+        for number in range(5 if len(seen) == 1 else 0):
+            others.commit(lambda _, path=str(number): Change({path: Entry(size=0)}))
+        return Change({"late": Entry(size=0)})
+
+    Store(library.settings).catalogue.commit(doze)
+    assert seen == [0, 5]
+    assert len(library.states()) == 6
+
+
+def test_searches_see_one_whole_version_while_two_syncs_run(make_library):
+    def edition(number):
+        return f"# North\n\nLamp edition {number}.\n\n# South\n\nLamp edition {number} too."
+
+    def keep_syncing(rebuild):
+        while not enough.is_set():
+            library.sync(rebuild=rebuild)
+
+    library, enough = make_library(), threading.Event()
+    library.sync({"lamp.md": edition(0)})
+    with ThreadPoolExecutor(2) as pool:
+        syncs = [pool.submit(keep_syncing, rebuild) for rebuild in (False, True)]
+        try:
+            for number in range(1, 6):
+                library.write({".draft": edition(number)})
+                (library.folder / ".draft").replace(library.folder / "lamp.md")
+                wait_until(lambda n=number: f"edition {n}" in whole_version(library))
+        finally:
+            enough.set()
+    assert [sync.result() for sync in syncs] == [None, None]
+    library.assert_equals_a_fresh_index()
+
+
+def whole_version(library):
+    for mode in ("keyword", "vector", "hybrid"):
+        north, south = library.knowledge.search("lamp", mode=mode).results
+        assert north.version == south.version
+    return north.text
+
+
+def test_chroma_killed_in_mid_write_loses_nothing(make_library, tmp_path, monkeypatch):
+    put, writes = Shelf.put, itertools.count()
+
+    def put_while_it_dies(shelf, blobs):
+        killer = threading.Timer(0.002, chroma.kill)
+        if len(blobs) > 1 and next(writes) == 0:
+            killer.start()
+            try:
+                put(shelf, blobs)
+            finally:
+                killer.join()
+        else:
+            put(shelf, blobs)
+
+    with ChromaServer(tmp_path) as chroma:
+        library = make_library(chroma_url=chroma.url)
+        library.sync({"first.txt": "The first note."})
+        assert library.found("note") == ["first.txt"]
+        monkeypatch.setattr(Shelf, "put", put_while_it_dies)
+        with pytest.raises(UnavailableError, match=r"Cannot reach Chroma.*CITELOOP_CHROMA_URL"):
+            library.sync({f"{n}.txt": f"The note {n}." for n in range(40)})
+        with pytest.raises(UnavailableError):
+            library.found("note")
+        chroma.start()
+        assert library.sync() == IndexResult(added=40, unchanged=1)
+        library.assert_equals_a_fresh_index()
