@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
@@ -51,7 +51,7 @@ class Tools:
         self._library = library
 
     def register(self, server: MCPServer) -> None:
-        titles = {
+        titles: dict[str, Callable[..., object]] = {
             "Search the documents": self.search_documents,
             "Find exact text": self.grep_documents,
             "Read a document": self.read_document,

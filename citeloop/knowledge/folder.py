@@ -159,6 +159,8 @@ class _Walk:
                 loops = self.root.is_relative_to(target)
                 ignored = self.ignored and self.ignored.match_file(f"{path}/")
                 return None if loops or ignored else entry.stat(follow_symlinks=False)
+            if self.ignored and self.ignored.match_file(target.relative_to(self.root)):
+                return None
         # A link to a folder inside is left out: its files are listed under their own names.
         status = entry.stat()
         return status if stat.S_ISREG(status.st_mode) else None

@@ -28,6 +28,7 @@ from citeloop.settings.reading import MEGABYTE, ReadingSettings
 
 _LENGTH = struct.Struct("!Q")
 _WATCH_INTERVAL = 0.05
+_BLOATED_MB = 200
 
 
 class ReaderProcess:
@@ -64,10 +65,14 @@ class ReaderProcess:
     def _ask(self, data: bytes, name: str, on_page: OnPage | None) -> dict[str, Any]:
         try:
             self._child = self._child or _Child(self._settings)
-            return self._child.ask(data, name, on_page)
+            reply = self._child.ask(data, name, on_page)
         except BaseException:
             self.close()
             raise
+        # Memory that a large file left behind would count against the next one.
+        if self._child.megabytes() > _BLOATED_MB:
+            self.close()
+        return reply
 
 
 class _ChildDiedError(Exception):
@@ -108,6 +113,12 @@ class _Child:
                 on_page(*reply["page"])
                 deadline += time.monotonic() - paused
 
+    def megabytes(self) -> float:
+        try:
+            return float(psutil.Process(self._process.pid).memory_info().rss / MEGABYTE)
+        except psutil.NoSuchProcess:
+            return 0
+
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -131,9 +142,8 @@ class _Child:
         if time.monotonic() > deadline:
             raise over_limit(f"Reading it took over {seconds:g} s", "parse_timeout", code="timeout")
         # Watched from here because macOS does not enforce a memory rlimit.
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if psutil.Process(self._process.pid).memory_info().rss > megabytes * MEGABYTE:
-                raise over_limit(f"Reading it took over {megabytes} MB", "parse_memory_mb")
+        if self.megabytes() > megabytes:
+            raise over_limit(f"Reading it took over {megabytes} MB of memory", "parse_memory_mb")
 
 
 def _as_extraction(reply: dict[str, Any]) -> Extraction:

@@ -16,5 +16,5 @@ class ReadingSettings(SettingsGroup):
     """How far one file may expand, as unzipped XML or as text, in megabytes."""
     parse_timeout: float = Field(300, gt=0, allow_inf_nan=False)
     """The seconds that reading one file may take."""
-    parse_memory_mb: int = Field(2048, ge=128)
+    parse_memory_mb: int = Field(2048, ge=256)
     """The memory that reading one file may take, in megabytes."""

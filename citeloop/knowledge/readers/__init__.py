@@ -1,5 +1,7 @@
 """Turns a file's bytes into text with its pages and headings. docs/formats.md has the rules."""
 
+from contextlib import closing
+
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.readers.draft import Draft
 from citeloop.knowledge.readers.formats import read_any
@@ -24,7 +26,8 @@ def extract(
     """
     check_file_size(len(data), settings)
     draft = Draft(settings)
-    for done, total in read_any(Source(data, name, settings), draft):
-        if on_page:
-            on_page(done, total)
+    with closing(read_any(Source(data, name, settings), draft)) as pages:
+        for done, total in pages:
+            if on_page:
+                on_page(done, total)
     return draft.finish()

@@ -24,6 +24,7 @@ _DECLARATION = re.compile(
 _CONTROL_BYTES = bytes([*range(8), *range(14, 26), *range(28, 32)])
 _NEVER_IN_TEXT = re.compile("[\0-\x07\x0e-\x19\ufffd-\uffff\ue000-\uf8ff]")
 _NON_ASCII_RUN = re.compile(rb"[\x80-\xff]+")
+_C1_BYTE = re.compile(rb"[\x80-\x9f]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # Signs that text was not Windows-1252: a run of accents, a symbol or a capital inside a word, or
 # a letter that is rare in the West and common in a neighbouring code page.
@@ -37,9 +38,10 @@ _SAMPLE = 200_000
 
 def decode(data: bytes) -> str:
     """Raises UnreadableFileError for bytes that are not text."""
-    if wide := _decode_wide(data):
+    if (wide := _decode_wide(data)) is not None:
         return wide
-    data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")
+    # Zeros at the end are padding, unless there is nothing else.
+    data = (data.rstrip(b"\0") or data).removeprefix(codecs.BOM_UTF8)
     if len(data) - len(data.translate(None, _CONTROL_BYTES)) > max(2, len(data) // 50):
         raise unsupported("binary data")
     if data.isascii() and b"\x1b$B" in data:
@@ -102,7 +104,9 @@ def _guess_code_page(data: bytes) -> str:
     import chardet
 
     sample = _telling_sample(data)
-    guess = chardet.detect(sample, include_encodings=_CODE_PAGES, compat_names=False)
+    # ISO 8859 has control codes where Windows has letters, and chardet overlooks a few of them.
+    pages = [p for p in _CODE_PAGES if not (p.startswith("iso") and _C1_BYTE.search(sample))]
+    guess = chardet.detect(sample, include_encodings=pages, compat_names=False)
     # A few accents or symbols fit many code pages, and Windows-1252 is by far the most common.
     western = not _NOT_WESTERN.search(sample.decode("cp1252", "replace"))
     if not guess["encoding"] or (western and guess["confidence"] < _WEAK_CONFIDENCE):

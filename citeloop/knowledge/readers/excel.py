@@ -18,7 +18,7 @@ from citeloop.knowledge.readers.tables import Row, stacked_tables, table_lines
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MERGED = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
-_PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|[A-Z])')
+_PRINT_CODE = re.compile(r'&(?:(&)|"[^"]*"|K[0-9A-F+-]{6}|\d+|[A-Z])')
 
 
 def read(source: Source, draft: Draft) -> None:
@@ -72,11 +72,12 @@ class _Cells:
         return row
 
     def _text(self, cell: Element) -> str:
-        kind, stored = cell.get("t", "n"), cell.findtext("{*}v")
+        kind, content = cell.get("t", "n"), {name_of(child): child for child in cell}
+        if "is" in content:
+            return _rich_text(content["is"])
+        stored: str | None = content["v"].text if "v" in content else None
         if not stored:
-            if (inline := find(cell, "is")) is not None:
-                return _rich_text(inline)
-            self.uncalculated += kind == "n" and find(cell, "f") is not None
+            self.uncalculated += kind == "n" and "f" in content
             return ""
         if kind == "s":
             return self._strings[int(stored)]
@@ -97,7 +98,7 @@ def _write_sheet(package: Package, part: str, cells: _Cells, draft: Draft) -> No
         if (name := name_of(element)) == "mergeCell":
             merged.append(element.get("ref", ""))
         elif name == "headerFooter":
-            margins += [_PRINT_CODE.sub(" ", m.text or "").replace("&&", "&") for m in element]
+            margins += [_PRINT_CODE.sub(lambda c: c[1] or " ", m.text or "") for m in element]
         else:
             number = int(element.get("r", number + 1))
             if row := cells.row(element):

@@ -1,7 +1,7 @@
 """Picks the reader for a file by its content. The extension only tells kinds of text apart."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from importlib import import_module
 
 from citeloop.errors import UnreadableFileError
@@ -31,7 +31,7 @@ _TEXT_READERS = {
 _NEVER_TEXT = (".pdf", ".docx", ".xlsx", ".pptx")
 
 
-def read_any(source: Source, draft: Draft) -> Iterator[tuple[int, int]]:
+def read_any(source: Source, draft: Draft) -> Generator[tuple[int, int], None, None]:
     """Write the file's text into `draft`, yielding (done, total) where it has pages."""
     try:
         # Loaded by name, so that a folder of Markdown never pays for importing PDFium.

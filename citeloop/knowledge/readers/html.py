@@ -70,9 +70,10 @@ class _Flow:
             self._words.append("\n")
         elif tag == "sup" and not node.css_first("sup *"):
             self._words.append(superscript(node.text()))
-        elif tag in _SET_APART:
+        elif tag in _SET_APART or (tag == "a" and node.prev and node.prev.tag == "a"):
+            # Style sheets keep these apart, with no space in the markup.
             self._words.append(" ")
-            self._descend(node, then=partial(self._words.append, " "))
+            self._descend(node, then=partial(self._words.append, " " * (tag != "a")))
         elif tag in _BLOCKS or tag in _HEADINGS or tag in ("li", "pre"):
             self._flush()
             self._visit_block(node, tag)
@@ -131,7 +132,7 @@ class _Flow:
         for caption in (child for child in table.iter() if child.tag == "caption"):
             self._draft.paragraph(self._text_of(caption))
         rows = _rows(table)
-        tags = [cell.tag for cell in rows[0]]
+        tags = [cell.tag for cell in next(row for row in rows if len(row) > 1)]
         header = None if "th" not in tags else "td" not in tags[1:]
         self._draft.items(table_lines(self._grid(rows), header))
 

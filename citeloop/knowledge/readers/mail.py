@@ -3,7 +3,7 @@
 import contextlib
 import email
 import email.policy
-from email.message import EmailMessage
+from email.message import MIMEPart
 
 from citeloop.knowledge.readers import html
 from citeloop.knowledge.readers.decoding import decode
@@ -18,18 +18,16 @@ def read(source: Source, draft: Draft) -> None:
         f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]
     )
     if (body := message.get_body(("html", "plain"))) is not None:
-        write = html.write if body.get_content_subtype() == "html" else _write_plain
-        write(_text(body), draft)
+        if body.get_content_subtype() == "html":
+            html.write(_text(body), draft)
+        else:
+            draft.paragraph(_text(body))
     attached = [one_line(part.get_filename() or "") for part in message.iter_attachments()]
     if names := ", ".join(filter(None, attached)):
         draft.warnings.append(f"Its attachments were not read: {names[:300]}.")
 
 
-def _write_plain(text: str, draft: Draft) -> None:
-    draft.paragraph(text)
-
-
-def _text(part: EmailMessage) -> str:
+def _text(part: MIMEPart) -> str:
     data = part.get_payload(decode=True)
     assert isinstance(data, bytes)
     with contextlib.suppress(LookupError, ValueError):

@@ -30,10 +30,10 @@ def read(source: Source, draft: Draft) -> None:
             continue
         first, last = token.map
         draft.verbatim("".join(lines[written:first]))
+        written = first
         if token.type == "heading_open":
             draft.enter_section(_without_markup(tokens[index + 1].content), int(token.tag[1]))
-            written = first
-        else:
+        elif _fits_header(lines[first:last]):
             for line in table_lines(map(as_row, _rows(tokens, index)), header=True):
                 draft.verbatim(f"{line}\n")
             written = last
@@ -44,6 +44,12 @@ def _without_markup(text: str) -> str:
     spans = _INLINE.parseInline(text)[0].children or []
     shown = ("text", "code_inline", "softbreak")
     return "".join(span.content or " " for span in spans if span.type in shown)
+
+
+def _fits_header(table: list[str]) -> bool:
+    """The parser drops cells beyond the header's, so such a table is better left as it is."""
+    bars = [line.replace("\\|", "").strip(" \t>\n").strip("|").count("|") for line in table]
+    return max(bars) <= bars[1]
 
 
 def _rows(tokens: list[Token], index: int) -> list[list[str]]:

@@ -10,23 +10,36 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
 BUILT_IN_FORMATS = {
-    1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00",
+    1: "0",
+    2: "0.00",
+    3: "#,##0",
+    4: "#,##0.00",
+    9: "0%",
+    10: "0.00%",
+    11: "0.00E+00",
     **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0"),
     **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00"),
     **dict.fromkeys((14, 15, 16, *range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd"),
     **dict.fromkeys((18, 20, 32, 34), "h:mm"),
     **dict.fromkeys((19, 21, 33, 35, 45, 47), "h:mm:ss"),
-    17: "mmm-yy", 22: "yyyy-mm-dd h:mm", 46: "[h]:mm:ss", 48: "0.0E+0",
+    17: "mmm-yy",
+    22: "yyyy-mm-dd h:mm",
+    46: "[h]:mm:ss",
+    48: "0.0E+0",
 }
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|e[+-][0#]+|.', re.I | re.S)
 _DURATION = re.compile(r"\[(?:h+|m+|s+)\]", re.I)
+_CONDITION = re.compile(r"\[[<>=]")
+_ALREADY_GENERAL = re.compile(r"-?[1-9]\d{0,8}(?:\.\d{0,5}[1-9])?")
 _DIGITS = ("0", "#", "?")
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def show_stored(stored: str, code: str, from_1904: bool = False) -> str:
     """`stored` is the number as the file spells it. What cannot be formatted is left as it is."""
+    if code == "General" and _ALREADY_GENERAL.fullmatch(stored):
+        return stored
     try:
         return show(float(stored), code, from_1904)
     except (ValueError, ArithmeticError):
@@ -35,15 +48,16 @@ def show_stored(stored: str, code: str, from_1904: bool = False) -> str:
 
 def show(number: float, code: str = "General", from_1904: bool = False) -> str:
     sections = _sections(code)
-    tokens = sections[0]
+    # Under conditions, the first section may be meant for numbers of quite another size.
+    tokens = ["General"] if _CONDITION.search(code) else sections[0]
     letters = {token.lower() for token in tokens}
     if any(map(_DURATION.fullmatch, tokens)):
         return show_duration(timedelta(days=number), seconds="s" in letters)
-    if letters & set("ymdhs"):
+    if letters & set("ymdhs") and (":" in letters or not letters & set(_DIGITS)):
         return _show_moment(number, letters, from_1904)
     # Excel keeps 15 digits, which is what hides the 4 at the end of 0.1 + 0.2.
     value = Decimal(f"{number:.15g}")
-    if value < 0 and len(sections) > 1 and set(sections[1]) & set(_DIGITS):
+    if value < 0 and tokens is sections[0] and sections[1:] and set(sections[1]) & set(_DIGITS):
         shown = _show_number(-value, sections[1])
         # Colour alone can mark a negative, and text has none.
         return shown if set(shown) & set("-−(") else f"-{shown}"

@@ -26,11 +26,11 @@ class Layout:
             page: {_title_key(title): level for title, level in titles.items()}
             for page, titles in bookmarks.items()
         }
-        self._sizes: Counter[float] = Counter()
+        self._faces: Counter[tuple[float, bool]] = Counter()
 
     def write(self, lines: Sequence[Line], draft: Draft) -> None:
         for line in lines:
-            self._sizes[line.size] += len(line.text)
+            self._faces[line.size, line.bold] += len(line.text)
         titles, leading = self._bookmarks.get(draft.page or 0, {}), _usual_leading(lines)
         block: list[Line] = []
         at = 0
@@ -52,18 +52,20 @@ class Layout:
 
     def _write_block(self, block: list[Line], titles: dict[str, int], draft: Draft) -> None:
         text = _unwrap(block)
-        if level := titles.get(_title_key(text)) or self._level_by_size(block, text):
+        if level := titles.get(_title_key(text)) or self._level_by_type(block, text):
             draft.heading(text, level)
         else:
             draft.paragraph(text)
 
-    def _level_by_size(self, block: list[Line], text: str) -> int | None:
-        """Only where there is no outline to go by. Larger type ranks higher."""
-        size, body = block[0].size, self._sizes.most_common(1)[0][0]
+    def _level_by_type(self, block: list[Line], text: str) -> int | None:
+        """Only where there is no outline to go by. Larger type ranks higher, then bold type."""
         worded = sum(map(str.isalpha, text)) > 1 and not text.endswith((".", ","))
-        if self._bookmarks or size < _HEADING_SCALE * body or len(text) > _LONGEST_HEADING:
+        if self._bookmarks or not worded or len(text) > _LONGEST_HEADING:
             return None
-        return max(1, 1000 - round(size)) if worded else None
+        line, (body_size, body_is_bold) = block[0], self._faces.most_common(1)[0][0]
+        emphasised = line.bold and not body_is_bold and len(block) == 1 and len(line.cells) < 3
+        stands_out = line.size >= (1 if emphasised else _HEADING_SCALE) * body_size
+        return -round(line.size) if stands_out else None
 
 
 def _title_key(title: str) -> str:
@@ -83,11 +85,14 @@ def _usual_leading(lines: Sequence[Line]) -> float:
 def _parted(above: Line, below: Line, leading: float) -> bool:
     if abs(above.size - below.size) > 0.1 * below.size:
         return True
+    if above.bold != below.bold and not below.text[0].islower():
+        return True
     step = (above.bottom - below.top) / below.size
     if step < -1:
         # A sentence can run on at the top of the next column.
         return not below.text[0].islower()
-    return step > max(leading, 1.1) + 0.3
+    in_mid_sentence = below.text[0].islower() and not _SENTENCE_END.search(above.text)
+    return step > max(leading, 1.1) + (0.8 if in_mid_sentence else 0.3)
 
 
 def _unwrap(block: list[Line]) -> str:
@@ -95,17 +100,24 @@ def _unwrap(block: list[Line]) -> str:
     margin = max(line.cells[-1].right for line in block)
     pieces = [block[0].text]
     for above, below in pairwise(block):
-        room = (margin - above.cells[-1].right) / above.size
-        first_word = min(len(below.text.split()[0]), 15)
-        full = room < 0.6 * first_word + 1 and len(above.text) > 30
-        prose = not any(len(line.cells) > 2 for line in (above, below))
-        runs_on = below.text[0].islower() or (full and prose)
-        if _LIST_MARKER.match(below.text) or _SENTENCE_END.search(above.text) or not runs_on:
+        if not _wraps(above, below, margin):
             pieces.append("\n")
         elif not (_UNSPACED_SCRIPT.match(above.text[-1]) and _UNSPACED_SCRIPT.match(below.text)):
             pieces.append(" ")
         pieces.append(below.text)
     return "".join(pieces)
+
+
+def _wraps(above: Line, below: Line, margin: float) -> bool:
+    if _LIST_MARKER.match(below.text) or _SENTENCE_END.search(above.text) or len(above.text) < 20:
+        return False
+    if below.text[0].islower():
+        return len(above.cells) < 3 and len(below.cells) < 3
+    # With no small letter to go by, only a line of prose with no room for the next word wraps.
+    room = (margin - above.cells[-1].right) / above.size
+    next_word = 0.6 * min(len(below.text.split()[0]), 15)
+    prose = len(above.text.split()) > 6 or bool(_UNSPACED_SCRIPT.search(above.text))
+    return prose and room < next_word + 1 and len(below.cells) == 1
 
 
 def _table_at(lines: Sequence[Line], start: int) -> list[Row]:

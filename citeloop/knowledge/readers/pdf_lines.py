@@ -16,6 +16,7 @@ _WORD = re.compile(r"\S+")
 _BROKEN_WORD = re.compile(r"(\w*)[\x02\ufffe](\w*)")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _SYMBOL_BULLET = re.compile("^[\uf000-\uf0ff](?= |$)")
+_BOLD_FONT = re.compile(rb"Bold|Black|Demi|-Medi$|CMBX", re.I)
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _COLUMN_GAP = 0.9
 """In font sizes. Even justified text seldom has so wide a space."""
@@ -31,6 +32,7 @@ class Line(NamedTuple):
     cells: list[Cell]
     """Its stretches of text between wide gaps."""
     size: float
+    bold: bool
     top: float
     bottom: float
     """The heights of its first and last baseline, which differ after a hyphenated word."""
@@ -66,8 +68,9 @@ class _Page:
                 first, _, left, _ = spans.pop()
             spans.append((first, last, left, right))
         cells = [Cell(self._mend(self.text[a:b]), left, right) for a, b, left, right in spans]
+        bold = self._is_bold(words[-1][0]) and self._is_bold(start)
         top, bottom = self._height(start), self._height(words[-1][1] - 1)
-        return Line([cell for cell in cells if cell.text], size, top, bottom)
+        return Line([cell for cell in cells if cell.text], size, bold, top, bottom)
 
     def _index(self, offset: int) -> int:
         """PDFium counts glyphs, which match the text's code points only on plain pages."""
@@ -84,6 +87,11 @@ class _Page:
         self._direction = (math.cos(angle), math.sin(angle))
         size = abs(pdfium_c.FPDFText_GetFontSize(self._raw, index)) * math.hypot(matrix.c, matrix.d)
         return round(float(size), 1) or 1.0
+
+    def _is_bold(self, offset: int) -> bool:
+        name = ctypes.create_string_buffer(128)
+        pdfium_c.FPDFText_GetFontInfo(self._raw, self._index(offset), name, len(name), None)
+        return bool(_BOLD_FONT.search(name.value))
 
     def _extent(self, offset: int) -> tuple[float, float]:
         box, (cos, sin) = self._box, self._direction

@@ -19,6 +19,7 @@ _VALUE = re.compile(
 )
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}|\d\d?[./]\d\d?[./]\d{2,4}")
 _NO_VALUE = re.compile(r"\W*|#.*|n/?a|nan|null|none|nil|tb[acd]|unknown|pending", re.I)
+_UNIT = re.compile(r"\(\D{1,12}\)|\[\D{1,12}\]|[$€£¥%]|°[CF]|[A-Z]{3}|(?!n/?a)[a-zµμ/²³]{1,5}")
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 80
 _LONGEST_HEADER_CELL = 250
@@ -40,6 +41,8 @@ def table_lines(rows: Iterable[Row], header: bool | None = None) -> Iterator[str
     body = [row for row in body if row != names]
     if titles and _groups(titles[-1], names):
         names = _grouped_names(titles.pop(), names)
+    if len(body) > 1 and _gives_units(body[0], names, body[1]):
+        names = names | {c: f"{names[c]} ({unit.strip('()[]')})" for c, unit in body.pop(0).items()}
     yield from (_line(row, {}) for row in titles)
     used = {column for row in body if not _is_caption(row, names) for column in row}
     if untold := [n for c, n in names.items() if c not in used or len(n) > _LONGEST_NAME]:
@@ -87,18 +90,42 @@ def _find_header(rows: Sequence[Row], certain: bool) -> int | None:
     counts = Counter(column for row in sample for column in row)
     columns = sorted(column for column, count in counts.items() if 2 * count >= len(sample))
     for at, row in enumerate(rows[: min(_MOST_TITLE_ROWS, len(rows) - 1)] if sample else ()):
-        below = rows[at + 1]
+        below, further = rows[at + 1], rows[at + 2] if at + 2 < len(rows) else {}
         # The corner above a column of row labels is often blank.
         covers = all(column in row for column in columns[1:]) and (len(row) > 1 or len(columns) > 1)
-        if not covers and _groups(row, below) and _could_name(below, {}):
+        if further and not covers and _groups(row, below) and _could_name(below, further):
             return at + 1
-        if covers or len(row) > max(2, len(columns) // 2) or (certain and len(row) > 1):
-            if certain or _could_name(row, below):
-                return at
-            # A wide title, such as a label and a date, can still stand above the header.
-            if not (at < 5 and len(row) == 2 and _is_labelled(row)):
-                return None
+        if certain and len(row) > 1:
+            return at
+        if _is_dateline(row, below, further):
+            continue
+        if not covers and len(below) > len(row) and _heads_figures(below, further):
+            continue
+        if covers:
+            return at if _could_name(row, below) else None
+        if len(row) > max(2, len(columns) // 2) and _could_name(row, below):
+            return at
     return None
+
+
+def _is_dateline(row: Row, below: Row, further: Row) -> bool:
+    """Such as `Exported, 2024-03-01`, which is as wide as a table of two columns."""
+    if len(row) != 2 or not (_is_labelled(row) or _PERIOD.fullmatch(row[max(row)])):
+        return False
+    return _heads_figures(below, further) or (_is_labelled(row) and _is_labelled(below))
+
+
+def _heads_figures(row: Row, below: Row) -> bool:
+    """Whether a row of words has figures right under it."""
+    words = not any(is_value(cell) or _NO_VALUE.fullmatch(cell) for cell in row.values())
+    return words and any(map(is_value, below.values()))
+
+
+def _gives_units(row: Row, names: Row, below: Row) -> bool:
+    return min(names) not in row and all(
+        _UNIT.fullmatch(cell) and column in names and is_value(below.get(column, ""))
+        for column, cell in row.items()
+    )
 
 
 def _is_labelled(row: Row) -> bool:

@@ -1,0 +1,61 @@
+import pytest
+
+from tests.readers.files import lines, place_of, read
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<p>Fish &amp;\n  <b>ch</b>ips</p><p>Tea<br>Milk", ["Fish & chips", "Tea", "Milk"]),
+        ("<script>a()</script><style>p{}</style><!-- note -->Seen", ["Seen"]),
+        ("<p hidden>a</p><p style='display: none'>b</p><del>c</del>Seen", ["Seen"]),
+        ("<script src='a.js'/><p>Seen</p>", ["Seen"]),
+        ("<title>Menu</title><h1>Menu</h1>", ["Menu"]),
+        ("<title>Inn</title><h1>Menu</h1>", ["Inn", "Menu"]),
+        ("<ol start=4><li><p>a</p><ul><li>b</ul><li>c</ol>", ["4. a", "- b", "5. c"]),
+        ("<pre>if x:\n    y</pre>", ["if x:", "    y"]),
+        ("<a>Home</a><a>Docs</a>", ["Home Docs"]),
+        ("10<sup>6</sup>", ["10⁶"]),
+        pytest.param("<font>" * 3000 + "Deep", ["Deep"], id="deep"),
+    ],
+)
+def test_a_page_reads_as_a_browser_shows_it(markup, expected):
+    assert lines(markup, "page.html") == expected
+
+
+def test_headings_name_what_follows():
+    found = read("<h1>Inn</h1><h2>Rooms</h2>Six.<h2>Meals</h2>Two.", "page.html")
+    assert place_of(found, "Two") == (None, "Inn > Meals")
+
+
+def test_a_table_row_keeps_its_column_names_across_spans():
+    rows = "<tr><th>Area<th>Shop<th>Staff<tr><td rowspan=2>North<td>Quay<td>3<tr><td>Mast<td>4"
+    assert lines(f"<table>{rows}<tr><td colspan=2>All<td>7</table>", "page.html") == [
+        "Area: North | Shop: Quay | Staff: 3",
+        "Area: North | Shop: Mast | Staff: 4",
+        "Area: All | Staff: 7",
+    ]
+
+
+def test_a_table_needs_no_header_tags():
+    markup = "<table><tr><td>Item<td>Price<tr><td>Tea<td>4</table>"
+    assert lines(markup, "page.html") == ["Item: Tea | Price: 4"]
+
+
+def test_labels_down_the_left_are_pairs_and_no_header():
+    markup = "<table><tr><th>Owner<td>Facilities<tr><th>Status<td>Draft</table>"
+    assert lines(markup, "page.html") == ["Owner | Facilities", "Status | Draft"]
+
+
+def test_a_table_that_lays_out_the_page_keeps_its_headings():
+    markup = "<table><tr><td>Menu<td><h1>News</h1>Open.<tr><td>a<td>b</table>"
+    assert place_of(read(markup, "page.html"), "Open") == (None, "News")
+
+
+def test_a_declared_encoding_is_used():
+    assert read('<meta charset="iso-8859-5">да'.encode("iso-8859-5"), "page.html").text == "да"
+
+
+@pytest.mark.parametrize(("declared", "real"), [("latin1", "utf-8"), ("utf-8", "cp1252")])
+def test_a_false_declaration_is_overruled(declared, real):
+    assert read(f'<meta charset="{declared}">Café'.encode(real), "page.html").text == "Café"

@@ -1,0 +1,107 @@
+from datetime import date, datetime, time, timedelta
+
+import pytest
+from openpyxl.comments import Comment
+from openpyxl.styles import Font
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+
+from tests.readers.files import lines, place_of, read, saved, workbook, zipped
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        ("NA", "General", "NA"),
+        ("007", "@", "007"),
+        (7, "000", "007"),
+        (12.0, "General", "12"),
+        (0.1 + 0.2, "General", "0.3"),
+        (0.00001, "General", "0.00001"),
+        (123456789012345, "General", "123456789012345"),
+        (True, "General", "TRUE"),
+        ("#N/A", "General", "#N/A"),
+        (2.675, "0.00", "2.68"),
+        (0.5, "#.0#", "0.5"),
+        (0.155, "0.0%", "15.5%"),
+        (1200.5, '"$"#,##0.00', "$1,200.50"),
+        (1200.5, "#,##0.00\\ [$€-407]", "1,200.50 €"),
+        (-5, "0.00", "-5.00"),
+        (-5, "0;[Red]0", "-5"),
+        (-1200, '_(* #,##0_);_(* \\(#,##0\\);_(* "-"_)', "(1,200)"),
+        (2_500_000, '0.0,,"M"', "2.5M"),
+        (2_500_000, "#,##0,_)", "2,500,000"),
+        (500, '[>=1000000]0.0,,"M";0', "500"),
+        (500, "#,##0 USD", "500 USD"),
+        (5551234, "000-0000", "555-1234"),
+        (3, '0 "days"', "3 days"),
+        (12345, "0.00E+00", "1.23E+04"),
+        (1.5, "# ?/?", "1.5"),
+        (date(2024, 3, 1), "mm-dd-yy", "2024-03-01"),
+        (date(2024, 3, 1), "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy", "2024-03-01"),
+        (date(2024, 3, 1), "mmm-yy", "2024-03"),
+        (datetime.fromisoformat("2024-03-01T14:30"), "m/d/yy h:mm", "2024-03-01 14:30"),
+        (time(14, 30), "h:mm AM/PM", "14:30"),
+        (timedelta(hours=26, minutes=5), "[h]:mm", "26:05"),
+        (1e20, "yyyy-mm-dd", "1e+20"),
+    ],
+)
+def test_a_cell_reads_as_its_author_saw_it(value, code, shown):
+    book = workbook([[value]])
+    book.active["A1"].number_format = code
+    assert lines(saved(book)) == ["Sheet", shown]
+
+
+def test_dates_of_an_old_mac_workbook_are_not_four_years_out():
+    book = workbook([[date(2024, 3, 1)]])
+    book.epoch = CALENDAR_MAC_1904
+    assert lines(saved(book))[1] == "2024-03-01"
+
+
+def test_each_sheet_with_text_is_a_heading():
+    book = workbook([["Item", "Price"], ["Tea", 4]])
+    book.create_sheet("Blank")
+    book.create_sheet("Staff").append(["Three cooks"])
+    found = read(saved(book))
+    assert found.text == "Sheet\n\nItem: Tea | Price: 4\n\nStaff\n\nThree cooks"
+    assert place_of(found, "cooks") == (None, "Staff")
+
+
+def test_formatted_empty_columns_and_a_far_cell_cost_nothing():
+    book = workbook([["Item", "Price"], ["Tea", 4]])
+    for column in range(3, 3000):
+        book.active.cell(1, column).font = Font(bold=True)
+    book.active["XFD1048576"] = "stray"
+    assert lines(saved(book))[1:] == ["Item: Tea | Price: 4", "stray"]
+
+
+def test_a_cell_merged_down_labels_each_of_its_rows():
+    book = workbook([["Region", "Shop"], ["North", "Quay"], [None, "Mast"]])
+    book.active.merge_cells("A2:A3")
+    assert lines(saved(book))[2] == "Region: North | Shop: Mast"
+
+
+def test_comments_and_printed_headers_are_read():
+    book = workbook([["Tea"]])
+    book.active["A1"].comment = Comment("Ask first.", "")
+    book.active.oddHeader.center.text = "&BR&&D only"
+    assert lines(saved(book))[2:] == ["Comment on A1: Ask first.", "R&D only"]
+
+
+def test_a_formula_that_was_never_calculated_is_reported():
+    found = read(saved(workbook([["Sum", "=1+1"]])))
+    assert "no saved result" in found.warnings[0]
+
+
+def test_an_open_document_spreadsheet_is_read():
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="12"/>'
+    rows = [text.format("Item") + text.format("Price"), text.format("Tea") + number]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    data = zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="Menu">{body}</table:table>',
+        }
+    )
+    assert lines(data, "menu.ods") == ["Menu", "Item: Tea | Price: 12"]
