@@ -1,5 +1,6 @@
 """An index job: one task plans it, batches fan out over the ingest workers, one task ends it."""
 
+import math
 import time
 
 from citeloop.errors import CiteloopError
@@ -72,7 +73,7 @@ class _Progress(Watcher):
         self._run, self._total = run, total
         self.embedded_before = int(run.checkpoint or 0)
         self._done = -1
-        self._told = time.monotonic()
+        self._told = -math.inf
 
     def check(self) -> None:
         self._run.raise_if_stopped()

@@ -17,9 +17,9 @@ def ask_all(
     settings: Settings, corpus: Corpus, cases: Sequence[Case], reporter: Reporter
 ) -> AnswerScores:
     given = {name: getattr(settings, name) for name in settings.model_fields_set}
+    given["memory"] = False  # It would let one question help the next.
     attempts: list[Attempt] = []
-    # A memory would let one question help the next.
-    with citeloop.Agent(sync=False, **given | {"memory": False}) as agent:
+    with citeloop.Agent(sync=False, **given) as agent:
         for case in cases:
             reporter.advance("Answering", len(attempts), len(cases))
             attempts.append(_judge(case, agent.ask(case.text, options=_OPTIONS), corpus))

@@ -65,5 +65,5 @@ def _query_store(
     collection: Collection, vector: Vector | list[float], n: int, ids: list[str] | None
 ) -> dict[str, float]:
     query = VectorStoreQuery(query_embedding=list(map(float, vector)), similarity_top_k=n)
-    found = CosineChromaStore(collection).query(query, ids=ids)
+    found = CosineChromaStore.from_collection(collection).query(query, ids=ids)
     return dict(zip(found.ids or [], found.similarities or [], strict=True))

@@ -72,7 +72,7 @@ class Shelf:
 
     def digests(self, since: int) -> dict[int, str]:
         """The digest of each blob whose key is `since` or more, without their data."""
-        found = self.collection.get(where={self._key_field: {"$gte": since}}, include=["uris"])
+        found = self.collection.get(where=self._where("$gte", since), include=["uris"])
         rows = zip(found["ids"], found["uris"] or [], strict=True)
         return {int(row): digest for row, digest in rows if row.isdigit()}
 
@@ -82,7 +82,10 @@ class Shelf:
 
     def delete(self, keys: Sequence[int]) -> None:
         for some in slices(keys, ROWS_PER_REQUEST):
-            self.collection.delete(where={self._key_field: {"$in": some}})
+            self.collection.delete(where=self._where("$in", some))
+
+    def _where(self, operator: str, operand: object) -> dict[str, Any]:
+        return {self._key_field: {operator: operand}}
 
     def _add(self, rows: Iterable[_Row]) -> None:
         request: list[_Row] = []
@@ -118,7 +121,8 @@ class Shelf:
         }
         if len(rest) < len(ids):
             return None
-        return zlib.decompress(base64.b64decode(head.fields["data"] + "".join(map(rest.get, ids))))
+        pieces = [head.fields["data"], *(rest[row] for row in ids)]
+        return zlib.decompress(base64.b64decode("".join(pieces)))
 
 
 def _cut(key: int, data: bytes, key_field: str) -> list[_Row]:

@@ -1,0 +1,96 @@
+import gzip
+import json
+import math
+
+import pytest
+
+from citeloop.errors import InvalidInputError
+from citeloop.evaluation import evaluate
+from citeloop.evaluation.scores import holds_answer, score_retrieval
+from citeloop.knowledge.base import KnowledgeBase
+from tests.standins import ScriptedModel, call, cite, say
+
+CORPUS = [
+    {"_id": "a/1", "title": "Leave", "text": "Staff get 27 days of leave each year."},
+    {"_id": "A/1", "title": "", "text": "The ferry leaves the harbour at six."},
+    {"_id": 3, "text": "Bees make honey."},
+]
+
+
+def lines(rows):
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
+
+
+def test_the_measures_match_a_worked_example():
+    scores = score_retrieval([(["x", "a", "y", "b"], {"a": 1, "b": 2, "c": 1}), ([], {"a": 1})])
+    found, ideal = 1 / math.log2(3) + 2 / math.log2(5), 2 + 1 / math.log2(3) + 1 / 2
+    assert scores.ndcg_at_10 == pytest.approx(found / ideal / 2)
+    assert (scores.recall_at_10, scores.mrr_at_10) == pytest.approx((1 / 3, 1 / 4))
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "right"),
+    [
+        ("They get 27 days [1].", "27", True),
+        ("They get 127 days [1].", "27", False),
+        ("Nobody knows [1].", "1", False),
+        ("It was a Shackle-Pin.", "the shackle pin", True),
+        ("About 1,200 crowns.", "1200", True),
+        ("他们丢了308分。", "308分", True),
+    ],
+)
+def test_an_answer_is_matched_by_whole_words(answer, expected, right):
+    assert holds_answer(answer, [expected]) is right
+
+
+def test_a_beir_folder_is_scored_in_a_knowledge_base_of_its_own(settings, tmp_path):
+    (tmp_path / "corpus.jsonl.gz").write_bytes(gzip.compress(lines(CORPUS).encode()))
+    queries = [{"_id": "q0", "text": "unjudged"}, {"_id": "q1", "text": "ferry"}]
+    (tmp_path / "queries.jsonl").write_text(lines([*queries, {"_id": "q2", "text": "insects"}]))
+    (tmp_path / "qrels.tsv").write_text("query-id\tcorpus-id\tscore\nq1\tA/1\t1\nq2\t3\t1\n")
+    evaluation = evaluate(tmp_path, settings)
+    ndcg = {mode: scores.ndcg_at_10 for mode, scores in evaluation.retrieval.items()}
+    assert ndcg == {"hybrid": 1, "vector": 1, "keyword": 0.5}
+    assert (evaluation.documents, evaluation.questions, evaluation.answers) == (3, 2, None)
+    assert evaluate(tmp_path, settings, limit=1).retrieval["keyword"].ndcg_at_10 == 1
+    assert KnowledgeBase(settings).state().ready == 0
+
+
+def test_questions_about_the_data_folder_score_answers_and_declining(settings, tmp_path):
+    def script(prompt):
+        if "leave" not in prompt.question:
+            return [call("vector_search", query=prompt.question), say("I could not find that.")]
+        return [call("vector_search", query=prompt.question), cite(fact, "27 days")]
+
+    fact = CORPUS[0]["text"]
+    (settings.data / "leave.txt").write_text(fact)
+    known = {"question": "How many days of leave do staff get?", "supporting": ["leave.txt"]}
+    questions = [
+        {"_id": "right", "answers": ["27"]} | known,
+        {"_id": "wrong", "answers": ["31"]} | known,
+        {"_id": "unanswerable", "question": "Who built the pier?"},
+    ]
+    (tmp_path / "questions.jsonl").write_text(lines(questions))
+    with ScriptedModel(script) as model:
+        evaluation = evaluate(tmp_path, settings.replace(**model.settings("openai")))
+    assert evaluation.lines()[-2:] == [
+        "2 answerable: 1 right, 2 cite a supporting document, 0 declined",
+        "1 unanswerable: 1 declined",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "advice"),
+    [
+        ({}, "is not a labelled set"),
+        ({"questions.jsonl": ""}, "holds no labelled question"),
+        ({"questions.jsonl": '\n{"_id": 1}'}, r"Line 2 of .*question Field required"),
+        ({"questions.jsonl.gz": "not zipped"}, "Cannot read"),
+        ({"queries.jsonl": "", "qrels.tsv": "header\nq1 d1"}, "Line 2 of .*qrels"),
+    ],
+)
+def test_a_wrong_set_is_refused_with_the_place(make_settings, tmp_path, files, advice):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(InvalidInputError, match=advice):
+        evaluate(tmp_path, make_settings())
