@@ -15,7 +15,13 @@ from api.parameters import KeyName, TheService
 from api.service import Service
 from api.streams import LiveResponse
 from citeloop import schemas
-from citeloop.errors import CiteloopError, DeadlineExceededError, ModelError, UnavailableError
+from citeloop.errors import (
+    CiteloopError,
+    DeadlineExceededError,
+    InvalidInputError,
+    ModelError,
+    UnavailableError,
+)
 from citeloop.events import AnswerEvent, CancelledEvent, FailedEvent, parse_event
 from citeloop.problems import describe
 from citeloop.schemas import JobError, Query
@@ -23,6 +29,11 @@ from citeloop.schemas import JobError, Query
 # A whole reply cannot change its status once filler has been sent, so the filler starts as late
 # as the usual idle timeout of proxies, 60 s, allows.
 SILENT_SECONDS = 45.0
+_FAILURES: dict[str, type[CiteloopError]] = {
+    "context_exceeded": InvalidInputError,
+    "deadline_exceeded": DeadlineExceededError,
+    "invalid_input": InvalidInputError,
+}
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
 
@@ -122,8 +133,7 @@ async def _completion(query: Query, service: Service, key_name: str) -> ChatComp
 
 
 def _as_error(failure: JobError) -> CiteloopError:
-    kind = DeadlineExceededError if failure.code == DeadlineExceededError.code else ModelError
-    return kind(failure.message, code=failure.code)
+    return _FAILURES.get(failure.code, ModelError)(failure.message, code=failure.code)
 
 
 def _created(query: Query) -> int:

@@ -16,7 +16,7 @@ from citeloop.schemas import Readiness
 
 # These need no key and count against no limit.
 PROBE_PATHS = frozenset({"/healthz", "/readyz"})
-_CHROMA_PATIENCE = 5
+CHROMA_PATIENCE = 5
 
 router = APIRouter(tags=["Operations"])
 
@@ -49,11 +49,11 @@ async def read_metrics(service: TheService) -> Response:
 
 async def _chroma_problems(service: Service) -> dict[str, str]:
     try:
-        with anyio.fail_after(_CHROMA_PATIENCE):
+        with anyio.fail_after(CHROMA_PATIENCE):
             # Not `in_thread`: a probe must not queue behind searches.
             await anyio.to_thread.run_sync(service.knowledge.ping, abandon_on_cancel=True)
     except CiteloopError as error:
         return {"chroma": str(error)}
     except TimeoutError:
-        return {"chroma": f"Chroma did not answer in {_CHROMA_PATIENCE} s. Check its load and log."}
+        return {"chroma": f"Chroma did not answer in {CHROMA_PATIENCE} s. Check its load and log."}
     return {}
