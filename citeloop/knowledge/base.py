@@ -127,7 +127,7 @@ class KnowledgeBase:
         return self.store.catalogue.latest().state
 
     def ping(self) -> None:
-        self.store.chroma.heartbeat()
+        self.store.chroma.ping()
 
     def warm_up(self) -> None:
         """Pay now for what the first search would: imports, the embedder and the mirror."""

@@ -3,8 +3,7 @@
 import re
 import time
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -13,7 +12,7 @@ import re2
 
 from citeloop.errors import InvalidInputError
 from citeloop.knowledge.extraction import landmark_at
-from citeloop.knowledge.mirror.text_pack import Slot, TextPack
+from citeloop.knowledge.mirror.text_pack import TextPack
 from citeloop.knowledge.mirror.view import Selection, View
 from citeloop.schemas import IndexState, Match, Matches
 
@@ -21,11 +20,10 @@ LONGEST_PATTERN = 1000
 MOST_MATCHES = 100_000
 MOST_SECONDS = 10.0
 
-_BLOCK = 1 << 20
-"""The clock is read between blocks: a linear scan can still be a slow one."""
 _CONTEXT = 200
 _LONGEST_MATCH = 600
 
+_SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]", re.DOTALL)
 _WORD_CHARACTERS = r"\pL\pM\pN_"
 
@@ -51,11 +49,11 @@ def grep(
         )
     pattern = unicodedata.normalize("NFC", pattern.encode(errors="replace").decode())
     selection = view.select(paths)
-    regex = _compile(_for_every_script(pattern))
+    regex = _compile(_for_every_script(pattern)) if _SYNTAX.search(pattern) else None
     found = _find(view.pack, selection, regex) if regex else _Found()
-    literal = not found.spans and re.search(r"[][\\.^$*+?{}()|]", pattern) is not None
-    if literal:
-        as_text = _find(view.pack, selection, _compile(re2.escape(pattern)))
+    literal = not found.spans and _SYNTAX.search(pattern) is not None
+    if not found.spans:
+        as_text = _find(view.pack, selection, _compile(re2.escape(pattern), pattern.isascii()))
         found = _Found(as_text.spans, found.complete and as_text.complete)
     documents = sorted((path, key) for key in found.spans for path in selection[key])
     total = sum(len(found.spans[key]) for _, key in documents)
@@ -71,8 +69,12 @@ def grep(
     )
 
 
-def _compile(pattern: str) -> Any:
+def _compile(pattern: str, plain_ascii: bool = False) -> Any:
+    """None if RE2 refuses it."""
     options = re2.Options()
+    if plain_ascii:
+        # In Unicode, k and s have a third case. That costs RE2 its fast scan, of thrice the speed.
+        options.encoding = re2.Options.Encoding.LATIN1
     options.case_sensitive = False
     options.never_nl = options.never_capture = True
     options.log_errors = False
@@ -98,39 +100,21 @@ def _for_every_script(pattern: str) -> str:
 
 
 def _find(pack: TextPack, selection: Selection, regex: Any) -> _Found:
-    # The pack lists its slots in the order in which they lie.
-    keys = [key for key in pack.slots if key in selection]
-    slots = [pack.slots[key] for key in keys]
-    starts = [slot.start for slot in slots]
     found, count = _Found(), 0
     deadline = time.monotonic() + MOST_SECONDS
-    for block in _blocks(pack, slots):
+    for block in pack.blocks(selection):
         for match in regex.finditer(pack.data, *block):
-            start, end = match.span()
-            at = bisect_right(starts, start) - 1
             if count == MOST_MATCHES or time.monotonic() > deadline:
                 return _Found(found.spans, complete=False)
-            if start < end <= slots[at].text_end:
-                found.spans.setdefault(keys[at], []).append((start, end))
+            start, end = match.span()
+            key = pack.key_at(start)
+            if start < end <= pack.slots[key].text_end:
+                found.spans.setdefault(key, []).append((start, end))
                 count += 1
+        # A linear scan can still be a slow one.
         if time.monotonic() > deadline:
             return _Found(found.spans, complete=False)
     return found
-
-
-def _blocks(pack: TextPack, slots: Sequence[Slot]) -> Iterator[tuple[int, int]]:
-    """Ranges of whole lines that cover `slots`. Neighbours are joined, to save calls."""
-    runs: list[list[int]] = []
-    for slot in slots:
-        if runs and runs[-1][1] == slot.start:
-            runs[-1][1] = slot.end
-        else:
-            runs.append([slot.start, slot.end])
-    for start, end in runs:
-        while start < end:
-            stop = pack.data.find(b"\n", min(start + _BLOCK, end - 1), end) + 1
-            yield start, stop
-            start = stop
 
 
 def _match(view: View, path: str, key: int, span: tuple[int, int]) -> Match:

@@ -86,6 +86,12 @@ def test_keywords_work_for_word_forms_languages_and_codes(library, mode, query, 
     assert library.found(query, k=1, mode=mode) == [path]
 
 
+def test_function_words_count_only_in_capitals_or_alone(library):
+    assert library.found("Where is the soup?", mode="keyword") == ["cafe\u0301/menu.txt"]
+    assert "manual.pdf" in library.found("soup THE", mode="keyword")
+    assert "manual.pdf" in library.found("the", mode="keyword")
+
+
 @pytest.mark.parametrize("query", ['"', "a AND (b OR", "terms:*", "?!", "\ud800 soup", "x " * 8000])
 def test_a_query_is_text_and_never_syntax(library, query):
     assert len(library.found(query)) == 5

@@ -1,7 +1,6 @@
 """Tells a text's language from its script and its commonest words."""
 
 import re
-from collections import Counter
 
 ENGLISH = "english"
 RUSSIAN = "russian"
@@ -17,25 +16,25 @@ UNSPACED_LETTERS = (
 # Each key names a Snowball stemmer. English comes first, and so wins a tie.
 _COMMON_WORDS = {
     ENGLISH: "the of and to in is are was were for that with on by at from it as an a be do does "
-    "did has have what which who when where how why this or not i we you my our",
+    "did has have what which who when where how why this or not i we you my our "
+    "me can there they their its about",
     "german": "der die das und ist nicht ein eine einer einen den dem des von zu mit für auf im in "
     "sich sind wird wurde wurden werden wie was wer wo wann warum welche welcher welches hat war",
     "french": "le la les des du de et est un une dans pour que qui sur pas au aux en avec sont "
     "quel quelle comment combien où",
-    "spanish": "el la los las de del y es un una en para que por con se su al como más qué cuál "
+    "spanish": "el la los las de del es un una en para que por con se su al como más qué cuál "
     "cómo cuándo dónde quién",
-    "italian": "il la le gli di del della e è un una in per che con non sono nel dei quale quando "
+    "italian": "il la le gli di del della un una in per che con non sono nel dei quale quando "
     "dove chi",
-    "portuguese": "o a os as de do da dos das e é um uma em no na para que por com não são qual "
+    "portuguese": "os as de do da dos das um uma em no na para que por com não são qual "
     "quando onde quem",
     "dutch": "de het een en van is in op te dat die voor met niet zijn aan wordt wat wie waar hoe "
     "welke",
     "swedish": "och att det som en ett är på av för med den inte har till om vad vem hur när",
 }
-LATIN_LANGUAGES = frozenset(_COMMON_WORDS)
-_VOCABULARIES = {name: frozenset(words.split()) for name, words in _COMMON_WORDS.items()}
+FUNCTION_WORDS = {name: frozenset(words.split()) for name, words in _COMMON_WORDS.items()}
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _SCRIPTS = {
     RUSSIAN: re.compile("[\u0400-\u04ff]"),
     UNSPACED: re.compile(f"[{UNSPACED_LETTERS}]"),
@@ -51,10 +50,8 @@ def language_of(text: str) -> str | None:
         for language, letter in _SCRIPTS.items():
             if len(letter.findall(sample)) > len(sample) / 5:
                 return language
-    words = Counter(_WORD.findall(sample))
-    hints = {
-        language: sum(words[word] for word in vocabulary.intersection(words))
-        for language, vocabulary in _VOCABULARIES.items()
-    }
+    # One word proves nothing, however often it stands: a table may have a column "No".
+    words = set(_WORD.findall(sample))
+    hints = {language: len(words & common) for language, common in FUNCTION_WORDS.items()}
     best = max(hints, key=hints.__getitem__)
-    return best if hints[best] else None
+    return best if hints[best] >= 2 else None

@@ -9,9 +9,10 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from citeloop.knowledge.mirror.languages import (
     ENGLISH,
-    LATIN_LANGUAGES,
+    FUNCTION_WORDS,
     RUSSIAN,
     UNSPACED_LETTERS,
+    language_of,
 )
 
 # Python's \w leaves out combining marks, which Indic scripts write vowels with.
@@ -32,6 +33,10 @@ def index_terms(text: str, language: str) -> str:
 def query_terms(query: str, languages: Collection[str]) -> list[str]:
     """A query is too short to show its language, so it is stemmed as each of `languages`."""
     tokens = _tokens(query)[:_MOST_QUERY_TOKENS]
+    # Scaling would lift a chunk that shares only "how" and "the" level with the nearest vector.
+    idle = FUNCTION_WORDS.get(language_of(query) or ENGLISH, frozenset())
+    idle -= {acronym.lower() for acronym in re.findall(r"\b[A-Z]{2,}\b", query)}
+    tokens = [token for token in tokens if token not in idle] or tokens
     terms = (_terms(token, language).split() for token in tokens for language in languages)
     return list(dict.fromkeys(term for some in terms for term in some))
 
@@ -70,7 +75,7 @@ def _stem(word: str, language: str) -> str:
         return word
     if _CYRILLIC.match(word):
         word, language = word.replace("ё", "е"), RUSSIAN
-    elif language not in LATIN_LANGUAGES:
+    elif language not in FUNCTION_WORDS:
         language = ENGLISH
     return _stemmer(language).analyze(word)[0]
 

@@ -5,7 +5,9 @@ The file only grows, so a reader's mapping stays valid. Dead text is dropped by 
 
 import mmap
 import os
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,6 +16,7 @@ from pydantic import TypeAdapter
 from citeloop.knowledge.store.contents import Content
 from citeloop.schemas import Landmark
 
+_BLOCK = 1 << 20
 _LANDMARKS = TypeAdapter(list[Landmark])
 
 
@@ -40,7 +43,9 @@ def make_durable(file: BinaryIO) -> None:
 
 class TextPack:
     def __init__(self, file: Path, slots: Mapping[int, Slot]) -> None:
+        """`slots` are in the order in which they lie."""
         self.slots = slots
+        self._keys, self._starts = list(slots), [slot.start for slot in slots.values()]
         self.data: mmap.mmap | bytes = b""
         if size := max((slot.end for slot in slots.values()), default=0):
             with file.open("rb") as stream:
@@ -53,6 +58,31 @@ class TextPack:
     def landmarks(self, key: int) -> list[Landmark]:
         slot = self.slots[key]
         return _LANDMARKS.validate_json(self.data[slot.text_end : slot.end])
+
+    def key_at(self, offset: int) -> int:
+        return self._keys[bisect_right(self._starts, offset) - 1]
+
+    def blocks(self, keys: Collection[int]) -> Iterator[tuple[int, int]]:
+        """Ranges of whole lines, of about a megabyte at most, that cover the slots of `keys`."""
+        for start, end in self._all_runs if len(keys) == len(self.slots) else self._runs(keys):
+            while start < end:
+                stop = self.data.find(b"\n", min(start + _BLOCK, end - 1), end) + 1 or end
+                yield start, stop
+                start = stop
+
+    @cached_property
+    def _all_runs(self) -> list[list[int]]:
+        return self._runs(self.slots)
+
+    def _runs(self, keys: Collection[int]) -> list[list[int]]:
+        """Neighbours are joined, since a call for each small document would cost more than it."""
+        runs: list[list[int]] = []
+        for slot in sorted(self.slots[key] for key in keys):
+            if runs and runs[-1][1] == slot.start:
+                runs[-1][1] = slot.end
+            else:
+                runs.append([slot.start, slot.end])
+        return runs
 
     def copy_to(self, file: BinaryIO) -> dict[int, Slot]:
         slots = {}

@@ -45,6 +45,7 @@ class Catalogue:
         self._chroma, self._name = chroma, name
         self._lock = threading.Lock()
         self._looks = 0
+        self._failure: BaseException | None = None
         self._shelf: Shelf | None = None
         self._forget()
 
@@ -57,9 +58,16 @@ class Catalogue:
         """The catalogue with every commit that had ended when this was called."""
         looks = self._looks
         with self._lock:
-            # Callers that queued up share one look, if it began after they came.
-            if self._looks == looks or not self._current:
-                self._catch_up()
+            # Callers that queued up share one look, or its failure, if it began after they came.
+            if self._looks == looks:
+                self._looks += 1
+                try:
+                    self._failure = None
+                    self._catch_up()
+                except BaseException as error:
+                    self._failure = error
+            if self._failure:
+                raise self._failure
             return self._snapshot
 
     def unswept(self) -> Snapshot:
@@ -122,18 +130,14 @@ class Catalogue:
         self._digest: str | None = None
         self._nonces: dict[int, str] = {}
         self._entries_logged = 0
-        self._current = False
 
     def _catch_up(self) -> None:
-        self._looks += 1
-        self._current = False
         for _ in range(10):
             try:
-                self._current = self._read_on()
+                if self._read_on():
+                    return
             except MissingCollectionError:
                 self._shelf = None
-            if self._current:
-                return
             self._forget()
         raise self._damaged()
 

@@ -66,6 +66,11 @@ class Chroma(FastAPI):
     def open(self, name: str) -> Collection:
         return Collection(self, self.get_collection(name), embedding_function=None)
 
+    def ping(self) -> None:
+        """Gives up sooner than other requests, which may wait for a large index to load."""
+        soon: dict[str, Any] = {"timeout": _TIMEOUT.connect}
+        self._make_request("get", "/heartbeat", **soon)
+
     @override
     def _make_request(self, method: str, path: str, **kwargs: dict[str, Any]) -> Any:
         try:
