@@ -24,13 +24,13 @@ PANE_HEIGHT = 500
 
 
 def draw_chat(client: Client, settings: Settings) -> None:
-    thread_id = current_thread()
+    thread_id, recent = current_thread(), client.queries().items
     with st.sidebar:
         thread_list = st.container()
         paths, options = draw_options(settings)
     with thread_list:
-        draw_thread_list(client, thread_id)
-    exchanges = read_exchanges(client, thread_id)
+        draw_thread_list(client, thread_id, recent)
+    exchanges = read_exchanges(client, thread_id, recent)
     queries = [exchange.query for exchange in exchanges if exchange.query]
     running = any(not query.finished for query in queries)
 

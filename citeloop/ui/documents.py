@@ -1,5 +1,7 @@
 """The documents view: each file's state, uploads, and indexing with its progress."""
 
+import math
+
 import streamlit as st
 
 from citeloop.client import Client
@@ -17,11 +19,15 @@ def draw_documents(client: Client) -> None:
         _draw_upload(client)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         folder = st.text_input(
-            "Folder", placeholder="All folders", icon=":material/folder:", on_change=_turn_to, args=([None],)
+            "Folder",
+            placeholder="All folders",
+            icon=":material/folder:",
+            on_change=_turn_to,
+            args=([None],),
         )
         sync = st.button("Sync the folder", icon=":material/sync:", type="primary")
         rebuild = st.button("Rebuild the index", help="Reads and embeds every file again.")
-    with st.container(key="indexing"), explained():
+    with st.container(), explained():
         if sync or rebuild:
             client.index(rebuild=rebuild, wait=False)
         _draw_indexing(client)
@@ -91,8 +97,12 @@ def _draw_catalogue(client: Client, folder: str | None) -> None:
                     _draw_removal(client, document.path)
     if page.next or len(cursors) > 1:
         with st.container(horizontal=True):
-            st.button("Previous", disabled=len(cursors) == 1, on_click=_turn_to, args=(cursors[:-1],))
-            st.button("Next", disabled=not page.next, on_click=_turn_to, args=([*cursors, page.next],))
+            st.button(
+                "Previous", disabled=len(cursors) == 1, on_click=_turn_to, args=(cursors[:-1],)
+            )
+            st.button(
+                "Next", disabled=not page.next, on_click=_turn_to, args=([*cursors, page.next],)
+            )
 
 
 def _draw_removal(client: Client, path: str) -> None:
@@ -105,7 +115,7 @@ def _draw_removal(client: Client, path: str) -> None:
 
 def _row(document: Document) -> Html:
     notes = [document.reason, *document.warnings]
-    size = f"{document.size / 1000:,.1f} kB"
+    size = f"{math.ceil(document.size / 1000):,} kB"
     return tag(
         "div.document",
         tag(f"span.state.{document.state}", document.state),

@@ -11,6 +11,7 @@ from citeloop.ui.markup import explained, show
 from citeloop.ui.sign_in import connect, draw_sign_out
 
 STYLE = Path(__file__).with_name("style.css")
+LOGO = Path(__file__).with_name("logo.svg")
 ICON = Path(__file__).with_name("icon.svg")
 
 
@@ -27,13 +28,13 @@ def draw_page(settings: Settings) -> None:
         def documents() -> None:
             draw_documents(client)
 
-        st.logo(str(ICON), size="large")
+        st.logo(str(LOGO), size="large", icon_image=str(ICON))
         views = [
             st.Page(chat, title="Chat", icon=":material/forum:", default=True),
             st.Page(documents, title="Documents", icon=":material/folder_open:"),
         ]
         view = st.navigation(views, position="top")
-        with st.container(key="problems"):
+        with st.container():
             for problem in client.readiness().problems.values():
                 show("div.note.warn", problem, role="status")
         with explained():

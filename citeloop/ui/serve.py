@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import math
 import os
 
 import streamlit as st
@@ -43,6 +42,7 @@ def serve(settings: Settings) -> None:
             host=settings.host,
             port=port,
             log_config=None,
+            log_level=logging.WARNING,
             access_log=False,
             server_header=False,
             timeout_graceful_shutdown=5,
@@ -57,6 +57,7 @@ def _streamlit_options(settings: Settings, port: int) -> dict[str, object]:
         "client.showErrorLinks": False,
         "client.toolbarMode": "minimal",
         "global.developmentMode": False,
+        "logger.level": "warning",
         "runner.postScriptGC": False,
         "server.address": settings.host,
         "server.baseUrlPath": "",
@@ -64,7 +65,7 @@ def _streamlit_options(settings: Settings, port: int) -> dict[str, object]:
         "server.enableCORS": True,
         "server.fileWatcherType": "none",
         "server.headless": True,
-        "server.maxUploadSize": math.ceil(settings.max_file_mb),
+        "server.maxUploadSize": settings.max_file_mb,
         "server.port": port,
         "theme.baseFontSize": 15,
         "theme.dark.primaryColor": "#2aa198",

@@ -12,6 +12,8 @@ from citeloop.schemas import Query, QueryResult, Turn
 from citeloop.ui.markup import clickable, show, tag
 
 THREADS_LISTED = 15
+MOST_THREADS_LISTED = 100
+TITLE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,10 @@ def current_thread() -> str:
     return st.query_params["thread"]
 
 
-def read_exchanges(client: Client, thread_id: str) -> list[Exchange]:
+def read_exchanges(client: Client, thread_id: str, recent: list[Query]) -> list[Exchange]:
     """The thread's turns, with its queries that made no turn: running, failed or stopped."""
     turns = _turns(client, thread_id)
-    queries = {query.id: query for query in client.queries().items if query.thread_id == thread_id}
+    queries = {query.id: query for query in recent if query.thread_id == thread_id}
     for query_id in {st.query_params.get("query"), *(turn.query_id for turn in turns)}:
         if query_id and query_id not in queries and (query := _query(client, query_id)):
             queries[query_id] = query
@@ -48,20 +50,21 @@ def read_exchanges(client: Client, thread_id: str) -> list[Exchange]:
     return expired + [Exchange(query.question, query.result, query) for query in kept]
 
 
-def draw_thread_list(client: Client, current: str) -> None:
+def draw_thread_list(client: Client, current: str, recent: list[Query]) -> None:
     st.button("New chat", icon=":material/add:", width="stretch", on_click=open_thread)
     limit = st.session_state.setdefault("threads_listed", THREADS_LISTED)
     threads = client.threads(limit=limit)
     if threads.items:
         show("div.label", "Threads")
     with st.container(gap=None):
-        for place, thread in enumerate(threads.items):
+        for thread in threads.items:
             style = "div.thread.open" if thread.id == current else "div.thread"
-            if clickable(tag(style, _title(client, thread.id)), "Open thread", f"thread-{place}"):
+            title = tag(style, _title(client, thread.id, recent)[:TITLE_CHARACTERS])
+            if clickable(title, "Open thread", f"thread-{thread.id}"):
                 open_thread(thread.id)
                 st.rerun()
-    if threads.next and limit < 100 and st.button("Show older", type="tertiary"):
-        st.session_state.threads_listed = 100
+    if threads.next and limit < MOST_THREADS_LISTED and st.button("Show older", type="tertiary"):
+        st.session_state.threads_listed = MOST_THREADS_LISTED
         st.rerun()
     listed = any(thread.id == current for thread in threads.items)
     if listed and st.button("Delete this thread", icon=":material/delete:", type="tertiary"):
@@ -70,12 +73,13 @@ def draw_thread_list(client: Client, current: str) -> None:
         st.rerun()
 
 
-def _title(client: Client, thread_id: str) -> str:
+def _title(client: Client, thread_id: str, recent: list[Query]) -> str:
+    """The first question. A thread has no turns until a query has finished well."""
     titles: dict[str, str] = st.session_state.setdefault("titles", {})
-    if thread_id not in titles:
-        turns = _turns(client, thread_id)
-        titles[thread_id] = turns[0].question[:200] if turns else thread_id
-    return titles[thread_id]
+    if thread_id not in titles and (turns := _turns(client, thread_id)):
+        titles[thread_id] = turns[0].question
+    asked = (query.question for query in reversed(recent) if query.thread_id == thread_id)
+    return titles.get(thread_id) or next(asked, thread_id)
 
 
 def _turns(client: Client, thread_id: str) -> list[Turn]:

@@ -1,6 +1,7 @@
 """The side panel: what the agent thought, called and found, as it happens."""
 
 import json
+from functools import lru_cache
 from typing import NamedTuple
 
 import streamlit as st
@@ -49,7 +50,13 @@ def _draw_whole_result(client: Client, query: Query, event: events.ObservationEv
     expander = st.expander("Whole result", key=key, type="compact", on_change="rerun")
     if expander.open:
         with expander, explained():
-            show("div.whole", client.observation(query, event.call_id).text, dir="auto")
+            show("div.whole", _whole_result(client, query.id, event.call_id), dir="auto")
+
+
+@lru_cache(maxsize=16)
+def _whole_result(client: Client, query_id: str, call_id: str) -> str:
+    """A live trace is redrawn several times a second."""
+    return client.observation(query_id, call_id).text
 
 
 def _describe(event: events.Event) -> _Entry | None:

@@ -1,0 +1,234 @@
+"""The page in Chromium, over the real API and workers."""
+
+import contextlib
+import os
+import signal
+import threading
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.processes import Api
+from tests.standins import call, cite, fail, say, search_then_cite
+from tests.ui.documents import HOSTILE, HOSTILE_NAME, LEAVE, LEAVE_QUESTION, LOCKER, WEB_RESULT
+from tests.ui.web_page import WebPage
+
+pytestmark = pytest.mark.browser
+
+SEARCH = call("vector_search", "I will look in the handbook.", query="annual leave")
+
+
+def ask(page, question):
+    box = page.get_by_placeholder("Ask about the documents")
+    box.fill(question)
+    box.press("Enter")
+    expect(page.locator(".question").last).to_have_text(question)
+
+
+def press(page, label):
+    page.get_by_role("button", name=label).first.click()
+
+
+def query_over_rest(page, service):
+    [query_id] = parse_qs(urlsplit(page.evaluate("location.href")).query)["query"]
+    return httpx.get(f"{service.client.url}/v1/queries/{query_id}").json()
+
+
+@pytest.fixture
+def held(service):
+    """The model searches, then stalls on the first word of its answer until this is set."""
+    release = threading.Event()
+    service.model.play([SEARCH, cite(LEAVE, hold=release)])
+    yield release
+    release.set()
+
+
+def test_the_trace_fills_while_the_run_goes_on_and_survives_a_reload(page, service, held):
+    def expect_the_run_so_far():
+        expect(page.locator(".event.thought")).to_contain_text("I will look in the handbook.")
+        expect(page.locator(".event.action")).to_contain_text('query: "annual leave"')
+        expect(page.locator(".event.observation")).to_contain_text(LEAVE)
+        expect(page.locator(".draft .text")).to_contain_text("Full-time")
+        assert query_over_rest(page, service)["status"] == "running"
+
+    ask(page, LEAVE_QUESTION)
+    expect_the_run_so_far()
+    page.reload()
+    expect_the_run_so_far()
+
+    held.set()
+    expect(page.locator(".answer")).to_contain_text("27 days")
+    expect(page.locator(".event.end")).to_contain_text("Answered")
+    expect(page.locator(".draft")).to_have_count(0)
+
+
+def test_the_answer_and_its_citations_are_those_of_rest(page, service):
+    service.model.play(search_then_cite(LEAVE))
+    rest = service.client.ask(LEAVE_QUESTION).result
+    [citation] = rest.citations
+
+    ask(page, LEAVE_QUESTION)
+
+    expect(page.locator(".answer.answered")).to_have_text(rest.answer)
+    expect(page.locator(".citation .path")).to_have_text([citation.source])
+    expect(page.locator(".citation .quote")).to_have_text([citation.quote])
+    expect(page.locator(".facts")).to_contain_text(f"Confidence {rest.confidence:.0%}")
+    expect(page.locator(".facts")).to_contain_text(f"{rest.usage.input_tokens} tokens in")
+    press(page, "Open source")
+    expect(page.locator(".source mark")).to_have_text(citation.quote)
+    expect(page.locator(".source")).to_contain_text("The week has 36 hours.")
+
+
+def test_stop_cancels_the_run(page, service, held):
+    ask(page, LEAVE_QUESTION)
+    press(page, "Stop")
+
+    expect(page.locator(".note")).to_have_text("Stopped.")
+    assert query_over_rest(page, service)["status"] == "cancelled"
+    expect(page.get_by_placeholder("Ask about the documents")).to_be_enabled()
+
+
+def test_a_declined_question_shows_what_was_tried_and_retracted(page, service):
+    service.model.play([call("file_read", path="log.txt"), say("Sydney [1]."), say("Sydney.")])
+    page.get_by_text("Options").click()
+    for label, value in {"Most steps": "3", "Steps between reflections": "1"}.items():
+        page.get_by_label(label, exact=True).fill(value)
+        page.keyboard.press("Enter")
+
+    ask(page, "What is the capital of Australia?")
+
+    expect(page.locator(".answer.declined .tried")).to_contain_text("file_read")
+    expect(page.locator(".answer")).not_to_contain_text("Sydney")
+    expect(page.locator(".event.retracted").first).to_be_attached()
+    expect(page.locator(".event.reflection").first).to_be_attached()
+    assert len(service.model.prompts) <= 3 + 1
+    expect(page.locator(".event.observation")).not_to_contain_text("The log ends here.")
+    page.get_by_text("Whole result").click()
+    expect(page.locator(".whole")).to_contain_text("The log ends here.")
+
+
+def test_hostile_text_stays_text(page, service):
+    service.model.play([call("file_search", HOSTILE, pattern="locker"), cite(LOCKER, "locker")])
+    question = f"What does the locker label read? {HOSTILE}"
+    ask(page, question)
+
+    for place in (".answer", ".citation .quote", ".event.thought", ".event.observation"):
+        expect(page.locator(place).first).to_contain_text(HOSTILE)
+    expect(page.locator(".citation .path")).to_have_text(HOSTILE_NAME)
+    expect(page.locator(".thread.open")).to_have_text(question[:200])
+    press(page, "Open source")
+    expect(page.locator(".source")).to_contain_text(HOSTILE)
+    page.keyboard.press("Escape")
+
+    service.model.play(fail(400, HOSTILE))
+    ask(page, "And the other locker?")
+    expect(page.locator(".note.bad")).to_contain_text("**bold**")
+
+    expect(page.locator("img[src*=pixel], .katex, .stHtml i")).to_have_count(0)
+    assert page.title() != "1"
+    assert [url for url in page.requested if "pixel" in url] == []
+    assert [url for url in page.requested if not url.startswith((service.url, "blob:"))] == []
+
+
+def test_a_thread_keeps_its_turns_and_can_be_opened_again(page, service):
+    tide = WEB_RESULT["content"]
+    service.model.play([call("web_search", query="high tide"), cite(tide)])
+    ask(page, "When is high tide at Quillmoor?")
+    press(page, "Open source")
+    expect(page.get_by_role("link", name="Open the web page")).to_have_attribute(
+        "href", WEB_RESULT["url"]
+    )
+    page.keyboard.press("Escape")
+    service.model.play(search_then_cite(LEAVE))
+    ask(page, LEAVE_QUESTION)
+    expect(page.locator(".answer")).to_have_count(2)
+    assert "When is high tide" in service.model.prompts[0].text
+
+    press(page, "New chat")
+    expect(page.locator(".answer")).to_have_count(0)
+    press(page, "Open thread")
+    expect(page.locator(".answer")).to_contain_text(["noon", "27 days"])
+
+    thread_id = service.client.threads().items[0].id
+    press(page, "Delete this thread")
+    expect(page.locator(".answer")).to_have_count(0)
+    assert thread_id not in [thread.id for thread in service.client.threads().items]
+
+
+def test_an_upload_is_listed_cited_and_removed(page, service):
+    fact = "The canteen serves eel pie on Fridays."
+    page.get_by_role("link", name="Documents").click()
+    expect(page.locator(".document", has_text="empty.txt")).to_contain_text("skipped")
+    expect(page.locator(".reason")).to_have_text(service.client.documents().items[1].reason)
+    expect(page.locator(".document .path").first).to_have_text(HOSTILE_NAME)
+    expect(page.get_by_role("button", name="Remove")).to_have_count(0)
+
+    with page.expect_response(lambda response: "upload_file" in response.url):
+        file = {"name": "menu.txt", "mimeType": "text/plain", "buffer": fact.encode()}
+        page.locator("input[type=file]").set_input_files(file)
+    press(page, "Add to the index")
+    row = page.locator(".document", has_text="uploads/menu.txt")
+    expect(row).to_contain_text("ready")
+
+    service.model.play(search_then_cite(fact))
+    page.get_by_role("link", name="Chat").click()
+    ask(page, "What does the canteen serve on Fridays?")
+    expect(page.locator(".citation .path")).to_have_text("uploads/menu.txt")
+    service.client.upload(b"The canteen has closed.", "menu.txt")
+    press(page, "Open source")
+    expect(page.get_by_role("dialog")).to_contain_text("has changed since")
+    page.keyboard.press("Escape")
+
+    page.get_by_role("link", name="Documents").click()
+    press(page, "Remove")
+    expect(row).to_have_count(0)
+    page.get_by_role("link", name="Chat").click()
+    expect(page.locator(".citation .stale")).to_contain_text("removed since")
+
+
+@contextlib.contextmanager
+def paused(process):
+    os.kill(process.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(process.pid, signal.SIGCONT)
+
+
+def test_indexing_shows_a_progress_bar_and_then_its_outcome(page, service):
+    (service.settings.data / "new.txt").write_text("A new mast stands at the north pier.")
+    page.get_by_role("link", name="Documents").click()
+
+    with paused(service.ingest):
+        press(page, "Sync the folder")
+        expect(page.get_by_role("progressbar")).to_be_visible()
+
+    expect(page.locator(".facts")).to_contain_text("1 added")
+    expect(page.locator(".document", has_text="new.txt")).to_contain_text("ready")
+
+
+def test_with_keys_set_the_page_asks_each_browser_for_one(browser, service):
+    guarded = service.settings.replace(api_keys="team:open-sesame", api_key="open-sesame")
+    with (
+        Api(guarded) as api,
+        WebPage(guarded.replace(url=api.url)) as web_page,
+        browser.new_context() as visitor,
+        browser.new_context() as stranger,
+    ):
+        page, other = visitor.new_page(), stranger.new_page()
+        page.goto(f"{web_page.url}/documents")
+        page.get_by_role("textbox", name="API key").fill("wrong")
+        press(page, "Sign in")
+        expect(page.get_by_role("alert")).to_contain_text("not known")
+        page.get_by_role("textbox", name="API key").fill("open-sesame")
+        press(page, "Sign in")
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        page.reload()
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+        other.goto(web_page.url)
+        expect(other.get_by_role("textbox", name="API key")).to_be_visible()
+        press(page, "Sign out")
+        expect(page.get_by_role("textbox", name="API key")).to_be_visible()
