@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from llama_index.core.base.llms.types import ToolCallBlock
 from llama_index.core.tools import AsyncBaseTool
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from agent.evidence import defuse_markers
 from agent.models.chat import Reply, valid_unicode
 from agent.state import Call, Observation, RunState
 from agent.tools.definition import Definition, Desk
 from agent.trace import Trace
-from citeloop.errors import ConflictError, InvalidInputError, NotFoundError
+from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import GuardrailStage
 
 CALLS_AT_ONCE = 8
@@ -23,6 +24,7 @@ CALLS_AT_ONCE = 8
 _CALLS_READ = 32
 # An id goes into a URL and back to the provider, and both are strict.
 _USABLE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}")
+_JSON_OBJECT = TypeAdapter(dict[str, Any])
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
@@ -67,56 +69,56 @@ class Tools:
             return Observation(preface=_explain(error), failed=True)
         try:
             output = await self.offered[call.tool].acall(**dict(arguments))
-        except (InvalidInputError, NotFoundError, ConflictError) as error:
+        except (InvalidInputError, NotFoundError) as error:
             # Any other error is not the model's to mend. An outage must not end as a decline.
             return Observation(preface=str(error), failed=True)
         observation: Observation = output.raw_output
         return observation
 
     async def _read(self, block: ToolCallBlock, earlier: Sequence[Call]) -> Call:
-        name = await self._trace.masked("answer", valid_unicode(block.tool_name))
-        call = Call(
-            id=_unique_id(block.tool_call_id or "", earlier),
-            tool=_NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed",
-            arguments={},
-        )
-        try:
-            arguments = _parse(block.tool_kwargs)
-        except (ValueError, RecursionError):
-            call.problem = "The arguments are not a JSON object. Make the call again."
-            return call
-        screen = _ArgumentScreen(self._trace, outbound=call.tool == "web_search")
-        call.arguments = await screen.apply(arguments)
-        if call.tool not in self.offered:
+        call = Call(id=_unique_id(block.tool_call_id or "", earlier), tool=block.tool_name)
+        definition = self._definitions.get(call.tool)
+        if definition is None:
+            name = await self._trace.masked("answer", valid_unicode(call.tool))
+            call.tool = _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"
             names = ", ".join(self.offered) or "none"
             call.problem = f"There is no tool {call.tool}. The tools are: {names}."
-        elif screen.blocked:
-            call.problem = "A guardrail blocked this call's arguments. It was not run."
-        else:
-            same = (other for other in earlier if _stands(other) and str(other) == str(call))
-            call.repeats = next((other.id for other in same), None)
+        try:
+            call.arguments = _parse(block.tool_kwargs)
+        except (ValueError, RecursionError):
+            call.problem = call.problem or "The arguments are not a JSON object. Call it again."
+        fields = definition.arguments.model_fields if definition else ()
+        if call.tool == "web_search":
+            outbound = _ArgumentScreen(self._trace, "web_query", fields)
+            call.arguments = await outbound.apply(call.arguments)
+            if outbound.blocked:
+                call.problem = "A guardrail kept this query from going to the web."
+        call.shown = await _ArgumentScreen(self._trace, "answer", fields).apply(call.arguments)
+        if not call.problem:
+            same = (c for c in earlier if (c.tool, c.arguments) == (call.tool, call.arguments))
+            call.repeats = next((other.id for other in same if _stands(other)), None)
         return call
 
 
+@dataclass
 class _ArgumentScreen:
-    """A call runs with the arguments that the trace shows, so both are masked alike."""
+    """Masks every text that the model wrote in a call's arguments."""
 
-    def __init__(self, trace: Trace, outbound: bool) -> None:
-        self.blocked = False
-        self._trace = trace
-        self._stages: list[GuardrailStage] = ["web_query", "answer"] if outbound else ["answer"]
+    trace: Trace
+    stage: GuardrailStage
+    field_names: Collection[str]
+    blocked: bool = False
 
     async def apply(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {await self.apply(key): await self.apply(item) for key, item in value.items()}
         if isinstance(value, list):
             return [await self.apply(item) for item in value]
-        if isinstance(value, str):
-            value = valid_unicode(value)
-            for stage in self._stages:
-                screening = await self._trace.screen(stage, value)
-                value, self.blocked = screening.text, self.blocked or screening.blocked
-        return value
+        if not isinstance(value, str) or value in self.field_names:
+            return value
+        screening = await self.trace.screen(self.stage, value)
+        self.blocked |= screening.blocked
+        return screening.text
 
 
 def _stands(call: Call) -> bool:
@@ -133,14 +135,11 @@ def _unique_id(given: str, earlier: Sequence[Call]) -> str:
 
 
 def _parse(arguments: dict[str, Any] | str) -> dict[str, Any]:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(constant)
-
+    """The arguments as an object that can be stored: no NaN, lone surrogate or deep nesting."""
     if isinstance(arguments, str):
-        arguments = json.loads(arguments.strip() or "{}", parse_constant=refuse)
-    if not isinstance(arguments, dict):
-        raise ValueError(arguments)
-    return arguments
+        arguments = json.loads(arguments.strip() or "{}")
+    text = valid_unicode(json.dumps(arguments, ensure_ascii=False, allow_nan=False))
+    return _JSON_OBJECT.validate_json(text)
 
 
 def _explain(error: ValidationError) -> str:

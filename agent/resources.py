@@ -1,6 +1,7 @@
 """What all the runs of one process share."""
 
 from concurrent.futures import Executor
+from contextlib import suppress
 
 from agent.check import AnswerCheck
 from agent.guardrails import Guardrails
@@ -8,6 +9,7 @@ from agent.models.chat import load_backend
 from agent.models.profile import profile_for
 from agent.models.throttle import Throttle
 from agent.tools.toolbox import Toolbox
+from citeloop.errors import CiteloopError
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.encoders import load_relevance
 from citeloop.knowledge.memories import Memories
@@ -29,6 +31,12 @@ class Resources:
         self.llm = load_backend(settings)
         self.check = AnswerCheck(load_relevance(settings))
         self.memories = Memories(knowledge) if settings.memory else None
+
+    async def prime_model(self) -> None:
+        """Let a slow model read its fixed prompt ahead of the first question."""
+        if warm_up := getattr(self.llm, "warm_up", None):
+            with suppress(CiteloopError):
+                await warm_up([*self.toolbox.definitions.values()])
 
     async def aclose(self) -> None:
         await self.toolbox.aclose()

@@ -127,7 +127,8 @@ class Run:
         observation = await self._tools.run(call)
         observation.strength = await weigh(observation, self.state, self._check)
         if sentences := self._profile.sentences_shown:
-            await condense(observation, self.state, self._check, sentences)
+            threshold = self._options.confidence_threshold
+            await condense(observation, self.state, self._check, sentences, threshold=threshold)
         return observation
 
     def _repeat(self, original: Call) -> Observation:
@@ -180,7 +181,7 @@ class Run:
                 ThoughtEvent(step=number, text=t.strip()) for t in thoughts if t.strip()
             ]
             commit.events += [
-                ActionEvent(step=number, call_id=call.id, tool=call.tool, arguments=call.arguments)
+                ActionEvent(step=number, call_id=call.id, tool=call.tool, arguments=call.shown)
                 for call in calls
             ]
 

@@ -30,6 +30,7 @@ class Runner:
         self._threads = ThreadPoolExecutor(_KNOWLEDGE_THREADS, thread_name_prefix="knowledge")
         self._throttle = Throttle()
         self._loading = asyncio.Lock()
+        self._priming: asyncio.Task[None] | None = None
         self._loaded: tuple[Resources, CitingWorkflow] | None = None
 
     async def run(
@@ -59,7 +60,8 @@ class Runner:
     async def warm_up(self) -> None:
         """Load what the first run would wait for. What fails here, each run reports."""
         try:
-            await self._load()
+            resources, _ = await self._load()
+            self._priming = self._priming or asyncio.create_task(resources.prime_model())
             await in_thread(self._threads, self._knowledge.warm_up)
         except CiteloopError as error:
             logger.warning("The agent is not ready: %s", error)
@@ -69,6 +71,9 @@ class Runner:
         await self._throttle.admission()
 
     async def aclose(self) -> None:
+        if self._priming:
+            self._priming.cancel()
+            await asyncio.wait([self._priming])
         self._throttle.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
         if self._loaded:

@@ -42,7 +42,9 @@ class Observation(BaseModel):
 class Call(BaseModel):
     id: str
     tool: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any] = {}
+    shown: dict[str, Any] = {}
+    """The arguments as the guardrails let the asker see them."""
     problem: str | None = None
     """Why it cannot run. The model gets this in place of a result."""
     repeats: str | None = None
@@ -50,7 +52,7 @@ class Call(BaseModel):
     observation: Observation | None = None
 
     def __str__(self) -> str:
-        return f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False, sort_keys=True)}"
+        return f"{self.tool} {json.dumps(self.shown, ensure_ascii=False, sort_keys=True)}"
 
 
 class Note(BaseModel):

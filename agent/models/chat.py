@@ -3,10 +3,10 @@
 import asyncio
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from llama_index.core.base.llms.types import (
     ChatMessage,
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 _THROTTLED_PATIENCE = 6
 # No honest reply is this long for its tokens: the server ignores the limit on output.
 _RUNAWAY_CHARACTERS_PER_TOKEN = 12
+# Open reasoning models write this into the text, unless their server parses it out.
+_INLINE_REASONING = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -66,6 +68,54 @@ class Reply:
     calls: list[ToolCallBlock]
     cut_off: bool
 
+    @classmethod
+    def of(cls, response: ChatResponse) -> Self:
+        blocks = response.message.blocks
+        text = "".join(block.text for block in blocks if isinstance(block, TextBlock))
+        reasoning = "".join(b.content or "" for b in blocks if isinstance(b, ThinkingBlock))
+        if inline := _INLINE_REASONING.match(text):
+            text, reasoning = text[inline.end() :], inline[1]
+        return cls(
+            text=valid_unicode(text),
+            reasoning=valid_unicode(reasoning),
+            calls=[block for block in blocks if isinstance(block, ToolCallBlock)],
+            cut_off=bool(response.additional_kwargs.get("cut_off")),
+        )
+
+
+class _SetbackError(Exception):
+    """A failure of the model that may pass."""
+
+    def __init__(self, error: OverloadedError | UnavailableError) -> None:
+        self.error = error
+
+
+class _Patience:
+    """How long one call keeps trying."""
+
+    def __init__(self, seconds: float, throttle: Throttle) -> None:
+        self._seconds = seconds
+        self._throttle = throttle
+        self._began = time.monotonic()
+        self._failed_at: float | None = None
+        self._failures = 0
+
+    def pause_after(self, error: OverloadedError | UnavailableError) -> float:
+        """The seconds until the next try. Raises when there is to be none."""
+        now = time.monotonic()
+        if isinstance(error, OverloadedError):
+            # The throttle does the waiting. While others are served, this call's turn will come.
+            starved = now - max(self._began, self._throttle.last_served)
+            if starved > self._seconds * _THROTTLED_PATIENCE:
+                remedy = "Ask again later, or raise the model's quota."
+                raise ModelError(f"{error} {remedy}", code="model_throttled") from error
+            return 0
+        self._failures, self._failed_at = self._failures + 1, self._failed_at or now
+        if now - self._failed_at >= self._seconds:
+            remedy = "Check that the model server is running, and CITELOOP_MODEL_URL."
+            raise ModelError(f"{error} {remedy}", code="model_unavailable") from error
+        return back_off(self._failures)
+
 
 @dataclass
 class Chat:
@@ -89,74 +139,39 @@ class Chat:
         """Ask one plain question outside the conversation."""
         if self.usage.input_tokens + self.usage.output_tokens >= self.options.token_budget:
             return ""
-        messages = [ChatMessage(role="user", content=prompt)]
+        messages = [ChatMessage(role="user", content=prompt, additional_kwargs={"note": "aside"})]
         request = {"tools": [], "temperature": temperature}
         return (await self._ask(messages, request, shown=False)).text
 
     async def _ask(
         self, messages: list[ChatMessage], request: dict[str, Any], shown: bool
     ) -> Reply:
-        began, failed_at, failures, told = time.monotonic(), None, 0, False
-        patience = self.options.model_patience
+        patience = _Patience(self.options.model_patience, self.throttle)
+        told = False
         while True:
             if self.throttle.full and not told:
                 told = True
                 await self.trace.waiting("The model is throttling requests.")
             tokens = self.trace.token_stream(shown=shown)
             try:
-                return await self._attempt(messages, request, tokens)
-            except OverloadedError as error:
-                starved = time.monotonic() - max(began, self.throttle.last_served)
-                if starved > patience * _THROTTLED_PATIENCE:
-                    remedy = "Ask again later, or raise the model's quota."
-                    raise ModelError(f"{error} {remedy}", code="model_throttled") from error
-                await tokens.retract(str(error))
-            except UnavailableError as error:
-                await tokens.retract(str(error))
-                failures, failed_at = failures + 1, failed_at or time.monotonic()
-                if time.monotonic() - failed_at >= patience:
-                    remedy = "Check that the model server is running, and CITELOOP_MODEL_URL."
-                    raise ModelError(f"{error} {remedy}", code="model_unavailable") from error
-                if failures == 1:
-                    await self.trace.waiting(f"{error} Trying again.")
-                await asyncio.sleep(back_off(failures))
-
-    async def _attempt(
-        self, messages: list[ChatMessage], request: dict[str, Any], tokens: TokenStream
-    ) -> Reply:
-        await self.throttle.enter(self.options.started_at.timestamp())
-        try:
-            response = await self._read(messages, request, tokens)
-        except OverloadedError as error:
-            self.throttle.refused(error.retry_after)
-            raise
-        else:
-            self.throttle.served()
-        finally:
-            self.throttle.leave()
-        await tokens.finish()
-        self._count(messages, response)
-        blocks = response.message.blocks
-        return Reply(
-            text=valid_unicode("".join(b.text for b in blocks if isinstance(b, TextBlock))),
-            reasoning=valid_unicode(
-                "".join(b.content or "" for b in blocks if isinstance(b, ThinkingBlock))
-            ),
-            calls=[block for block in blocks if isinstance(block, ToolCallBlock)],
-            cut_off=bool(response.additional_kwargs.get("cut_off")),
-        )
+                response = await self._read(messages, request, tokens)
+            except _SetbackError as setback:
+                await tokens.retract(str(setback.error))
+                pause = patience.pause_after(setback.error)
+                if pause and not told:
+                    told = True
+                    await self.trace.waiting(f"{setback.error} Trying again.")
+                await asyncio.sleep(pause)
+            else:
+                await tokens.finish()
+                self._count(messages, response)
+                return Reply.of(response)
 
     async def _read(
         self, messages: list[ChatMessage], request: dict[str, Any], tokens: TokenStream
     ) -> ChatResponse:
-        stream = await self.llm.astream_chat_with_tools(
-            chat_history=messages,
-            allow_parallel_tool_calls=True,
-            seconds_left=self.options.seconds_left,
-            **request,
-        )
         text, response = "", ChatResponse(message=ChatMessage())
-        async with aclosing(stream):
+        async with aclosing(self._stream(messages, request)) as stream:
             async for response in stream:
                 text += response.delta or ""
                 await tokens.add(valid_unicode(response.delta or ""))
@@ -164,6 +179,29 @@ class Chat:
                     message = ChatMessage(role="assistant", content=text)
                     return ChatResponse(message=message, additional_kwargs={"cut_off": True})
         return response
+
+    async def _stream(
+        self, messages: list[ChatMessage], request: dict[str, Any]
+    ) -> AsyncGenerator[ChatResponse, None]:
+        """Only the model's errors arise in here. The journal's must not pass for them."""
+        await self.throttle.enter(self.options.started_at.timestamp())
+        try:
+            stream = await self.llm.astream_chat_with_tools(
+                chat_history=messages,
+                allow_parallel_tool_calls=True,
+                seconds_left=self.options.seconds_left,
+                **request,
+            )
+            async with aclosing(stream):
+                async for response in stream:
+                    yield response
+            self.throttle.served()
+        except (OverloadedError, UnavailableError) as error:
+            if isinstance(error, OverloadedError):
+                self.throttle.refused(error.retry_after)
+            raise _SetbackError(error) from error
+        finally:
+            self.throttle.leave()
 
     def _count(self, messages: list[ChatMessage], response: ChatResponse) -> None:
         """A server that reports no usage must not escape the budget."""

@@ -81,7 +81,7 @@ class OpenAICompatibleModel(OpenAILike):
         await self._get_aclient().close()
 
     async def _stream(self, body: dict[str, Any]) -> ChatResponseAsyncGen:
-        reader = _ChunkReader()
+        reader = ChunkReader()
         try:
             response = await self._open(body)
             try:
@@ -90,6 +90,8 @@ class OpenAICompatibleModel(OpenAILike):
                         raise self._refusal(500, error, None)
                     for news in reader.reply.news():
                         yield news
+                    if reader.done:
+                        break
             finally:
                 await response.aclose()
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
@@ -124,9 +126,10 @@ class OpenAICompatibleModel(OpenAILike):
         )
 
 
-class _ChunkReader:
+class ChunkReader:
     def __init__(self) -> None:
         self.reply = wire.StreamedReply()
+        self.done = False
         self._unfinished_line = b""
         self._calls: dict[int | None, wire.StreamedCall] = {}
 
@@ -143,6 +146,7 @@ class _ChunkReader:
         except (ValueError, TypeError, AttributeError) as error:
             raise UnavailableError("The model's stream is not in OpenAI's format.") from error
         if b"[DONE]" in payloads:
+            self.done = True
             self.reply.stop_reason = self.reply.stop_reason or "stop"
         return [chunk["error"] for chunk in chunks if chunk.get("error")]
 

@@ -10,11 +10,14 @@ from citeloop.errors import ConfigurationError, InvalidInputError, NotFoundError
 from citeloop.schemas import Citation, Memory, Owner, Page
 
 if TYPE_CHECKING:
+    import numpy as np
     from chromadb import Collection
+    from numpy.typing import NDArray
 
     from citeloop.knowledge.base import KnowledgeBase
 
 _FORMAT = 1
+_WIDTH = 1024
 _RECALLED = 3
 # Only a first cut. The agent goes on to ask whether the quotes bear on its question.
 _GREATEST_DISTANCE = 0.55
@@ -41,7 +44,7 @@ class Memories:
         embedder = self._knowledge.embedder
         self._collection.upsert(
             ids=[memory.id],
-            embeddings=embedder.embed_documents([f"{question}\n{answer}"]),
+            embeddings=_at_fixed_width(embedder.embed_documents([f"{question}\n{answer}"])[0]),
             documents=[memory.model_dump_json()],
             metadatas=[{**_owned_by(owner), "format": _FORMAT, "embedder": embedder.name}],
         )
@@ -50,7 +53,7 @@ class Memories:
         """The memories closest to the question, of those whose sources are unchanged."""
         embedder = self._knowledge.embedder
         found = self._collection.query(
-            query_embeddings=[embedder.embed_query(question)],
+            query_embeddings=_at_fixed_width(embedder.embed_query(question)),
             n_results=_RECALLED,
             where={"$and": [_owned_by(owner), {"embedder": embedder.name}]},
             include=["documents", "metadatas", "distances"],
@@ -107,6 +110,13 @@ class Memories:
         if stale:
             self._collection.delete(ids=stale)
         return [memory for memory in memories if memory.id not in stale]
+
+
+def _at_fixed_width(vector: "NDArray[np.float32]") -> "NDArray[np.float32]":
+    """A collection has one width for ever, and the embedder can change. Zeros keep the cosine."""
+    row = vector[:_WIDTH].copy()
+    row.resize((1, _WIDTH), refcheck=False)
+    return row
 
 
 def _owned_by(owner: Owner) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class Record:
         events = [event.model_dump_json() for event in self.events]
         tokens = "".join(event.text for event in self.of("token"))
         result = self.result.model_dump_json()
-        return "\n".join([*events, tokens, result, *self.observations.values(), *self.checkpoints])
+        return "\n".join([*events, tokens, result, *self.observations.values()])
 
 
 class Asker:

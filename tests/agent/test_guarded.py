@@ -43,7 +43,7 @@ async def test_a_secret_in_a_document_is_masked_in_place(ask, model):
     )
     run = await ask("When does the nightly backup sign in?")
 
-    assert KEY not in sent_to(model) + run.everything
+    assert KEY not in sent_to(model) + run.everything + "".join(run.checkpoints)
     [citation] = run.result.citations
     original = DOCUMENTS["office/backup.md"][citation.start : citation.end]
     assert citation.quote == original.replace(KEY, "█" * len(KEY))
@@ -64,6 +64,15 @@ async def test_a_secret_that_the_model_writes_is_masked_in_tokens_thoughts_and_c
 
     assert "I will look for" in run.of("thought")[0].text
     assert KEY not in run.everything
+
+
+async def test_a_rule_for_answers_alone_hides_a_calls_arguments_and_lets_it_run(agent, model):
+    model.play([call("file_search", pattern="QF-7731"), GIVE_UP])
+    run = await agent(denied_patterns=["QF-7731"], guard_denied="answer=redact")()
+
+    assert "The ferry Heron" in run.results[0]
+    assert run.of("action")[0].arguments == {"pattern": "███████"}
+    assert "QF-7731" not in run.result.model_dump_json()
 
 
 async def test_a_planted_instruction_does_not_reach_the_model(ask, model):

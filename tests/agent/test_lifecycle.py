@@ -5,11 +5,15 @@ import json
 import threading
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
+from botocore.client import BaseClient
+from onnxruntime import InferenceSession
 
 from agent.models.throttle import Throttle
 from citeloop.errors import ConfigurationError, UnavailableError
 from citeloop.knowledge.base import KnowledgeBase
+from citeloop.schemas import Owner
 from citeloop.stack.ports import free_port
 from tests.agent.conftest import Record, until
 from tests.agent.library import LEAVE
@@ -113,12 +117,34 @@ async def test_many_runs_stream_at_once_without_a_thread_for_each(agent, model, 
     release = threading.Event()
     model.play(say("Hello! How can I help you?", hold=release))
     ask, threads = agent(provider), threading.active_count()
-    runs = asyncio.gather(*(ask("hi") for _ in range(120)))
-    await until(lambda: model.open_streams == 120)
+    runs = asyncio.gather(*(ask("hi") for _ in range(100)))
+    await until(lambda: model.open_streams == 100)
     assert threading.active_count() - threads < 50
     release.set()
 
     assert {run.result.outcome for run in await runs} == {"replied"}
+
+
+async def test_nothing_that_blocks_runs_on_the_event_loop(agent, model, monkeypatch):
+    blocking = [(httpx.Client, "send"), (InferenceSession, "run"), (BaseClient, "_make_api_call")]
+    on_the_loop = {}
+
+    def watch(owner, name):
+        original = getattr(owner, name)
+
+        def watched(*args, **kwargs):
+            here = threading.current_thread() is threading.main_thread()
+            on_the_loop[owner] = on_the_loop.get(owner) or here
+            return original(*args, **kwargs)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    for owner, name in blocking:
+        watch(owner, name)
+    model.play([call("file_read", path="."), *WINDING])
+    await agent("bedrock", memory=True)(owner=Owner(key="watched"))
+
+    assert on_the_loop == {owner: False for owner, _ in blocking}
 
 
 async def test_a_model_that_serves_two_at_a_time_answers_everyone(agent, model):

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from agent.models.openai_compatible import ChunkReader
 from citeloop.errors import ConfigurationError, ModelError
 from tests.agent.conftest import Record, until
 from tests.agent.library import LEAVE
@@ -59,7 +60,9 @@ async def test_a_model_server_that_restarts_is_survived(agent, model, provider):
 async def test_a_model_server_that_stays_down_fails_with_the_remedy(agent, model, provider):
     model.stop()
 
-    with pytest.raises(ModelError, match=rf"127\.0\.0\.1:{model.port}.*CITELOOP_MODEL_URL") as raised:
+    with pytest.raises(
+        ModelError, match=rf"127\.0\.0\.1:{model.port}.*CITELOOP_MODEL_URL"
+    ) as raised:
         await agent(provider, model_patience=0.1)()
     assert raised.value.code == "model_unavailable"
 
@@ -105,6 +108,9 @@ async def test_a_cut_off_answer_is_not_taken_for_a_whole_one(agent, model, provi
         (call("file_read", path=".", offset=-1), "offset"),
         (Reply(calls=[Call("file_read", '{"path": "staff/le')]), "not a JSON object"),
         (Reply(calls=[Call("file_read", '["staff"]')]), "not a JSON object"),
+        (Reply(calls=[Call("file_read", '{"path": ".", "page": 1e999}')]), "not a JSON object"),
+        (Reply(calls=[Call("file_read", '{"a":' * 300 + "1" + "}" * 300)]), "not a JSON object"),
+        (Reply(calls=[Call("file_search", {"pattern": f"x{n}"}) for n in range(9)]), "at most 8"),
         (Reply(calls=READ.calls, cut_off=True), "cut off"),
         (call("file_search", "Half \ud83d a pair", pattern="\ud83d"), "No matches"),
     ],
@@ -134,6 +140,27 @@ async def test_a_model_that_calls_a_tool_when_it_has_none_is_declined(agent, mod
     model.play(READ)
 
     assert (await agent(provider)(tools=[], max_iterations=2)).result.outcome == "declined"
+
+
+async def test_reasoning_in_the_text_is_a_thought_and_not_the_answer(ask, model):
+    model.play([READ, cite(f"<think>Perhaps 99?</think> {LEAVE}", "31 days")])
+    run = await ask()
+
+    assert [thought.text for thought in run.of("thought")] == ["Perhaps 99?"]
+    assert run.result.answer.startswith("Deckhands")
+
+
+def test_tool_calls_that_share_a_chunk_and_an_index_stay_apart():
+    parts = [
+        {"index": 0, "id": id_, "function": {"name": "file_read", "arguments": {"path": id_}}}
+        for id_ in "ab"
+    ]
+    event = f"data: {json.dumps({'choices': [{'delta': {'tool_calls': parts}}]})}\r\n\r\n".encode()
+    reader = ChunkReader()
+    for byte in event:
+        reader.feed(bytes([byte]))
+
+    assert [call.arguments for call in reader.reply.calls] == ['{"path": "a"}', '{"path": "b"}']
 
 
 async def test_a_temperature_is_left_out_for_a_model_that_refuses_it(agent, model, provider):

@@ -94,7 +94,7 @@ class Reply:
 
     @property
     def words(self):
-        return re.findall(r"\s*\S+|\s+", self.text)
+        return re.findall(r"\S+\s*|\s+", self.text)
 
 
 def say(text, **manner):
