@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from typing import Any, TypeVar
@@ -14,12 +15,13 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus, WebSocke
 
 from citeloop.client.failures import Backoff, error_for, error_from_response, unexpected_response
 from citeloop.errors import CiteloopError, ConfigurationError, OverloadedError, UnavailableError
-from citeloop.events import Event, parse_event
+from citeloop.events import Event, TerminalEvent, parse_event
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 # A socket that the service ends with an error closes with this plus the error's HTTP status.
 _CLOSE_CODE_BASE = 4000
+_SETTLED_SECONDS = 5
 
 
 class Connection:
@@ -94,6 +96,7 @@ class Connection:
         raise error_from_response(response.status_code, response.content, retry_after)
 
     async def _listen(self, path: str, backoff: Backoff) -> AsyncGenerator[Event, None]:
+        began = time.monotonic()
         try:
             async with connect(
                 "ws" + self.url[len("http") :] + path,
@@ -109,6 +112,8 @@ class Connection:
                     backoff.reset()
                     if event := parse_event(message):
                         yield event
+                    if isinstance(event, TerminalEvent):
+                        return
         except InvalidStatus as refusal:
             self._was_reached = True
             response = refusal.response
@@ -118,7 +123,9 @@ class Connection:
             if closing.rcvd and closing.rcvd.code > _CLOSE_CODE_BASE:
                 code, _, message = closing.rcvd.reason.partition(": ")
                 raise error_for(closing.rcvd.code - _CLOSE_CODE_BASE, code, message, 0) from None
-            backoff.reset()
+            # A quiet trace that was up for a while has recovered; one that drops at once has not.
+            if time.monotonic() - began > _SETTLED_SECONDS:
+                backoff.reset()
             raise self._unreachable(closing) from closing
         except (OSError, WebSocketException) as error:
             raise self._unreachable(error) from error

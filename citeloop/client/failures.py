@@ -21,7 +21,6 @@ _BY_STATUS: dict[int, type[errors.CiteloopError]] = {
         errors.UnavailableError,
     )
 }
-_GATEWAY_STATUSES = (502, 503, 504)
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
 
@@ -34,9 +33,9 @@ def error_from_response(
     with contextlib.suppress(ValueError, TypeError, KeyError):
         problem = json.loads(body)
         return error_for(status, problem["code"], problem["detail"], seconds)
-    if status in _GATEWAY_STATUSES:
+    if status >= 500:
         return errors.UnavailableError(
-            f"A proxy in front of the service answered HTTP {status}. Try again soon.",
+            f"The service, or a proxy in front of it, answered HTTP {status}. Try again soon.",
             retry_after=seconds,
         )
     return unexpected_response(f"HTTP {status}")

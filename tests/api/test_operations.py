@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import ConnectionClosedError
 
 from api.serve import serve
+from citeloop import Client
 from citeloop.errors import ConfigurationError, UnavailableError
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.stack.ports import free_port
@@ -31,7 +32,8 @@ def test_readiness_names_a_queue_with_no_worker(idle_api):
 
 def test_the_api_starts_without_its_servers_and_names_them(start_api, settings):
     redis_url = f"redis://:hunter2@127.0.0.1:{free_port()}/0"
-    api = start_api(settings, redis_url=redis_url, chroma_url=f"http://127.0.0.1:{free_port()}")
+    chroma_url = f"http://me:hunter2@127.0.0.1:{free_port()}"
+    api = start_api(settings, redis_url=redis_url, chroma_url=chroma_url)
     readiness = api.http.get("/readyz")
     refusals = [
         api.http.post("/v1/queries", json={"question": "Who?"}),
@@ -111,6 +113,8 @@ def test_stopping_lets_go_of_readers_so_that_they_can_resume(idle_api):
 
 def test_the_process_logs_no_key_and_ends_on_sigterm(settings):
     with Api(settings.replace(api_keys="ada:hunter2", log_level="debug")) as api:
+        client = Client(api.url, "hunter2")
+        assert list(client.trace(client.cancel(client.submit("Who?"))))
         api.child.send_signal(signal.SIGTERM)
         api.child.wait()
 
