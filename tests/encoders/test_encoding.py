@@ -88,3 +88,16 @@ print(*{"onnxruntime", "onnx", "tokenizers", "huggingface_hub", "llama_index"} &
 """
     environment = os.environ | make_settings().as_environment()
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b""
+
+
+def test_the_runtime_starts_with_its_telemetry_off(minilm, make_settings, tmp_path):
+    """With it on, the runtime keeps a device identifier in the user's folders."""
+    script = """
+from citeloop.knowledge.encoders import load_embedder
+from citeloop.settings import load_settings
+load_embedder(load_settings()).embed_query("ferry")
+"""
+    environment = make_settings().as_environment() | {"HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+    assert list(tmp_path.iterdir()) == []

@@ -72,9 +72,10 @@ def _open_tokenizer(path: Path, cut_at: int | None) -> Any:
 
 
 def _open_session(path: Path) -> Any:
+    # The runtime reports to Microsoft as it starts, before its API could forbid that.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
