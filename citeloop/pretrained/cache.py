@@ -1,6 +1,7 @@
 """Files that are made once and shared by every process. A half-made one is never seen."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -8,11 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from citeloop.errors import ConfigurationError, UnavailableError
 
 RECORD_FORMAT = 1
+SILENT_SECONDS = 3
+
+logger = logging.getLogger(__name__)
 
 
 def build_once(target: Path, build: Callable[[Path], None]) -> Path:
@@ -25,7 +29,7 @@ def build_once(target: Path, build: Callable[[Path], None]) -> Path:
     draft = target.with_name(f"{target.name}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_name(f"{target.name}.lock")):
+        with _lock(target):
             if not target.exists():
                 _build_beside(draft, target, build)
     except OSError as error:
@@ -59,6 +63,15 @@ def read_record(path: Path) -> dict[str, Any]:
             f"A newer Citeloop wrote {path}. Upgrade, or set CITELOOP_CACHE to another folder."
         )
     return fields
+
+
+def _lock(target: Path) -> AcquireReturnProxy:
+    lock = FileLock(target.with_name(f"{target.name}.lock"))
+    try:
+        return lock.acquire(timeout=SILENT_SECONDS)
+    except Timeout:
+        logger.warning("Waiting for another process, which is making %s.", target)
+        return lock.acquire()
 
 
 def _build_beside(draft: Path, target: Path, build: Callable[[Path], None]) -> None:

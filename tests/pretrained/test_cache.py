@@ -3,11 +3,13 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from citeloop.errors import ConfigurationError, UnavailableError
 from citeloop.pretrained.cache import build_once, read_record
+from tests.processes import wait_until
 
 BUILDER = """
 import os, sys, time
@@ -34,6 +36,19 @@ def test_processes_that_want_the_same_file_build_it_once(tmp_path):
 
     assert "".join(process.communicate()[0] for process in builders) == "building\n"
     assert [process.returncode for process in builders] == [0, 0, 0]
+
+
+def test_a_long_wait_for_another_builder_is_announced(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("citeloop.pretrained.cache.SILENT_SECONDS", 0)
+    target = tmp_path / "model"
+    with ThreadPoolExecutor() as threads:
+
+        def build(draft):
+            threads.submit(build_once, target, build)
+            wait_until(lambda: "Waiting for another process" in caplog.text)
+            draft.touch()
+
+        assert build_once(target, build).exists()
 
 
 def test_a_killed_build_is_never_used(tmp_path):

@@ -81,8 +81,11 @@ def test_the_answer_and_its_citations_are_those_of_rest(page, service):
     expect(page.locator(".source")).to_contain_text("The week has 36 hours.")
 
 
-def test_stop_cancels_the_run(page, service, held):
+def test_a_long_trace_scrolls_along_until_stop_cancels_the_run(page, service, held):
+    page.set_viewport_size({"width": 1400, "height": 400})
     ask(page, LEAVE_QUESTION)
+    expect(page.get_by_text("Whole result")).to_be_in_viewport()
+    expect(page.locator(".event.queued")).not_to_be_in_viewport()
     press(page, "Stop")
 
     expect(page.locator(".note")).to_have_text("Stopped.")
