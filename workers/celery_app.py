@@ -1,5 +1,6 @@
 """The Celery application of one queue."""
 
+import threading
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -13,14 +14,29 @@ from citeloop.jobs.messages import TASKS_OF, Queue, celery_queue
 from citeloop.settings import Settings
 
 
-class _PromptConsumer(Consumer):  # type: ignore[misc]
-    """Celery backs off to 30 s between tries, and so would idle long after Redis is back."""
-
+class PromptConsumer(Consumer):  # type: ignore[misc]
     def ensure_connected(self, conn: Connection) -> Connection:
+        """Celery backs off to 30 s between tries, and would idle long after Redis is back."""
         conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
         # On losing Redis, Kombu would enqueue running tasks again, or dump them into a file.
         conn.default_channel.do_restore = False
         return conn
+
+    def stop_taking(self) -> None:
+        """Call it from another thread.
+
+        Celery leaves its last BRPOP open and unread. That would swallow one more message, whose
+        job would then wait for a whole lease.
+        """
+        stopped = threading.Event()
+
+        def stop() -> None:
+            self.task_consumer.cancel()
+            self.connection.default_channel.client.connection.disconnect()
+            stopped.set()
+
+        self.call_soon(stop)
+        stopped.wait(1)  # While Redis is down the call never runs, and no BRPOP is open.
 
 
 def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None]) -> Celery:
@@ -54,7 +70,7 @@ def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None])
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
         worker_disable_rate_limits=True,
-        worker_consumer=_PromptConsumer,
+        worker_consumer=PromptConsumer,
         worker_pool="threads",
         worker_concurrency=(
             settings.query_concurrency if queue == "queries" else settings.ingest_concurrency

@@ -1,10 +1,11 @@
-"""Renews this process's leases, and stops the tasks whose lease is gone.
+"""Renews this process's leases, stops the tasks whose lease is gone, and recovers others' tasks.
 
 It has a thread and a connection of its own: on the loop of hundreds of runs, a busy second would
 make a healthy worker look dead.
 """
 
 import asyncio
+import concurrent.futures
 import contextlib
 import logging
 import os
@@ -49,14 +50,15 @@ class Heartbeat:
             self._held.pop(task, None)
 
     def enlist(self) -> None:
-        """From now on this process counts as a worker, and recovers others' tasks."""
+        """From now on this process counts as a worker."""
         self._worker = f"{socket.gethostname()}/{secrets.token_hex(8)}"
         self._thread.start(self._beat())
 
     def retire(self) -> None:
         worker, self._worker = self._worker, None
         if worker:
-            self._thread.start(self._connection.run("retire", queue=self._queue, worker=worker))
+            retiring = self._connection.run("retire", queue=self._queue, worker=worker)
+            concurrent.futures.wait([self._thread.start(retiring)], timeout=1)
 
     async def _beat_for_ever(self) -> None:
         problem = None

@@ -9,7 +9,8 @@ from citeloop.jobs.task import Task, TaskStopped
 
 
 class RedisJournal:
-    def __init__(self, task: Task, token_delay: Callable[[], float]) -> None:
+    def __init__(self, task: Task, tools: Sequence[str], token_delay: Callable[[], float]) -> None:
+        self._tools = tools
         self._task = task
         self._token_delay = token_delay
         self._tokens: list[TokenEvent] = []
@@ -84,7 +85,7 @@ class RedisJournal:
         for event in events:
             if isinstance(event, ObservationEvent):
                 # A model can invent any number of tool names, and each would be a series.
-                tool = "error" if event.error else event.tool
+                tool = event.tool if event.tool in self._tools else "unknown"
                 self._task.tallies.observe("tool_seconds", tool, seconds=event.duration_ms / 1000)
                 self._step_began = time.monotonic()
 

@@ -19,6 +19,7 @@ _SAY_WAITING_AFTER = 1.0
 class QueryWork:
     def __init__(self, settings: Settings) -> None:
         self._runner = Runner(settings)
+        self._tools = settings.tool_names
         self._running = 0
 
     async def warm_up(self) -> None:
@@ -47,7 +48,7 @@ class QueryWork:
             owner=Owner(key=order.key_name, user=request.user),
             started_at=await task.start(),
         )
-        journal = RedisJournal(task, self._token_delay)
+        journal = RedisJournal(task, self._tools, self._token_delay)
         self._running += 1
         try:
             conclusion = await self._runner.run(assignment, journal, claim.checkpoint)

@@ -18,7 +18,7 @@ _COUNTERS = {
 _HISTOGRAMS = {
     "queue_wait_seconds": ("From a job's acceptance to its start.", ["queue"]),
     "step_seconds": ("A model's reply, with its retries and the check of an answer.", []),
-    "tool_seconds": ("A tool call. Calls that ended in an error count as `error`.", ["tool"]),
+    "tool_seconds": ("A tool call.", ["tool"]),
 }
 _GAUGES = {
     "queued": ("queue_depth", "Jobs that have not started."),

@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 SUSPECT_AFTER = 2
 """Crashes with no new checkpoint, after which a task runs apart from the rest."""
 
+_FAILURES_WORTH_A_WARNING = 15
+
 
 class TaskStopped(Exception):  # noqa: N818 - a signal, like StopIteration
     """The job was cancelled or has ended, or another worker has this task. Leave quietly."""
@@ -166,9 +168,11 @@ class Task:
             for number, payload in enumerate(payloads, 1)
         ]
         await self._write("fan_out", (), round=self.holder, batches=batches, checkpoint=checkpoint)
+        logger.info("fanned out", extra={"batches": len(batches)})
 
     async def finish_batch(self, result: str) -> None:
         await self._run("finish_batch", result=result)
+        logger.info("batch finished")
 
     async def batch_outcomes(self) -> list[BatchOutcome]:
         """Those of the last fan-out, in its order."""
@@ -192,7 +196,7 @@ class Task:
         await self._run(operation, events=members, tallies=self.tallies.take(), **arguments)
 
     async def _run(self, operation: str, **arguments: Any) -> Any:
-        pause = RECONNECT_PAUSE
+        failures = 0
         while True:
             try:
                 return await self._connection.run(
@@ -200,11 +204,13 @@ class Task:
                 )
             except RefusalError:
                 raise TaskStopped from None
-            except UnavailableError:
+            except UnavailableError as error:
                 if self.stopped.is_set():
                     raise TaskStopped from None
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, 1)
+                failures += 1
+                if failures == _FAILURES_WORTH_A_WARNING:
+                    logger.warning("waiting: %s", error, extra={"code": error.code})
+            await asyncio.sleep(RECONNECT_PAUSE * min(failures, 4))
 
 
 def _members(event: Event, *left_out: str) -> str:

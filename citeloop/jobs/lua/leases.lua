@@ -92,8 +92,8 @@ function operations.beat()
     redis.call('ZREMRANGEBYSCORE', workers, '-inf', now)
     redis.call('ZADD', workers, now + call.lease, call.worker)
     redis.call('PEXPIRE', workers, call.lease)
-    sweep(call.queue)
   end
+  sweep(call.queue)
   return lost
 end
 

@@ -1,0 +1,142 @@
+"""One healthy worker, with Bedrock's wire format."""
+
+import contextlib
+import subprocess
+import sys
+import time
+
+import pytest
+
+from citeloop.schemas import Owner
+from tests.processes import wait_until
+from tests.standins import fail, say
+from tests.workers.conftest import ANSWER, FACT, QUESTION, SEARCH, WORKER_SETTINGS, Site, log_of
+
+SLOTS = 110  # More than any default pool of threads or connections.
+
+
+@pytest.fixture(scope="module")
+def site(make_settings, redis_url, chroma_url, model):
+    settings = make_settings(
+        redis_url=redis_url,
+        chroma_url=chroma_url,
+        query_concurrency=SLOTS,
+        model_api_key="sesame-1234",
+        **WORKER_SETTINGS | model.settings("bedrock"),
+    )
+    with contextlib.closing(Site(settings)) as site:
+        site.ready_workers(1)
+        yield site
+
+
+@pytest.fixture(autouse=True)
+def _plain_script(model):
+    model.play([SEARCH, ANSWER])
+
+
+def test_a_question_is_answered_with_its_tokens_traced_logged_and_measured(site):
+    job = site.ask()
+
+    assert site.types(job) == ["queued", "started", "action", "observation", "answer"]
+    tokens = "".join(event["text"] for event in site.trace(job) if event["type"] == "token")
+    assert tokens == site.job(job).result.answer
+    wait_until(
+        lambda: {"job_id": job.id, "outcome": "answered"}.items() <= last_entry(site).items()
+    )
+    metrics = site.call(site.store.metrics()).decode()
+    assert 'citeloop_tool_seconds_count{tool="vector_search"}' in metrics
+    assert "citeloop_step_seconds_count" in metrics
+
+
+def last_entry(site):
+    return log_of(site.workers[0])[-1]
+
+
+def test_one_worker_runs_as_many_questions_at_once_as_it_has_slots(site, model, go_on):
+    model.play(say("Hello!", hold=go_on))
+    jobs = [site.ask("Hi!") for _ in range(SLOTS + 1)]
+
+    wait_until(lambda: model.open_streams == SLOTS)
+    assert site.job(jobs[-1]).status == "queued"
+    go_on.set()
+    assert {site.outcome(job) for job in jobs} == {"replied"}
+
+
+def test_a_healthy_run_that_outlasts_its_lease_starts_once(site, go_on):
+    job = site.ask()
+    site.trace(job, until="observation")
+
+    time.sleep(1.5 * site.settings.lease)
+    go_on.set()
+
+    assert site.job(job, wait=60).attempts == 1
+
+
+def test_cancelling_closes_the_models_stream(site, model, go_on):
+    job = site.ask()
+    wait_until(lambda: len(model.prompts) == 2 and model.open_streams)
+
+    site.call(site.store.cancel("query", job.id))
+
+    wait_until(lambda: model.counts["abandoned"] == 1)
+    assert site.types(job)[-1] == "cancelled"
+
+
+def test_a_deadline_ends_a_stalled_run(site, model, go_on):
+    job = site.ask(options={"timeout": 0.5})
+
+    assert site.outcome(job).code == "deadline_exceeded"
+    wait_until(lambda: not model.open_streams)
+
+
+def test_a_second_question_on_a_thread_waits_and_is_given_the_first_turn(site, model, go_on):
+    first = site.ask(thread_id="t")
+    second = site.ask("And how many days of leave is that each year?", thread_id="t")
+    site.trace(first, until="observation")
+    assert site.job(second).status == "queued"
+
+    go_on.set()
+
+    assert site.outcome(second) == "answered"
+    assert QUESTION in [text for role, text in model.prompts[-1].messages if role == "user"]
+    assert len(site.call(site.store.threads.get(Owner(), "t")).turns) == 2
+
+
+def test_the_job_and_its_turn_keep_the_redacted_question(site):
+    secret = "AKIA" + "ABCDEFGHIJKLMNOP"
+    job = site.ask(f"{QUESTION} My key is {secret}", thread_id="secret")
+
+    question = site.job(job, wait=60).question
+    assert question.startswith(QUESTION)
+    assert secret not in question
+    assert site.call(site.store.threads.get(Owner(), "secret")).turns[0].question == question
+
+
+def test_a_throttled_model_is_waited_out_and_new_jobs_are_held_back(site, model):
+    model.play(fail(429))
+    started = [site.ask() for _ in range(3)]
+    for job in started:
+        site.trace(job, until="waiting")
+
+    held_back = site.ask()
+    site.trace(held_back, until="waiting")
+    assert site.job(held_back).status == "queued"
+    model.play([SEARCH, ANSWER])
+
+    assert {site.outcome(job) for job in [*started, held_back]} == {"answered"}
+
+
+def test_a_failure_gives_its_cause_without_a_secret(site, model):
+    model.play(fail(400, f"No such model for sesame-1234. {FACT}"))
+    job = site.ask()
+
+    error = site.outcome(job)
+    assert "No such model" in error.message
+    assert "sesame" not in f"{site.trace(job)} {site.workers[0].log.read_text()}"
+
+
+@pytest.mark.parametrize(("queue", "status"), [("queries", 0), ("ingest", 1)])
+def test_the_health_check_passes_where_a_worker_runs(site, queue, status):
+    check = [sys.executable, "-P", "-m", "workers.health", queue]
+
+    assert subprocess.run(check, env=site.workers[0].environment).returncode == status
