@@ -53,11 +53,17 @@ def test_empty_rows_and_columns_change_nothing():
         [["Price list", "", ""], []],
         [["Price list"], ["Exported:", "2024-03-01"], []],
         [["Prepared by", "Purchasing"]],
+        [["Prices", "spring", "final"], []],
     ],
 )
 def test_titles_above_the_header_are_kept_and_name_nothing(titles):
     kept = [" | ".join(filter(None, title)) for title in titles if title]
     assert read_rows(*titles, HEADER, *ROWS) == kept + EXPECTED
+
+
+def test_a_title_of_several_cells_is_not_the_header_of_a_wider_table_of_words():
+    rows = [["Staff", "spring", "draft"], [], ["A", "B", "C", "D"], ["w", "x", "y", "z"]]
+    assert read_rows(*rows)[1] == "A: w | B: x | C: y | D: z"
 
 
 def test_a_dateline_is_not_the_header_of_two_columns():
@@ -101,6 +107,11 @@ def test_a_second_table_has_names_of_its_own():
 def test_a_missing_value_after_an_empty_row_starts_no_table():
     rows = [["Item", "Price"], ["Tea", "4"], [], ["Pot", "NA"], ["Cup", "2"]]
     assert read_rows(*rows)[1:] == ["Item: Pot | Price: NA", "Item: Cup | Price: 2"]
+
+
+def test_a_first_row_that_lacks_its_figure_is_no_header():
+    rows = [["Item", "Shop", "Price"], [], ["Tea", "Quay", ""], ["Pot", "Mast", "9"]]
+    assert read_rows(*rows)[0] == "Item: Tea | Shop: Quay"
 
 
 def test_no_cell_is_lost_from_a_ragged_table():

@@ -63,7 +63,7 @@ def stacked_tables(rows: Iterable[Row]) -> Iterator[list[Row]]:
         if table and len(block) == len(block[0]) == 1:
             titles += block
             continue
-        if table and _starts_table(block, table[-1]):
+        if table and (_starts_table(block, table[-1]) or _is_title_of(table, block)):
             yield table
             table = []
         table += titles + block
@@ -118,7 +118,8 @@ def _is_dateline(row: Row, below: Row, further: Row) -> bool:
 def _heads_figures(row: Row, below: Row) -> bool:
     """Whether a row of words has figures right under it."""
     words = not any(is_value(cell) or _NO_VALUE.fullmatch(cell) for cell in row.values())
-    return words and any(map(is_value, below.values()))
+    figures = {column for column, cell in below.items() if is_value(cell)}
+    return words and bool(figures) and figures <= row.keys()
 
 
 def _gives_units(row: Row, names: Row, below: Row) -> bool:
@@ -136,11 +137,11 @@ def _could_name(row: Row, below: Row) -> bool:
     """Years and dates can name columns, unless the column goes on with more of them."""
     if _is_labelled(row) and not row[max(row)].endswith(":"):
         return False
-    return not any(
-        len(cell) > _LONGEST_HEADER_CELL
-        or (_PERIOD.fullmatch(below.get(c, "")) if _PERIOD.fullmatch(cell) else is_value(cell))
-        for c, cell in row.items()
-    )
+    periods = [column for column, cell in row.items() if _PERIOD.fullmatch(cell)]
+    if periods and all(_PERIOD.fullmatch(below.get(column, "")) for column in periods):
+        return False
+    others = (cell for column, cell in row.items() if column not in periods)
+    return not any(len(cell) > _LONGEST_HEADER_CELL or is_value(cell) for cell in others)
 
 
 def _groups(above: Row, names: Row) -> bool:
@@ -169,3 +170,11 @@ def _starts_table(block: Sequence[Row], last: Row) -> bool:
     return any(is_value(last.get(c, "")) and not is_value(name) for c, name in names.items()) or (
         at > 0 and names.keys() != last.keys()
     )
+
+
+def _is_title_of(above: Sequence[Row], block: Sequence[Row]) -> bool:
+    """Whether a line set apart above a block is a title with commas, rather than its header."""
+    if len(block) < 2 or len(above) > _MOST_TITLE_ROWS or sum(len(r) > 1 for r in above) != 1:
+        return False
+    wider = max(block[0]) > max(max(row) for row in above)
+    return _heads_figures(block[0], block[1]) or (wider and _could_name(block[0], block[1]))
