@@ -94,7 +94,13 @@ class CitingAgent(FunctionAgent):
 
 class CitingWorkflow(AgentWorkflow):
     def __init__(self, llm: LLM) -> None:
+        self._found_steps: dict[str, Any] = {}
         super().__init__(agents=[CitingAgent(name="citeloop", llm=llm)])
+
+    def _get_steps(self) -> dict[str, Any]:
+        """The library would search this object for its steps at every step of every run."""
+        self._found_steps = self._found_steps or super()._get_steps()
+        return self._found_steps
 
     @step(num_workers=CALLS_AT_ONCE)
     async def call_tool(self, ctx: Context, ev: ToolCall) -> ToolCallResult:
@@ -115,9 +121,12 @@ class CitingWorkflow(AgentWorkflow):
             memory=RunMemory.from_defaults(run=run),
             max_iterations=_UNLIMITED,
         )
+        ended = asyncio.gather(handler, return_exceptions=True)
         try:
-            await asyncio.shield(handler)
+            [outcome] = await asyncio.shield(ended)
         except asyncio.CancelledError:
-            # Cancelling the handler alone would leave its steps running.
+            # Cancelling the handler itself would leave its steps running.
             await handler.cancel_run()
             raise
+        if isinstance(outcome, BaseException):
+            raise outcome

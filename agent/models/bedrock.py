@@ -64,7 +64,10 @@ class BedrockModel(BedrockConverse):
         converse_messages, system = utils.messages_to_converse_messages(
             _with_cache_points(messages) if self._caches else messages
         )
-        request = {"modelId": self.application_inference_profile_arn, "messages": converse_messages}
+        request: dict[str, Any] = {
+            "modelId": self.application_inference_profile_arn,
+            "messages": converse_messages,
+        }
         if system:
             request["system"] = system
         if tools := kwargs.get("tools") or _tools_called_in(converse_messages):

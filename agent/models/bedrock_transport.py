@@ -38,17 +38,16 @@ class BedrockTransport:
     def __init__(self, endpoint_url: str | None) -> None:
         session = botocore.session.Session()
         try:
+            self.region = _region(session)
             self.client = session.create_client(
                 "bedrock-runtime",
-                # botocore reads only AWS_DEFAULT_REGION, where the other SDKs read AWS_REGION.
-                region_name=os.environ.get("AWS_REGION") or None,
+                region_name=self.region,
                 endpoint_url=endpoint_url,
                 config=Config(retries={"mode": "standard", "total_max_attempts": 1}),
             )
         except (exceptions.BotoCoreError, exceptions.ClientError) as error:
             raise _explain(error) from error
         self.client.meta.events.register("before-send.bedrock-runtime", _intercept)
-        self.region: str = self.client.meta.region_name
         self.url: str = self.client.meta.endpoint_url
         self._proxy = get_environ_proxies(self.url).get(urlsplit(self.url).scheme)
         authorities = session.get_config_variable("ca_bundle") or get_cert_path(True)
@@ -89,12 +88,17 @@ class BedrockTransport:
         raise AssertionError("boto3 sent the request itself")
 
 
+def _region(session: botocore.session.Session) -> str:
+    # botocore reads only AWS_DEFAULT_REGION, where the other SDKs read AWS_REGION.
+    if region := os.environ.get("AWS_REGION") or session.get_config_variable("region"):
+        return str(region)
+    raise ConfigurationError(
+        "Bedrock has no region. Set AWS_REGION, such as us-east-1, and give AWS credentials.",
+        code="aws_region_missing",
+    )
+
+
 def _explain(error: Exception) -> CiteloopError:
-    if isinstance(error, exceptions.NoRegionError):
-        return ConfigurationError(
-            "Bedrock has no region. Set AWS_REGION, such as us-east-1, and give AWS credentials.",
-            code="aws_region_missing",
-        )
     if isinstance(error, exceptions.NoCredentialsError | exceptions.PartialCredentialsError):
         return ConfigurationError(
             "Bedrock has no AWS credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "

@@ -131,8 +131,10 @@ class Chat:
     ) -> Reply:
         """Ask for the loop's next move, and show its tokens in the trace."""
         request: dict[str, Any] = {"tools": tools, "temperature": self.options.temperature}
-        if last:
-            request |= {"tools": []} if self.profile.own_prompt else {"tool_choice": "none"}
+        if last and self.profile.own_prompt:
+            request["tools"] = []
+        elif last:
+            request["tool_choice"] = "none"
         return await self._ask(messages, request, shown=True)
 
     async def aside(self, prompt: str, temperature: float = 0) -> str:

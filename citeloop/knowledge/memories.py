@@ -58,11 +58,10 @@ class Memories:
             where={"$and": [_owned_by(owner), {"embedder": embedder.name}]},
             include=["documents", "metadatas", "distances"],
         )
-        documents, metadatas, distances = (
-            found[column][0]  # type: ignore[literal-required]
-            for column in ("documents", "metadatas", "distances")
-        )
-        rows = zip(documents, metadatas, distances, strict=True)
+        documents, metadatas, distances = found["documents"], found["metadatas"], found["distances"]
+        if not (documents and metadatas and distances):
+            return []
+        rows = zip(documents[0], metadatas[0], distances[0], strict=True)
         return self._current(
             [_read(text, metadata) for text, metadata, far in rows if far <= _GREATEST_DISTANCE]
         )

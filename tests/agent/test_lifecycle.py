@@ -1,8 +1,10 @@
 """A run can be resumed or cancelled at any point, and many share one event loop."""
 
 import asyncio
+import gc
 import json
 import threading
+import weakref
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -11,7 +13,7 @@ from botocore.client import BaseClient
 from onnxruntime import InferenceSession
 
 from agent.models.throttle import Throttle
-from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.errors import ConfigurationError, DeadlineExceededError, UnavailableError
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.schemas import Owner
 from citeloop.stack.ports import free_port
@@ -74,7 +76,7 @@ async def test_a_checkpoint_from_a_newer_version_is_refused(ask):
 
 
 @pytest.mark.parametrize("during", ["a step", "a synthesis"])
-async def test_cancelling_closes_the_models_stream(agent, model, provider, during):
+async def test_cancelling_closes_the_models_stream(agent, model, provider, during, caplog):
     stalled = say("This will never end", hold=threading.Event())
     model.play(
         stalled if during == "a step" else call("vector_search", query="leave"), aside=stalled
@@ -87,6 +89,22 @@ async def test_cancelling_closes_the_models_stream(agent, model, provider, durin
     with pytest.raises(asyncio.CancelledError):
         await running
     await until(lambda: model.counts["abandoned"] == 1)
+    assert caplog.messages == []
+
+
+async def test_a_run_that_has_ended_leaves_nothing_in_memory(ask, model):
+    model.play(ANSWER)
+    answered = weakref.ref(await ask())
+    model.play(say("This will never end", hold=threading.Event()))
+    record = Record()
+    timed_out = weakref.ref(record)
+    with pytest.raises(DeadlineExceededError):
+        await ask(record=record, timeout=0.3)
+    del record
+    model.play(ANSWER)
+    await ask()
+
+    await until(lambda: gc.collect() is not None and (answered(), timed_out()) == (None, None))
 
 
 async def test_a_journal_that_fails_in_mid_stream_ends_the_run_and_the_stream(

@@ -151,7 +151,7 @@ async def test_the_token_budget_ends_a_run_that_has_steps_left(agent, model):
 
 
 async def test_max_output_tokens_is_sent_and_also_enforced(agent, model):
-    model.play([say("word " * 1000, delay=60), GIVE_UP])
+    model.play([say("interminable " * 1000, delay=10), GIVE_UP])
     run = await agent(max_output_tokens=16)()
 
     assert model.prompts[0].body["max_tokens"] == 16

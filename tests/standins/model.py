@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import os
 from collections import Counter
 from dataclasses import replace
 
@@ -42,6 +43,8 @@ class ScriptedModel(LoopbackServer):
     def settings(self, provider="openai"):
         """The Citeloop settings that point at this server."""
         if provider == "bedrock":
+            if os.environ.get("AWS_EC2_METADATA_DISABLED") != "true":
+                raise RuntimeError("Set AWS_EC2_METADATA_DISABLED=true, or boto3 leaves loopback.")
             return {"model": "bedrock", "model_url": self.url}
         return {"model": "openai:scripted", "model_url": f"{self.url}/v1"}
 
