@@ -38,7 +38,7 @@ _PRODUCT = _cue(r"each|per|times|total\w*|for|pro|mal|кажд\w+|за", r"[×*]
 _RATIO = _cue(r"times|twice|ratio|per|each|divided|average|mal|pro|раза?", r"[÷/]|倍|每")
 _AVERAGE = _cue(r"average|mean|durchschnitt\w*|средн\w+", "平均")
 _CONCLUSION = _cue(
-    r"so|thus|therefore|makes?|making|gives|giving|comes to|also|somit|итак", "=|所以"
+    r"so|thus|therefore|makes?|making|gives|giving|comes? to|also|somit|итак", "=|所以"
 )
 _HEDGE = re.compile(
     r"(?:about|around|roughly|approx\w*\.?|nearly|almost|some|over|under|than|close to|etwa|rund"

@@ -9,19 +9,27 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from agent.check.near_miss import asks_about_something_else, lacks_focus
 from agent.check.question import Question
 from agent.check.source import Sentence, Source
-from agent.check.terms import coverage
+from agent.check.terms import coverage, outside
 
 Scorer = Callable[[str, str], float]
 
-# How many sentences on either side of a quote give it its context.
+# How many sentences on either side of a quote are scored with it, and searched for terms.
 _NEAR = 1
 _AROUND = 5
 _WINDOW_CHARACTERS = 1400
+# Past this, no other reading of the question is worth a score.
+_CONVINCED = 0.9
+# The cross-encoder knows web prose. It gives table rows and plain synonyms low scores.
+_EVERY_TERM_QUOTED = 0.8
+_NEAR_MISS = 0.5
+_SURE_LOGIT = 5.0
+_SAME_SUBJECT = 0.6
 _COUNTS_MENTIONS = re.compile(
-    r"match|mention|occur|appear|times|often|document|file|contain|erwähn|oft\b|datei|dokument"
-    r"|упомина|документ|раз\b|次|文[件档]",
+    r"match|mention|occur|appear|times|often|document|file|contain|search|find|list|erwähn|oft\b"
+    r"|datei|dokument|упомина|документ|раз\b|次|文[件档]",
     re.IGNORECASE,
 )
 
@@ -29,10 +37,10 @@ _COUNTS_MENTIONS = re.compile(
 class Signals(NamedTuple):
     logit: float
     """The cross-encoder's score for the quotes in their context."""
-    quoted: float
-    """The share of the question's terms in the quotes."""
-    around: float
-    """The same for the sentences around them."""
+    shortfall: float
+    """How much higher it scores once the terms that the evidence lacks leave the question."""
+    found: float
+    """The share of the question's terms in the quotes and around them."""
     unnamed: float
     """The share of the question's names that the evidence lacks."""
     length: float
@@ -43,14 +51,16 @@ class Weights(NamedTuple):
     bias: float
     signals: Signals
 
-    def probability(self, signals: Signals) -> float:
+    def confidence(self, signals: Signals) -> float:
         odds = self.bias + sum(w * x for w, x in zip(self.signals, signals, strict=True))
         return 1 / (1 + math.exp(-odds))
 
 
-# Fitted by `python -m benchmarks.answer_check --fit`.
-ENGLISH = Weights(-2.5, Signals(logit=0.5, quoted=2, around=3, unnamed=-1.5, length=0))
-LEXICAL = Weights(-3, Signals(logit=0, quoted=4, around=4, unnamed=-1, length=0))
+# From `python -m benchmarks.answer_check DATA_FOLDER --fit`.
+ENGLISH = Weights(
+    2.03, Signals(logit=0.38, shortfall=-0.36, found=2.88, unnamed=-2.32, length=-0.8)
+)
+LEXICAL = Weights(-3.08, Signals(logit=0, shortfall=0, found=8, unnamed=-1.27, length=-0.02))
 
 
 def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> float:
@@ -58,20 +68,33 @@ def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> fl
     quotes = [quote for quote in quotes if _can_answer(quote.source, question)]
     if not quotes:
         return 0.0
-    alone = _measure(question, quotes, score)
+    forms = [question, *question.parts]
     # The earlier question alone must not carry a follow-up that the evidence is silent on.
-    if coverage(question.subject, _keys(quotes, _AROUND)) < 0.5 and not question.rewritten:
-        return alone
-    return max([alone, *(_measure(form, quotes, score) for form in question.standalone_forms)])
+    if coverage(question.subject, _keys(quotes, _AROUND)) >= 0.5:
+        forms += question.standalone_forms
+    best = 0.0
+    for form in forms:
+        if best < _CONVINCED:
+            best = max(best, _measure(form, quotes, score))
+    return best
 
 
-def read_signals(question: Question, quotes: Sequence[Sentence], score: Scorer | None) -> Signals:
+def read_signals(question: Question, quotes: Sequence[Sentence], score: Scorer) -> Signals:
     sources = {quote.source for quote in quotes}
     named = [any(source.mentions.has(name) for source in sources) for name in question.names]
+    keys = _keys(quotes, _AROUND)
+    logit = shortfall = 0.0
+    if is_english(question, quotes):
+        passage, remainder = window(quotes), question.text
+        for term in reversed(outside(question.terms, keys)):
+            remainder = remainder[: term.start] + remainder[term.start + len(term.text) :]
+        logit = score(question.text, passage)
+        if remainder != question.text and logit > -_SURE_LOGIT:
+            shortfall = max(0.0, score(remainder, passage) - logit)
     return Signals(
-        logit=score(question.text, window(quotes)) if score else 0,
-        quoted=coverage(question.terms, _keys(quotes, 0)),
-        around=coverage(question.terms, _keys(quotes, _AROUND)),
+        logit,
+        shortfall,
+        found=coverage(question.terms, keys),
         unnamed=named.count(False) / len(named) if named else 0,
         length=math.log(1 + len(question.terms)),
     )
@@ -99,14 +122,22 @@ def _measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> f
     sources = {quote.source for quote in quotes}
     if question.is_survey or any(source.evidence.kind == "tool" for source in sources):
         # Nothing in a document answers "summarise it": it is enough that it is the one meant.
-        found = coverage(question.subject, frozenset().union(*map(_subject_keys, sources)))
-        if found >= 0.6:
+        keys = frozenset().union(*(source.keys | source.subject.keys for source in sources))
+        if (found := coverage(question.subject, keys)) >= _SAME_SUBJECT:
             return 0.5 + 0.45 * found
     if not question.terms:
         return 0.0
-    if is_english(question, quotes):
-        return ENGLISH.probability(read_signals(question, quotes, score))
-    return LEXICAL.probability(read_signals(question, quotes, None))
+    signals = read_signals(question, quotes, score)
+    if not is_english(question, quotes):
+        return LEXICAL.confidence(signals)
+    confidence, keys = ENGLISH.confidence(signals), _keys(quotes, _AROUND)
+    if asks_about_something_else(question, window(quotes), keys) or (
+        signals.logit < _SURE_LOGIT and lacks_focus(question, keys)
+    ):
+        return min(confidence, _NEAR_MISS)
+    if not outside(question.terms, _keys(quotes, 0)):
+        return max(confidence, _EVERY_TERM_QUOTED)
+    return confidence
 
 
 def _can_answer(source: Source, question: Question) -> bool:
@@ -114,24 +145,16 @@ def _can_answer(source: Source, question: Question) -> bool:
     return source.evidence.form != "totals" or bool(_COUNTS_MENTIONS.search(question.text))
 
 
-def _subject_keys(source: Source) -> frozenset[str]:
-    return source.keys | source.pattern_keys
-
-
 def _neighbourhood(quotes: Sequence[Sentence], reach: int) -> list[Sentence]:
-    near = {
-        sentence
-        for quote in quotes
-        for sentence in quote.source.sentences[
-            max(0, quote.index - reach) : quote.index + reach + 1
-        ]
-    }
+    near: set[Sentence] = set()
+    for quote in quotes:
+        near.update(quote.source.sentences[max(0, quote.index - reach) : quote.index + reach + 1])
     return sorted(near, key=lambda sentence: (sentence.source.n, sentence.index))
 
 
 def _keys(quotes: Sequence[Sentence], reach: int) -> frozenset[str]:
     # A text's first line names its subject, or the columns of its table.
-    openings = [quote.source.sentences[0] for quote in quotes if reach]
+    openings = [quote.source.sentences[0] for quote in quotes if reach or quote.is_row]
     return frozenset().union(
         *(sentence.wording.keys for sentence in [*_neighbourhood(quotes, reach), *openings]),
         *(quote.source.title_keys for quote in quotes),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agent.check import talk
 from agent.check.bearing import Scorer, measure, window
+from agent.check.bridge import find_bridge
 from agent.check.draft import Draft, Statement
 from agent.check.facts import Claim
 from agent.check.figures import Figure
@@ -19,6 +20,7 @@ from agent.evidence import Ledger
 _PARAPHRASE = 2.0
 _UNRELATED = -6.0
 _TITLE_TERMS = 4
+_STANDS_ALONE = 0.7
 
 
 class FaultError(Exception):
@@ -38,7 +40,6 @@ class Findings:
     supports: dict[Statement, Support] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
     bearing: float = 0.0
-    search_bearing: float = 0.0
 
     @property
     def quotes(self) -> list[Sentence]:
@@ -82,7 +83,8 @@ class Examination:
         if is_gap and talk.gap_asserts(text):
             return not outside(talk.gap_topic(text, self.language), self.question.keys)
         asks = talk.asks_back(text)
-        if not (is_gap or asks or talk.is_courtesy(text, self.language)):
+        asker = analyse(" ".join(name.text for name in self.question.names), self.language).keys
+        if not (is_gap or asks or talk.is_courtesy(text, self.language, asker)):
             return False
         # "Do you mean the Berlin or the Lisbon office?" may name what the search turned up.
         offers_choice = asks and " or " in text
@@ -97,7 +99,8 @@ class Examination:
 
     def names_nothing(self) -> bool:
         claims = [self._claim(statement) for statement in self.claims()]
-        return not any(claim.names or claim.figures for claim in claims)
+        # A first word may be a name or a greeting, which is for the judge to tell.
+        return not any(claim.figures or any(n.start for n in claim.names) for claim in claims)
 
     def run(self) -> Findings:
         """Raises FaultError."""
@@ -183,7 +186,7 @@ class Examination:
             logit = self._score(statement.text, window(support.quotes))
             if logit >= _PARAPHRASE:
                 return []
-            if logit < _UNRELATED and support.known < 0.2:
+            if logit < _UNRELATED and support.known < 0.2 and unknown >= 2:
                 raise FaultError(reason)
         return [Doubt(reason, passes=support.known >= 0.4 and not support.adds_clause)]
 
@@ -198,17 +201,37 @@ class Examination:
         if any(weigh(s.founded_news) >= min(1, weigh(s.news)) > 0 for s in supports):
             return []
         if not any(support.news for support in supports):
-            return [Doubt("The answer only repeats the question.", passes=self._is_terse(findings))]
+            return [
+                Doubt("The answer only repeats the question.", passes=not self._echoes(findings))
+            ]
         news = ", ".join(term.text for support in supports for term in support.news)
         return [Doubt(f"The evidence that the answer cites does not say: {news[:100]}.")]
 
-    def _is_terse(self, findings: Findings) -> bool:
-        """A short answer in words that the check passes over, such as "the name"."""
-        text = " ".join(support.claim.text for support in findings.supports.values())
-        return coverage(self.question.terms, analyse(text, self.language).keys) < 0.5
+    def _echoes(self, findings: Findings) -> bool:
+        """Unlike "the twin prime conjecture", which picks its words from the question."""
+        texts = (support.claim.text for support in findings.supports.values())
+        said, asked = (
+            analyse(text, self.language) for text in (" ".join(texts), self.question.text)
+        )
+        return (
+            len(said.terms) <= len(asked.terms) and coverage(self.question.terms, said.keys) > 0.8
+        )
 
     def _measure_bearing(self, findings: Findings) -> None:
-        findings.bearing = measure(self.question, findings.quotes, self._score)
+        quotes = findings.quotes
+        findings.bearing = measure(self.question, quotes, self._score)
+        if findings.bearing > _STANDS_ALONE or not quotes:
+            return
+        quoting = next(support for support in findings.supports.values() if support.quotes)
+        bridge = find_bridge(
+            self.question, quotes, list(self._sources.values()), quoting.claim.text
+        )
+        if (
+            bridge
+            and (joint := measure(self.question, [bridge, *quotes], self._score)) > _STANDS_ALONE
+        ):
+            findings.bearing = joint
+            quoting.quotes.append(bridge)
 
 
 def _is_sound(support: Support) -> bool:

@@ -10,7 +10,7 @@ from agent.check.arithmetic import derive, restate, spans_dates
 from agent.check.dates import find_dates
 from agent.check.figures import UNIT_NAMES, Figure
 from agent.check.language import WORD, Language, is_function_word, stem
-from agent.check.names import Name, find_names, join_names
+from agent.check.names import Mentions, Name, find_names, join_names
 from agent.check.negation import is_negated_at
 from agent.check.question import Question
 from agent.check.source import Source, rank, sentences_of
@@ -89,9 +89,9 @@ def check_facts(claim: Claim, sources: Sequence[Source], nearby: Sequence[Source
 
 
 def _name_stands(claim: Claim, run: Sequence[Name], sources: Sequence[Source]) -> bool:
-    if any(source.mentions.has_whole(run) for source in sources):
-        return not _is_spliced(claim, run, sources)
-    return len(sources) > 1 and all(any(s.mentions.has(name) for s in sources) for name in run)
+    in_one = any(source.mentions.has_whole(run) for source in sources)
+    in_several = all(any(source.mentions.has(name) for source in sources) for name in run)
+    return (in_one or in_several) and not _is_spliced(claim, run, sources)
 
 
 def _is_spliced(claim: Claim, run: Sequence[Name], sources: Sequence[Source]) -> bool:
@@ -115,18 +115,21 @@ def _may_repeat_name(
     lacking = [name for name in run if not any(source.mentions.has(name) for source in sources)]
     if not lacking or not all(map(question.mentions.has, lacking)):
         return False
-    if is_negated_at(claim.text, run[0].start) or claim.language == "de":
+    if is_negated_at(claim.text, run[0].start):
         return True
-    if any(source.mentions.has_whole(lacking) for source in nearby):
+    subjects = [Mentions(source.subject.text, claim.language) for source in sources]
+    if any(about.has_whole(lacking) for about in (*subjects, *(s.mentions for s in nearby))):
         return True
-    if question.is_yes_or_no or any(name.is_code for name in lacking):
+    if any(name.is_code for name in lacking):
         return False
-    return not _has_rival_name(claim, run, lacking, sources)
+    # In German it may be any noun. Elsewhere the evidence must have another of the asker's names.
+    anchored = any(source.mentions.has(name) for source in sources for name in question.names)
+    if claim.language != "de" and (question.is_yes_or_no or not anchored):
+        return False
+    return not _has_rival_name(claim, lacking, sources)
 
 
-def _has_rival_name(
-    claim: Claim, run: Sequence[Name], lacking: Sequence[Name], sources: Sequence[Source]
-) -> bool:
+def _has_rival_name(claim: Claim, lacking: Sequence[Name], sources: Sequence[Source]) -> bool:
     """Whether the evidence has another name in its place: "the Berlin office" for Lisbon's."""
     around = _neighbours(claim.text, lacking[0].start, lacking[-1].end, claim.language)
     said = claim.wording.keys | claim.question.keys
@@ -217,12 +220,12 @@ def _pools(
 
 def _counts(claim: Claim, figure: Figure, sources: Sequence[Source]) -> Iterator[int]:
     """What the answer or the evidence shows by listing it."""
-    if figure.unit in UNIT_NAMES or not figure.unit:
+    if figure.unit in UNIT_NAMES:
         return
     if claim.items_below:
         yield claim.items_below
     _, colon, listed = claim.text[figure.end :].partition(":")
-    if colon and listed.strip():
+    if colon and figure.unit and listed.strip():
         yield len(_ENUMERATES.split(listed))
     if figure.unit in ("document", "file", "sourc", "dokument", "datei"):
         yield len({source.evidence.source for source in sources})
@@ -244,6 +247,13 @@ def _is_no_fact(claim: Claim, figure: Figure, cited: Sequence[Figure]) -> bool:
     return is_article or is_ordinal or not rivalled
 
 
+def _counts_the_answers(claim: Claim, figure: Figure) -> bool:
+    """As in "Who were the two founders?"."""
+    is_spelt = not claim.text[figure.start].isdigit()
+    is_count = figure.value < 10 and figure.unit not in ("", *UNIT_NAMES)
+    return is_spelt and is_count and not claim.question.offers_answers
+
+
 def _may_repeat_figure(claim: Claim, figure: Figure, sources: Sequence[Source]) -> bool:
     """The asker's number may be denied, compared or reckoned with. It is never confirmed."""
     question = claim.question
@@ -251,10 +261,15 @@ def _may_repeat_figure(claim: Claim, figure: Figure, sources: Sequence[Source]) 
         return False
     if is_negated_at(claim.text, figure.start):
         return True
+    if any(figure.equals(other) for source in sources for other in source.subject.figures):
+        return not question.is_yes_or_no
     others = [other for other in claim.figures if not any(map(other.equals, question.figures))]
+    if _counts_the_answers(claim, figure):
+        return not any(other.unit == figure.unit for s in sources for other in s.figures)
     if figure.is_year and not question.is_yes_or_no:
         best = rank(sentences_of(sources), claim.wording.terms)[:1]
         years = [other for s in best for other in s.wording.figures if other.is_year]
         return all(any(map(year.equals, others)) for year in years)
-    reckons = any(derive(other, [figure, *claim.stated], claim.text) for other in others)
+    wording = f"{question.text} {claim.text}"
+    reckons = any(figure in (derive(o, [figure, *claim.stated], wording) or ()) for o in others)
     return reckons or bool(others and _COMPARES.search(claim.text))

@@ -19,6 +19,7 @@ WORD = re.compile(rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _STEMMERS = {name: Stemmer.Stemmer(name) for name in ("en", "de", "ru")}
 _STEMMING = threading.Lock()  # A Stemmer keeps state.
 
@@ -43,7 +44,7 @@ def fold(text: str) -> str:
     """Without case or accents."""
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())).translate(_LETTERS)
 
 
 @lru_cache(maxsize=50_000)

@@ -64,7 +64,7 @@ FRAMING_WORDS = _words("""
     correct cover current currently describe detail differ difference different discuss doc
     document documentation entry evidence exact exactly example excerpt explain fact file finally
     find folder following found furthermore gave get give given go got happen important include
-    indeed indicate information item key kind know known let like list look made main make match
+    indeed indicate information item key kind know known let like list look made main make match number amount
     mean mention name need note occur overall overview page passage please point provide question
     read refer regarding relate relevant respectively result roughly said say search section see
     short shorter show similar similarity simply sort source specific specifically specify state
@@ -89,7 +89,7 @@ KINDRED_WORDS = [
     group.split()
     for group in """
     allow permit permitted entitled eligible; annual annually year yearly; approve approval
-    authorise authorize; author write wrote written writer; become became; begin began begun start
+    authorise authorize sign; author write wrote written writer; become became; begin began begun start
     commence; big large largest biggest larger bigger size; born birth birthday birthplace; boss
     manager supervisor; bring brought; build built construct; buy bought purchase acquire; car
     vehicle; ceo chief; child children kid; choose chose chosen select; city town; come came;

@@ -36,7 +36,7 @@ _LABEL = re.compile(r"[^:：|]{1,50}[:：](?!\d|//)")
 _COMMON_ENDING = re.compile(
     r"..(?:.ly|.ing|[^e]ed|[ts]ion|ment|[ae]nce|ness|.ity|ship|ism|ive|ous|[ai]ble|[ct]ial|ical"
     r"|ful|less|ogy|ure|age|ize|ise|ify|ung|heit|keit|schaft|tät|nis|lich|isch|weise)(?:e?[sn])?$"
-    r"|...(?:ние|ния|ция|ции|ость|ство|ники|тели|ться|тся|ые|ый|ая|ое|ть|но)$"
+    r"|...(?:ние|ция|ость|ство|ники|тели|тся|ые|ый|ое|ть|но|ет|ит|ла)$"
 )
 _PLURAL_SUBJECT = re.compile(r"[a-z]{2}[^siu']s(?:$|:|,| (?!(?:is|was|has|\w+ed|\w+[^s]s)\b)[a-z])")
 _COMMAND = re.compile(r" (?:the|an?|your|all|any|it|them|this|these)\b")
@@ -162,7 +162,7 @@ def _is_name(match: re.Match[str], language: Language, in_title: bool) -> bool:
     before, after = text[max(0, match.start() - 30) : match.start()], text[match.end() :][:30]
     opening = in_title or bool(_OPENING.search(before))
     if len(word) == 1:
-        return not opening and not after.startswith(".") and word.isascii()
+        return word.isascii() and not (opening or after.startswith(".") or before.endswith("°"))
     if word[1:].lower() != word[1:]:
         return not (word.isupper() and word.lower() in ("not", "no", "yes", "note", "and", "or"))
     if is_function_word(word, language):
@@ -173,6 +173,9 @@ def _is_name(match: re.Match[str], language: Language, in_title: bool) -> bool:
         return not (_is_everyday(word, language) or _GERMAN_BEFORE_NOUN.search(before))
     if not opening:
         return True
+    if language == "ru":
+        # The list of everyday words is too short for Russian, so only a full name counts here.
+        return after[:1] == " " and after[1:2].isupper() and not _is_everyday(word, language)
     if _is_everyday(word, language):
         return False
     if in_title and _PLURAL_SUBJECT.match(word[-4:]):

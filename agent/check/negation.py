@@ -21,6 +21,10 @@ _CLAUSE_END = re.compile(r"[,;:，；。]|\b(?:but|sondern|aber|но)\b")
 _SAME_SENTENCE = 0.85
 
 
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
 def is_negated_at(text: str, offset: int) -> bool:
     """Whether a negation precedes `offset` in its clause."""
     clause = _CLAUSE_END.split(text[:offset])[-1]

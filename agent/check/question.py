@@ -10,6 +10,7 @@ from agent.check.language import Language, detect_language
 from agent.check.names import Mentions, Name, find_names
 from agent.check.talk import beyond_small_talk
 from agent.check.terms import Term, analyse, outside
+from agent.sentences import split_sentences
 
 _OPEN = re.compile(
     r"\b(?:what|which|who|whom|whose|when|where|why|how|welche\w*|wer|wie|wann|wo|warum"
@@ -27,7 +28,7 @@ _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是",
 _SURVEY = re.compile(
     r"\b(?:summar(?:y|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)|differ(?:s|ences?)?|list"
     r"|(?:main|key) (?:points?|topics?|ideas?|findings?)|tell me about|about\W*$"
-    r"|what(?:['’]s| is) in|what does .{1,80} (?:say|cover|contain)|(?:all|every) "
+    r"|what(?:['’]s| is) in|what does .{1,80} (?:say|cover|contain)|what are all"
     r"|(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search|describe)"
     r"|zusammen(?:fass\w+)?\b|vergleich\w*|liste|welche (?:dokumente|dateien)"
     r"|кратко|сравни\w*|перечисли\w*|какие документы)|总结|概括|比较|列出|哪些文",
@@ -38,12 +39,21 @@ _QUANTITY = re.compile(
     r"|\bwie ?viele\b|\bwelche[ms] Jahr\b|\bсколько\b|\bкаком году\b|多少|哪一?年",
     re.IGNORECASE,
 )
+# "In 1987" answers "what year" without the word.
+_KIND_OF_ANSWER = re.compile(
+    r"\b(?:how|what|which|wie|welche[mnrs]?|каком)(?: is the| was the)? "
+    r"(?P<kind>long|old|often|far|big|large|high|soon|year|date|day|month|time|century|decade"
+    r"|percentage|person|place|city|country|lange?|alt|oft|hoch|groß|weit|jahr|году)\b",
+    re.IGNORECASE,
+)
+_SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
 _LEANS_ON_THREAD = re.compile(
     r"^\W*(?:and|but|also|so|then|what about|how about|und|а|и)\b"
     r"|\b(?:it|its|that|this|those|these|they|them|their|he|she|him|his|her|there|one|same"
     r"|es|das|dies\w*|er|sie|ihn|это\w*|он[аи]?|его|е[её]|их)\b|[那这它他她呢]",
     re.IGNORECASE,
 )
+_MOST_PARTS = 3
 # Words about the form of the answer.
 _STYLE = """
     shorter shorten longer simpler simplify rephrase reword rewrite repeat translate concise briefly
@@ -73,7 +83,10 @@ class Question:
 
     @cached_property
     def terms(self) -> Sequence[Term]:
-        return self.subject if self.is_survey else analyse(self.text, self.language).terms
+        """What evidence on this question should speak of."""
+        terms = self.subject if self.is_survey else analyse(self.text, self.language).terms
+        kinds = {match.start("kind") for match in _KIND_OF_ANSWER.finditer(self.text)}
+        return [term for term in terms if term.start not in kinds] or terms
 
     @cached_property
     def subject(self) -> list[Term]:
@@ -122,6 +135,19 @@ class Question:
     @property
     def wants_quantity(self) -> bool:
         return bool(_QUANTITY.search(self.text))
+
+    @property
+    def parts(self) -> list["Question"]:
+        """Each thing that it asks, without the story or the instructions around it."""
+        sentences = [self.text[start:end] for start, end in split_sentences(self.text)]
+        parts = [
+            Question(part, self.language)
+            for sentence in sentences
+            if sentence.endswith(("?", "？"))
+            for part in _SECOND_QUESTION.split(sentence)
+            if part != self.text.strip() and not _LEANS_ON_THREAD.search(part)
+        ]
+        return [part for part in parts if len(part.subject) > 1][:_MOST_PARTS]
 
     @property
     def standalone_forms(self) -> list["Question"]:

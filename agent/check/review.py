@@ -15,7 +15,7 @@ from agent.check.judge import Judge, judge_answer, judge_small_talk
 from agent.check.language import Language
 from agent.check.question import Question
 from agent.check.source import Sentence, Source, rank, sentences_of
-from agent.check.terms import overlap
+from agent.check.terms import analyse, coverage, outside, overlap
 from agent.evidence import Evidence, Ledger
 from citeloop.knowledge.encoders import CrossEncoder
 from citeloop.schemas import Citation
@@ -23,7 +23,7 @@ from citeloop.schemas import Citation
 # The confidence of an answer that only the judge could vouch for.
 _JUDGED = 0.75
 # Below this, evidence is so far from the question that no judge is asked.
-_HOPELESS = 0.1
+_HOPELESS = 0.25
 _CANDIDATES = 3
 _HOW_TO_CITE = (
     "State only what the evidence says and end each sentence with its marker, such as [1]. "
@@ -145,7 +145,8 @@ def _examine(examination: Examination, message: Question) -> Findings | Review:
         return _reject("The answer is empty.")
     if not draft.cited:
         asks_back = any(talk.asks_back(statement.text) for statement in draft.statements)
-        if examination.claims() or (message.is_request and not asks_back):
+        assents = message.is_yes_or_no and talk.is_assent(draft.statements[0].text)
+        if examination.claims() or (message.is_request and (assents or not asks_back)):
             return _reject("The answer cites no evidence.")
         return Review("replied", draft.text)
     try:
@@ -163,7 +164,9 @@ async def _decide(
 ) -> Review:
     confidence, question = findings.bearing, examination.question
     is_weak = confidence < threshold
-    is_open = threshold <= _JUDGED and max(confidence, findings.search_bearing) >= _HOPELESS
+    is_open = threshold <= _JUDGED and (
+        confidence >= _HOPELESS or _may_be_reworded(question, findings)
+    )
     ruling = None
     if judge and (is_open if is_weak else findings.doubts):
         ruling = await judge_answer(
@@ -182,6 +185,22 @@ async def _decide(
         reason = "The evidence that the answer cites does not bear on the question closely enough."
         return _reject(reason, confidence)
     return _accept(examination, findings, ledger, confidence)
+
+
+def _may_be_reworded(question: Question, findings: Findings) -> bool:
+    """Whether the model found its evidence in another language, or under other words.
+
+    The search proves nothing, so all that it can earn is a hearing.
+    """
+    for quote in findings.quotes:
+        source = quote.source
+        searched = analyse(source.evidence.query or "", source.language).terms
+        own_words = outside(searched, question.keys)
+        if source.language != question.language or (
+            own_words and coverage(searched, source.keys) > 0.5
+        ):
+            return True
+    return False
 
 
 def _accept(

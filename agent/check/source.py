@@ -12,6 +12,8 @@ from agent.check.terms import Term, Wording, analyse, overlap
 from agent.evidence import Evidence
 from agent.sentences import split_sentences
 
+_TERSE = 120
+
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
@@ -23,6 +25,10 @@ class Sentence:
     @property
     def text(self) -> str:
         return self.source.evidence.text[self.start : self.end]
+
+    @property
+    def is_row(self) -> bool:
+        return "|" in self.text or "\t" in self.text
 
     @cached_property
     def wording(self) -> Wording:
@@ -64,11 +70,15 @@ class Source:
     def title_keys(self) -> frozenset[str]:
         return analyse(self.title, self.language).keys
 
-    @property
-    def pattern_keys(self) -> frozenset[str]:
-        """What was counted, if this is a count of matches."""
-        pattern = self.evidence.query if self.evidence.form == "totals" else None
-        return analyse(re.sub(r"\\\w", " ", pattern or ""), self.language).keys
+    @cached_property
+    def subject(self) -> Wording:
+        """What a tool was asked, where its result means nothing alone: "7 matches", "shipped".
+
+        The model wrote it, so it counts only as far as the asker said the same.
+        """
+        is_terse = self.evidence.kind == "tool" and len(self.evidence.text) <= _TERSE
+        asked = self.evidence.query if is_terse else None
+        return analyse(re.sub(r"\\\w", " ", asked or ""), self.language)
 
     @cached_property
     def keys(self) -> frozenset[str]:

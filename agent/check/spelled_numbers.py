@@ -91,7 +91,7 @@ def find_spelled(text: str, language: Language) -> Iterator[Spelled]:
     for match in _CHINESE_NUMBER.finditer(text):
         value = _read_chinese(match.group())
         measured = text.startswith(_CHINESE_MEASURES, match.end()) or len(match.group()) > 2
-        yield Spelled(value, *match.span(), doubtful=value == 1 or not measured)
+        yield Spelled(value, *match.span(), doubtful=match.group() in "一一" or not measured)
 
 
 def _read_word(word: str, language: Language) -> tuple[int, bool] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agent.check.facts import Claim, Facts, check_facts
 from agent.check.figures import Figure
-from agent.check.negation import contradicts
+from agent.check.negation import contradicts, is_negated
 from agent.check.source import Sentence, Source, keys_of, rank, sentences_of
 from agent.check.terms import Term, coverage, outside, overlap, weigh
 
@@ -50,8 +50,11 @@ class Support:
 
     @property
     def closeness(self) -> float:
-        """How much of the claim and the question its best sentence holds."""
-        terms = [*self.claim.wording.terms, *self.claim.question.terms]
+        """How much its best sentence holds, apart from the new facts, which could be anywhere."""
+        claim = self.claim
+        facts = {item.start for item in (*claim.names, *claim.figures)}
+        terms = [term for term in claim.wording.terms if term.start not in facts]
+        terms += claim.question.terms
         found = (quote.wording.keys | quote.source.title_keys for quote in self.quotes)
         return max((overlap(terms, keys) for keys in found), default=0)
 
@@ -86,7 +89,9 @@ def _find_fault(support: Support) -> str | None:
         for s in sentences_of(support.sources)
         if coverage(claim.wording.terms, s.wording.keys) >= 0.85
     ]
-    if repeated and all(contradicts(claim.wording, s.wording) for s in repeated):
+    # A bare phrase takes its sense from the question: "What is not refunded?" "Late fees."
+    is_phrase = not claim.question.is_yes_or_no and is_negated(claim.question.text)
+    if repeated and not is_phrase and all(contradicts(claim.wording, s.wording) for s in repeated):
         return "says the opposite of the evidence"
     return None
 
@@ -95,21 +100,23 @@ def _rival(claim: Claim, figure: Figure, sources: Sequence[Source]) -> str | Non
     """The number that the evidence gives for this, if the claim took one from another sentence."""
     if figure.doubtful or any(map(figure.equals, claim.question.figures)):
         return None
-    words = [term for term in claim.wording.terms if not min(term.keys).startswith("#")]
+    words = [term for term in claim.wording.terms if term.start != figure.start]
     if weigh(words) < 3:
         words += claim.question.terms
     sentences = sentences_of(sources)
     holders = [s for s in sentences if any(map(figure.equals, s.wording.figures))]
-    if not holders:
-        return None
     best = rank(sentences, words)[0]
+    if not holders or coverage(words, best.wording.keys | best.source.title_keys) < _CLOSE_WORDING:
+        return None
     held = frozenset().union(*(s.wording.keys for s in holders))
     own = outside(words, best.wording.keys)
-    if overlap(own, held) or overlap(words, best.wording.keys) < overlap(words, held) + 2:
+    # A table's rows differ in little but the key.
+    lead = overlap(words, best.wording.keys) - overlap(words, held)
+    if overlap(own, held) or lead < (1 if best.is_row else 2):
         return None
     for other in best.wording.figures:
-        alike = other.unit == figure.unit != "" or (other.is_year and figure.is_year)
-        if alike and not other.doubtful and not any(map(other.equals, claim.figures)):
+        alike = best.is_row or other.unit == figure.unit != "" or (other.is_year and figure.is_year)
+        if alike and not other.doubtful and not any(map(other.equals, claim.wording.figures)):
             return best.text[other.start : other.end]
     return None
 

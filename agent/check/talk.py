@@ -4,7 +4,7 @@ Each is known by its form and must hold nothing else, or it would be a way round
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 
 from agent.check.language import Language
@@ -26,7 +26,7 @@ _GAP = _any_of(
     r"(?:find|found|locate|see|answer|determine|confirm|verify|know|say|tell|identify|provide|give"
     r"|have|sure|certain|help)\b",
     rf"(?:^|but |and )(?:could{_NOT}|can{_NOT}|unable to|did{_NOT}) (?:find|answer|determine)",
-    r"\b(?:found|find|have|see|returned|turned up) (?:no|nothing)\b(?= (?:\w+ )?(?:in|about|on"
+    r"\b(?:found|find|see|returned|turned up) (?:no|nothing)\b(?= (?:\w+ )?(?:in|about|on"
     rf"|relevant|mention|answer|match|reference|{_SOURCES})|\W*$)",
     rf"\b(?:do|does|did){_NOT} (?:\w+ly |seem to |appear to )?"
     r"(?:say|mention|specify|state|answer|indicate|discuss|explain|describe|tell)\b",
@@ -51,14 +51,18 @@ _GAP = _any_of(
 _TURN = re.compile(
     r"(?:[,;，] ?| )(?=(?:but|though|although|however|yet|because|since|aber|doch|но|однако)\b)"
     r"|[,，] ?(?=(?:so|which|as|while|only|it|they|I|and (?:the|it|they|there|I))\b|但|不过|可是)"
+    r"| (?=and (?:the|it|they|there) (?:\w+ ){0,2}(?:is|are|was|were|has|have|\w+[^s]s|\w+ed) \w)"
     r"|[;；:] |—| [–-] | (?=\()",
 )
+_CONCEDES = _any_of(r"\W*(?:although|though|while|since|as|because)\b")
+_COMMA = re.compile("[,;] ")
 _ASSERTS = _any_of(r"\b(?:that|dass|что)\b")
 _VERDICT = _any_of(
     r"^\W*(?:yes|yeah|yep|no|nope|true|false|(?:that(?:['’]s| is) )?(?:not |in)?(?:correct|right)"
     r"|not quite|ja|nein|да|нет|是的?|不是?|对|否|可以|不可以|不行"
     rf"|(?:you|it|they|he|she|there|we) (?:can|may|is|are|was|were|do|does|did|will|must){_NOT}?)\W*$"
 )
+_ASSENT = _any_of(r"^\W*(?:sure|of course|certainly|absolutely|ok|okay)\b")
 _DENIAL = _any_of(r"^\W*(?:no|nope|false|incorrect|not|nein|нет)\b", "^不|^否")
 
 _COURTESY = _any_of(
@@ -89,7 +93,8 @@ _SMALL_TALK = """
 _CLAUSE = _any_of(r"[,;:!—–，；：！(]| - |\b(?:that|because|since|but|so|dass|что)\b")
 _OFFER = _any_of(
     r"^\W*(?:(?:just|please|and|or) )?(?:I can (?:also )?(?:help|search|look|find|answer|summari|compar|read)"
-    r"|I(?:['’]m| am) (?:here|happy|ready|glad)|I(?:['’]d| would|['’]ll| will) be|I (?:searched|looked|tried|checked)"
+    r"|I(?:['’]m| am|['’]d be| would be|['’]ll be) (?:here|happy|ready|glad) to (?:help|assist|search|look|answer)"
+    r"|I (?:searched|looked|tried|checked)"
     r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know|feel free|if you"
     r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)|try|ask)\b"
 )
@@ -127,7 +132,7 @@ def split_at_gaps(sentence: str) -> Iterator[Span]:
     """Part a gap from the rest of its sentence, which must stand on its own."""
     start = 0
     if is_gap(sentence):
-        for turn in _TURN.finditer(sentence):
+        for turn in (_COMMA if _CONCEDES.match(sentence) else _TURN).finditer(sentence):
             yield start, turn.start()
             start = turn.end()
     yield start, len(sentence)
@@ -142,13 +147,18 @@ def is_denial(text: str) -> bool:
     return bool(_DENIAL.match(text))
 
 
-def is_courtesy(text: str, language: Language) -> bool:
-    """A greeting, thanks, an apology, or an offer to look for something."""
+def is_assent(text: str) -> bool:
+    """Polite before an answer, but a yes where a yes was asked for."""
+    return bool(_ASSENT.match(text))
+
+
+def is_courtesy(text: str, language: Language, names: Set[str]) -> bool:
+    """A greeting, thanks, an apology or an offer. `names` are the keys of the asker's names."""
     clauses = [clause for clause in _CLAUSE.split(text) if clause.strip()]
     if not _COURTESY.search(text) or any(_VERDICT.match(clause) for clause in clauses):
         return False
     return all(
-        not beyond_small_talk(clause, language)
+        not outside(beyond_small_talk(clause, language), names)
         or (_OFFER.match(clause) and not _FINITE_VERB.search(clause))
         for clause in clauses
     )

@@ -13,6 +13,13 @@ from agent.check.lexicon import CHINESE_FUNCTION_WORDS, FRAMING_WORDS, KINDRED_W
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _CHINESE_FUNCTION_WORD = re.compile("|".join(sorted(CHINESE_FUNCTION_WORDS, key=len, reverse=True)))
 _KINSHIP = {stem(word, "en"): f"~{group[0]}" for group in KINDRED_WORDS for word in group}
+# What a text has without saying so: "write to a@b.example" gives an email address.
+_SHAPES = [
+    (re.compile(r"\w@\w"), "email address contact"),
+    (re.compile(r"\+\d[\d ().-]{7}|\d{3}[ .-]\d{4}\b"), "phone contact"),
+    (re.compile(r"https?://|www\."), "url link website address"),
+    (re.compile(r"[$€£]|\d (?:euros?|dollars?|pounds?|EUR|USD|GBP)\b"), "price"),
+]
 # Words that agree this far are taken for one: "Urlaub" and "Urlaubstage".
 _ROOT = 6
 
@@ -59,6 +66,9 @@ def analyse(text: str, language: Language) -> Wording:
     for run in _UNSPACED_RUN.finditer(text):
         terms += (term for term in _characters(run) if term.start not in numeric)
         keys.update(run.group())
+    for shape, words in _SHAPES:
+        if shape.search(text):
+            keys.update(key for word in words.split() for key in word_keys(word, "en"))
     keys.update(key for term in terms for key in term.keys)
     return Wording(text, sorted(terms, key=lambda term: term.start), frozenset(keys), figures)
 

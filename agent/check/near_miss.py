@@ -1,0 +1,69 @@
+"""Spots English evidence that is about the question's neighbour.
+
+A passage on annual leave shares every word but one with a question on sick leave, so both the
+cross-encoder and a count of terms take it for relevant.
+"""
+
+import re
+from collections.abc import Set
+from itertools import pairwise
+
+from agent.check.names import Mentions, find_names
+from agent.check.question import Question
+from agent.check.terms import Term, analyse
+
+_FOCUS = re.compile(r"(?:what|who)(?:['’]s| is| was) the (\w+) of (?:the )?[A-Z]", re.IGNORECASE)
+_OF_A_NAME = r"\b({}) of (?:the )?([A-Z]\w+)"
+# In a longer question, one odd word is more often a description than a distinction.
+_SHORT_QUESTION = 5
+
+
+def asks_about_something_else(question: Question, passage: str, keys: Set[str]) -> bool:
+    """`keys` are those of the passage and what surrounds it."""
+    return len(question.terms) <= _SHORT_QUESTION and (
+        _has_other_qualifier(question, passage, keys) or _has_other_owner(question, passage)
+    )
+
+
+def lacks_focus(question: Question, keys: Set[str]) -> bool:
+    """For "What is the capital of Australia?", whether nothing speaks of a capital."""
+    focus = _FOCUS.search(question.text)
+    return any(
+        focus and term.start == focus.start(1) and not term.within(keys) for term in question.terms
+    )
+
+
+def _has_other_qualifier(question: Question, passage: str, keys: Set[str]) -> bool:
+    """Asked for sick leave, it has annual leave."""
+    asked = [
+        noun
+        for qualifier, noun in _compounds(question.text)
+        if qualifier in question.terms and not qualifier.within(keys)
+    ]
+    return any(
+        other.text.lower() == noun.text.lower() and not qualifier.within(question.keys)
+        for noun in asked
+        for qualifier, other in _compounds(passage)
+    )
+
+
+def _compounds(text: str) -> list[tuple[Term, Term]]:
+    return [
+        (first, second)
+        for first, second in pairwise(analyse(text, "en").terms)
+        if text[first.start : second.start] == f"{first.text} "
+        and second.text.islower()
+        and not re.search(r"(?:[^s]s|ed|ly|\d)$", first.text)
+        and not second.text.endswith("ed")
+    ]
+
+
+def _has_other_owner(question: Question, passage: str) -> bool:
+    """Asked for the capital of Australia, it has the capital of New South Wales."""
+    asked = re.search(_OF_A_NAME.format("[a-z]+"), question.text)
+    if asked is None or re.search(rf"{asked[2]}\w*(?:['’]s)? (?:\w+ )?{asked[1]}", passage):
+        return False
+    owners = [match[2] for match in re.finditer(_OF_A_NAME.format(asked[1]), passage)]
+    mentions = Mentions(question.text, "en")
+    names = find_names(f"of {' and '.join(owners)}", "en")
+    return bool(names) and not any(map(mentions.has, names))
