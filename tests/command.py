@@ -57,11 +57,13 @@ class Citeloop:
         return {process["name"]: process["pid"] for process in self.json("status")["processes"]}
 
     def processes(self):
-        """Every live process that has this home in its environment, whoever its parent is."""
+        """Every live process of this home, whoever its parent is."""
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("CITELOOP_HOME") == self.environment["CITELOOP_HOME"]:
+                # Redis overwrites its environment, but works in a folder of the home.
+                home = process.environ().get("CITELOOP_HOME") or process.cwd()
+                if Path(home).is_relative_to(self.home):
                     found.append(process)
         return found
 
