@@ -8,11 +8,10 @@ import argparse
 import json
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.ingest_rig import Rig, cpu_seconds, machine, read_corpus, write_files
+from benchmarks.ingest_rig import cpu_seconds, machine, read_corpus, running_rig, write_files
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.chunks import split
 from citeloop.knowledge.extraction import Extraction
@@ -25,7 +24,7 @@ def ours(rig, texts):
     knowledge.search("start-up")
     write_files(rig.settings.data / "corpus", texts)
     started, cpu = time.perf_counter(), rig.cpu_seconds()
-    result, _ = rig.index()
+    result, _ = rig.sync()
     assert knowledge.search(texts[0]).index.ready == len(texts) + 1
     seconds, cpu = time.perf_counter() - started, rig.cpu_seconds() - cpu
     embedder = knowledge.embedder
@@ -60,7 +59,7 @@ def main():
     parser.add_argument("--baseline-python", default=sys.executable)
     arguments = parser.parse_args()
     rows = read_corpus(arguments.set)[: arguments.limit]
-    with tempfile.TemporaryDirectory() as scratch, Rig(scratch) as rig:
+    with running_rig() as rig:
         mine = show("Citeloop", ours(rig, [f"{row['title']}\n\n{row['text']}" for row in rows]))
         theirs = show("baseline", baseline(rig, arguments.baseline_python))
     speed, thrift = theirs["seconds"] / mine["seconds"], theirs["cpu"] / mine["cpu"]

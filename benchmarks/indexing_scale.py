@@ -8,20 +8,19 @@ import argparse
 import random
 import re
 import statistics
-import tempfile
 from pathlib import Path
 
-from benchmarks.ingest_rig import Rig, machine, read_corpus, write_files
+from benchmarks.ingest_rig import machine, read_corpus, running_rig, write_files
 
 
 def measure(texts):
-    with tempfile.TemporaryDirectory() as scratch, Rig(scratch) as rig:
+    with running_rig() as rig:
         write_files(rig.settings.data, texts)
         cpu = rig.cpu_seconds()
-        result, seconds = rig.index()
+        result, seconds = rig.sync()
         cpu, peak = rig.cpu_seconds() - cpu, rig.peak_megabytes()
         assert result.added == len(texts)
-        again = [rig.index() for _ in range(5)]
+        again = [rig.sync() for _ in range(5)]
     assert all(r.chunks_embedded == 0 and r.unchanged == len(texts) + 1 for r, _ in again)
     idle = statistics.median(seconds for _, seconds in again)
     print(

@@ -5,14 +5,16 @@ import contextlib
 import gzip
 import json
 import os
+import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from citeloop.jobs.store import JobStore
 from citeloop.schemas import IndexRequest
-from citeloop.settings import load_settings
+from citeloop.settings import Settings, load_settings
 from tests.conftest import MINILM
 from tests.processes import ChromaServer, RedisServer, Worker
 
@@ -40,31 +42,29 @@ def machine():
     return f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}"
 
 
-class Rig:
-    def __init__(self, scratch):
-        self._scratch = Path(scratch)
-        self._running = contextlib.ExitStack()
+@contextlib.contextmanager
+def running_rig():
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        RedisServer(Path(scratch, "redis")) as redis,
+        ChromaServer(Path(scratch, "chroma")) as chroma,
+    ):
+        places = {"data": Path(scratch, "data"), "home": Path(scratch, "home")}
+        servers = {"redis_url": redis.url, "chroma_url": chroma.url}
+        settings = load_settings(**places, **servers, embedding_model=MINILM)
+        with Worker(settings, "ingest") as worker:
+            rig = Rig(settings, redis, chroma, worker)
+            settings.data.mkdir()
+            (settings.data / "warm-up.md").write_text("# Warm\n\nStart-up is left out.")
+            rig.sync()
+            yield rig
 
-    def __enter__(self):
-        with contextlib.ExitStack() as running:
-            self.redis = running.enter_context(RedisServer(self._scratch / "redis"))
-            self.chroma = running.enter_context(ChromaServer(self._scratch / "chroma"))
-            self.settings = load_settings(
-                data=self._scratch / "data",
-                home=self._scratch / "home",
-                redis_url=self.redis.url,
-                chroma_url=self.chroma.url,
-                embedding_model=MINILM,
-            )
-            self.worker = running.enter_context(Worker(self.settings, "ingest"))
-            self.settings.data.mkdir()
-            (self.settings.data / "warm-up.md").write_text("# Warm\n\nStart-up is left out.")
-            self.index()
-            self._running = running.pop_all()
-        return self
 
-    def __exit__(self, *_):
-        self._running.close()
+class Rig(NamedTuple):
+    settings: Settings
+    redis: RedisServer
+    chroma: ChromaServer
+    worker: Worker
 
     def cpu_seconds(self):
         return cpu_seconds(self.worker.pid, self.chroma.pid, self.redis.pid) + time.process_time()
@@ -74,7 +74,7 @@ class Rig:
         status = Path(f"/proc/{self.worker.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
-    def index(self):
+    def sync(self):
         """The result of one index job, and the seconds from submitting it to hearing that."""
 
         async def run():

@@ -12,7 +12,8 @@ from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry
 from citeloop.knowledge.store.shelf import Shelf
 from citeloop.knowledge.sync import Watcher
-from citeloop.schemas import IndexResult
+from citeloop.knowledge.sync.plan import Planner
+from citeloop.schemas import IndexRequest, IndexResult
 from tests.knowledge.library import plan
 from tests.processes import ChromaServer, wait_until
 
@@ -63,6 +64,19 @@ def test_a_slow_batch_cannot_undo_a_later_edit(library, indexer, pause):
     library.write({"a.txt": "The old rule."})
     [slow] = plan(indexer).batches
     indexer.run(slow, Interruption(pause, lambda: library.sync({"a.txt": "The new rule."})))
+    assert library.knowledge.read("a.txt").text == "The new rule."
+
+
+def test_a_slow_scan_cannot_make_old_work_look_current(library, indexer):
+    def edit_then_plan_from_the_old_scan():
+        library.write({"a.txt": "The new rule."})
+        plan(indexer)
+        stale.plan(library.knowledge.store.catalogue.latest().space)
+
+    library.write({"a.txt": "The old rule."})
+    [slow] = plan(indexer).batches
+    stale = Planner(library.knowledge.store, library.settings, IndexRequest())
+    indexer.run(slow, Interruption(PAUSES[-1], edit_then_plan_from_the_old_scan))
     assert library.knowledge.read("a.txt").text == "The new rule."
 
 

@@ -55,6 +55,28 @@ def test_a_rename_and_a_copy_embed_nothing(library):
     assert library.found("ferry", k=2) == ["old/copy.md", "renamed.md"]
 
 
+def test_a_moved_file_is_never_out_of_the_index(library, indexer):
+    library.write({"a.txt": "The tide turns."})
+    os.utime(library.folder / "a.txt", ns=(0, 1_700_000_000_123_456_000))
+    library.sync()
+    (library.folder / "a.txt").rename(library.folder / "b.txt")
+    plan(indexer)
+    assert library.found("tide") == ["b.txt"]
+
+
+def test_files_that_only_look_alike_do_not_lend_each_other_text(library, indexer):
+    def unpack(name, text):
+        library.write({name: text})
+        os.utime(library.folder / name, (0, 1_700_000_000))
+
+    unpack("a.txt", "Tide.")
+    library.sync()
+    (library.folder / "a.txt").unlink()
+    unpack("b.txt", "Wind.")
+    plan(indexer)
+    assert library.found("tide") == []
+
+
 def test_deleting_one_copy_keeps_the_other(make_library):
     library = make_library(index_grace=0)
     library.sync({"a.md": HANDBOOK, "b.md": HANDBOOK})
@@ -195,12 +217,13 @@ def test_the_old_version_answers_until_the_new_one_is_ready(library, indexer):
     assert [p.text for p in library.knowledge.search("rule").results] == ["The new rule."]
 
 
-def test_a_long_file_reports_its_pages_and_its_chunks(library, indexer):
+def test_a_long_file_reports_its_progress_and_goes_last(library, indexer):
     class Recorder(Watcher):
         def working(self, done, path, detail):
-            details.append(detail)
+            finished[detail] = done
 
-    details = []
+    finished = {}
+    library.write({"larger.txt": "Short." + "\n" * 100_000})
     library.write({"long.pdf": pdf([f"Rule {'x' * (n % 9)} {7 * n}." for n in range(140)])})
     indexer.run(plan(indexer).batches[0], Recorder())
-    assert {"page 70 of 140", "chunk 128 of 140"} <= set(details)
+    assert (finished["page 70 of 140"], finished["chunk 128 of 140"]) == (0, 1)

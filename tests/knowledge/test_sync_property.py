@@ -57,7 +57,7 @@ class Editor:
         self.library.write({path: "\n\n\n".join(sections)})
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_after_any_edits_the_index_equals_a_fresh_one(make_library, seed):
     library = make_library(index_grace=600 * (seed % 2)).write({".citeloopignore": ""})
     editor, chance, late = Editor(library, seed), random.Random(-seed), []

@@ -61,6 +61,8 @@ class Entry:
     """The key of an upload's bytes."""
     recipe: int | None = None
     """Names the space, the reader and the chunker that settled the file. None: it is pending."""
+    marked: int = 0
+    """The generation at which it last became pending, so that no two such spells look alike."""
     text: Text | None = None
     problem: Problem | None = None
 

@@ -6,14 +6,14 @@ finds the work that the first one did.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import PurePosixPath
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.chunks import split
+from citeloop.knowledge.chunks import Chunk, split
 from citeloop.knowledge.encoders import Embedder
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.folder import read_file
@@ -44,11 +44,6 @@ class _Staged:
     texts: dict[int, str] = field(default_factory=dict)
     """What to embed, by the key of its vector."""
     since: float = field(default_factory=time.monotonic)
-
-    @property
-    def due(self) -> bool:
-        slow = time.monotonic() - self.since > _SECONDS_PER_COMMIT
-        return slow or len(self.texts) >= _CHUNKS_PER_COMMIT
 
 
 class BatchRun:
@@ -94,6 +89,22 @@ class BatchRun:
 
     def _pass(self) -> None:
         self._staged = _Staged()
+        long = []
+        for path, key, extraction in self._extractions():
+            chunks = split(extraction, self._embedder)
+            if len(chunks) > _CHUNKS_PER_WRITE:
+                # A small file can unpack to a long text, and the others need not wait for it.
+                long.append((path, key, extraction, chunks))
+            else:
+                self._stage(path, key, extraction, chunks)
+            self._commit_if_due()
+        self._commit()
+        for document in long:
+            self._stage(*document)
+            self._commit()
+
+    def _extractions(self) -> Iterator[tuple[str, int, Extraction]]:
+        """Each file that has text, with the key of its content. Known bytes are not parsed."""
         files: dict[str, tuple[int, bytes]] = {}
         for path in self._left:
             self._watcher.check()
@@ -106,10 +117,7 @@ class BatchRun:
         for path, (key, data) in files.items():
             self._watcher.check()
             if extraction := stored.get(key) or self._extract(path, data):
-                self._stage(path, key, extraction)
-            if self._staged.due:
-                self._commit()
-        self._commit()
+                yield path, key, extraction
 
     def _read(self, path: str) -> bytes | None:
         entry = self._seen.files.entries[path]
@@ -149,21 +157,24 @@ class BatchRun:
         entry = self._seen.files.entries[path]
         self._staged.entries[path] = replace(entry, recipe=self._recipe, text=None, problem=problem)
 
-    def _stage(self, path: str, key: int, extraction: Extraction) -> None:
-        if len(extraction.text) > 1000 * _CHUNKS_PER_COMMIT:
-            self._commit()  # The files before a long one need not wait for it.
-        chunks = []
-        for chunk in split(extraction, self._embedder):
+    def _stage(self, path: str, key: int, extraction: Extraction, chunks: list[Chunk]) -> None:
+        stored = []
+        for chunk in chunks:
             vector = key_of(self._space, chunk.embedding_text)
             self._staged.texts[vector] = chunk.embedding_text
-            chunks.append(StoredChunk(chunk.start, chunk.end, chunk.page, chunk.heading, vector))
-        content = Content.of(extraction, chunks)
+            stored.append(StoredChunk(chunk.start, chunk.end, chunk.page, chunk.heading, vector))
+        content = Content.of(extraction, stored)
         self._staged.contents[key] = content.model_dump_json(exclude_defaults=True).encode()
         entry = self._seen.files.entries[path]
         text = entry.text
         if not text or text.key != key:
             text = _describe(self._space, key, extraction)
         self._staged.entries[path] = replace(entry, recipe=self._recipe, text=text)
+
+    def _commit_if_due(self) -> None:
+        slow = time.monotonic() - self._staged.since > _SECONDS_PER_COMMIT
+        if slow or len(self._staged.texts) >= _CHUNKS_PER_COMMIT:
+            self._commit()
 
     def _commit(self) -> None:
         staged, self._staged = self._staged, _Staged()

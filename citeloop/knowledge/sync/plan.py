@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from citeloop.errors import ConfigurationError
 from citeloop.knowledge.folder import IGNORE_FILE, FileStat, Scan, clean_path, scan
 from citeloop.knowledge.paths import UPLOADS, within
 from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space
+from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space, Text
 from citeloop.knowledge.sync.problems import list_problems, may_pass
 from citeloop.knowledge.sync.work import Batch, Plan, PlannedFile, recipe_for
 from citeloop.schemas import FileProblem, IndexRequest, IndexResult
@@ -58,7 +59,8 @@ class Planner:
         list_problems(settled, result)
         pending = {path: entry for path, entry in mine.items() if entry.pending}
         force = self._rebuild and self._paths is not None
-        batches = [Batch(files=some, total=len(pending), force=force) for some in _batches(pending)]
+        groups = _batches(pending, self._seen.files.texts)
+        batches = [Batch(files=files, total=len(pending), force=force) for files in groups]
         return Plan(batches=batches, result=result)
 
     def _scan(self) -> Scan:
@@ -111,12 +113,26 @@ class Planner:
         for file in self._found.files:
             if file.path not in entries or entries[file.path].upload is None:
                 wanted[file.path] = file.size, _stamp(file)
+        mark = partial(Entry, marked=now.generation)
+        gone = self._texts_of_gone(now)
         for path, (size, stamp) in wanted.items():
             entry = entries.get(path)
             if entry is None:
-                yield path, Entry(size, stamp)
+                yield path, mark(size, stamp, text=gone.get((size, _modified(stamp))))
             elif (entry.size, entry.stamp) != (size, stamp) or self._must_redo(entry, recipe):
-                yield path, Entry(size, stamp, entry.upload, text=entry.text)
+                yield path, mark(size, stamp, entry.upload, text=entry.text)
+
+    def _texts_of_gone(self, now: Snapshot) -> dict[tuple[int, int], Text | None]:
+        """A file that was moved keeps its size and time, and its text until a batch has looked.
+
+        Files that share both, as those from an archive may, are not told apart by guessing.
+        """
+        texts: dict[tuple[int, int], Text | None] = {}
+        for entry in filter(None, map(now.files.entries.get, self._gone)):
+            if (modified := _modified(entry.stamp)) % 10**9 and not entry.pending:
+                likeness = entry.size, modified
+                texts[likeness] = None if likeness in texts else entry.text
+        return texts
 
     def _must_redo(self, entry: Entry, recipe: int) -> bool:
         if entry.pending:
@@ -143,7 +159,11 @@ def _stamp(file: FileStat) -> str:
     return f"{file.mtime_ns} {file.ctime_ns}"
 
 
-def _batches(pending: dict[str, Entry]) -> Iterator[list[PlannedFile]]:
+def _modified(stamp: str) -> int:
+    return int(stamp.partition(" ")[0] or 0)
+
+
+def _batches(pending: dict[str, Entry], texts: dict[str, Text]) -> Iterator[list[PlannedFile]]:
     """Small files first, so that most of the folder is searchable soon."""
     batch: list[PlannedFile] = []
     size = 0
@@ -151,7 +171,7 @@ def _batches(pending: dict[str, Entry]) -> Iterator[list[PlannedFile]]:
         if batch and (len(batch) == _BATCH_FILES or size + entry.size > _BATCH_BYTES):
             yield batch
             batch, size = [], 0
-        batch.append(PlannedFile(path, entry.text.key if entry.text else None))
+        batch.append(PlannedFile(path, texts[path].key if path in texts else None))
         size += entry.size
     if batch:
         yield batch
