@@ -22,7 +22,7 @@ from agent.models.throttle import Throttle, back_off
 from agent.options import Options
 from agent.state import estimate_tokens
 from agent.trace import TokenStream, Trace
-from citeloop.errors import ModelError, OverloadedError, UnavailableError
+from citeloop.errors import InvalidInputError, ModelError, OverloadedError, UnavailableError
 from citeloop.schemas import Usage
 from citeloop.settings import Settings
 
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
     Backend = BuiltinModel | BedrockModel | OpenAICompatibleModel
 
-_THROTTLED_PATIENCE = 6
+# Quotas are often counted by the minute.
+_THROTTLED_PATIENCE = 4
 # No honest reply is this long for its tokens: the server ignores the limit on output.
 _RUNAWAY_CHARACTERS_PER_TOKEN = 12
 # Open reasoning models write this into the text, unless their server parses it out.
@@ -138,12 +139,15 @@ class Chat:
         return await self._ask(messages, request, shown=True)
 
     async def aside(self, prompt: str, temperature: float = 0) -> str:
-        """Ask one plain question outside the conversation."""
+        """Ask one plain question outside the conversation. No room for it gives no reply."""
         if self.usage.input_tokens + self.usage.output_tokens >= self.options.token_budget:
             return ""
         messages = [ChatMessage(role="user", content=prompt, additional_kwargs={"note": "aside"})]
         request = {"tools": [], "temperature": temperature}
-        return (await self._ask(messages, request, shown=False)).text
+        try:
+            return (await self._ask(messages, request, shown=False)).text
+        except InvalidInputError:
+            return ""
 
     async def _ask(
         self, messages: list[ChatMessage], request: dict[str, Any], shown: bool

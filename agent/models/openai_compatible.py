@@ -37,6 +37,7 @@ class OpenAICompatibleModel(OpenAILike):
     """
 
     _refused: set[str] = PrivateAttr(default_factory=set)
+    _strict_roles: bool = PrivateAttr(False)
 
     def __init__(self, settings: Settings, profile: Profile) -> None:
         if settings.model_url is None:
@@ -102,6 +103,8 @@ class OpenAICompatibleModel(OpenAILike):
         while True:
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
             wanted = body | {limit: self.max_tokens}
+            if self._strict_roles:
+                wanted["messages"] = _with_notes_folded_in(body["messages"])
             sent = {name: value for name, value in wanted.items() if name not in self._refused}
             try:
                 return await self._get_aclient().post(
@@ -111,9 +114,11 @@ class OpenAICompatibleModel(OpenAILike):
                 retry_after = status.response.headers.get("Retry-After")
                 error = self._refusal(status.status_code, status.body, retry_after)
                 named = [name for name in _OPTIONAL if name in sent and name in str(status.body)]
-                if not named or error.code != "model_refused":
+                minds_roles = "role" in str(status.body) and sent["messages"] is body["messages"]
+                if error.code != "model_refused" or not (named or minds_roles):
                     raise error from None
                 self._refused.update(named)
+                self._strict_roles |= minds_roles
 
     def _refusal(self, status: int, body: object, retry_after: str | None) -> CiteloopError:
         detail = body.get("message", body) if isinstance(body, dict) else body
@@ -124,6 +129,19 @@ class OpenAICompatibleModel(OpenAILike):
         return wire.refusal(
             status, str(detail).replace(self.api_key or "", "***"), retry_after, _REMEDY
         )
+
+
+def _with_notes_folded_in(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Some chat templates refuse a user's message after a tool's, or after another one."""
+    folded: list[dict[str, Any]] = []
+    for message in messages:
+        if message["role"] == "user" and folded and folded[-1]["role"] in ("tool", "user"):
+            folded[-1] = folded[-1] | {
+                "content": f"{folded[-1]['content']}\n\n{message['content']}"
+            }
+        else:
+            folded.append(message)
+    return folded
 
 
 class ChunkReader:

@@ -36,7 +36,7 @@ def custom_tool(name: str, function: Callable[..., Any], threads: Executor) -> D
             logger.warning("The tool %s raised %s", name, type(error).__name__)
             message = f"{type(error).__name__}: {error}"[:_CHARACTERS]
             return Observation(preface=valid_unicode(message), failed=True)
-        return await _observe(desk, f"{name} {arguments}", pieces)
+        return await _observe(desk, name, " ".join(map(str, arguments.values())), pieces)
 
     if not (description := inspect.getdoc(function)):
         raise ConfigurationError(f"The tool {name} has no docstring. Say in one when to use it.")
@@ -76,12 +76,13 @@ def _as_evidence(name: str, returned: object) -> list[Evidence]:
     return [piece for piece in pieces if piece.text.strip()]
 
 
-async def _observe(desk: Desk, series: str, pieces: list[Evidence]) -> Observation:
+async def _observe(desk: Desk, name: str, query: str, pieces: list[Evidence]) -> Observation:
     if not pieces:
         return Observation(preface="The tool found nothing.")
     kept = pieces[:_PIECES]
     length = sum(min(len(piece.text), _CHARACTERS) for piece in kept)
-    portion = Portion(series=series, start=0, end=length, total=sum(len(p.text) for p in pieces))
+    total = sum(len(piece.text) for piece in pieces)
+    portion = Portion(series=f"{name} {query}", start=0, end=length, total=total)
     shown: list[Shown] = []
     for piece in kept:
         shown += await desk.admit(
@@ -89,6 +90,7 @@ async def _observe(desk: Desk, series: str, pieces: list[Evidence]) -> Observati
             source=await desk.trace.masked("tool_result", valid_unicode(piece.source)),
             text=valid_unicode(piece.text[:_CHARACTERS]),
             heading=piece.heading and valid_unicode(piece.heading),
+            query=query or None,
             portion=portion,
         )
     cut_off = "The result was cut off." if portion.end < portion.total else ""

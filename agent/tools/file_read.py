@@ -8,7 +8,7 @@ from agent.tools.definition import Definition, Desk, from_function, in_thread
 from citeloop.errors import NotFoundError
 from citeloop.knowledge.extraction import landmark_at
 from citeloop.knowledge.folder import clean_path
-from citeloop.knowledge.paths import within
+from citeloop.knowledge.paths import PathIndex, within
 from citeloop.schemas import Document, DocumentText
 
 _CHARACTERS = 8000
@@ -29,22 +29,24 @@ async def file_read(desk: Desk, path: str, offset: int | None, page: int | None)
         return await _list(desk, path, await _documents_in(desk, None), offset)
     try:
         part = await in_thread(desk.threads, desk.knowledge.read, path, offset, _CHARACTERS, page)
-    except NotFoundError:
-        if documents := await _documents_in(desk, path):
+    except NotFoundError as error:
+        documents = await _documents_in(desk, path)
+        if documents and error.code == NotFoundError.code:
             return await _list(desk, path, documents, offset)
-        if desk.paths is None:
+        if documents or desk.paths is None:
             raise
         # Its suggestions would name documents that the asker left out.
-        raise _not_in_paths(path) from None
+        raise await _not_chosen(desk, path) from None
     if not within(part.path, desk.paths):
-        raise _not_in_paths(path)
+        raise await _not_chosen(desk, path)
     return await _show(desk, part)
 
 
-def _not_in_paths(path: str) -> NotFoundError:
-    return NotFoundError(
-        f"There is no {path!r} among the documents chosen for this question. Pass . to list them."
-    )
+async def _not_chosen(desk: Desk, path: str) -> NotFoundError:
+    chosen = [document.path for document in await _documents_in(desk, None)]
+    near = await in_thread(desk.threads, lambda: PathIndex(chosen).suggest(path))
+    advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "Pass . to list them."
+    return NotFoundError(f"{path!r} is not among the documents chosen for this question. {advice}")
 
 
 async def _show(desk: Desk, part: DocumentText) -> Observation:

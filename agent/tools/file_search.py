@@ -46,6 +46,8 @@ async def file_search(
     notes = [withheld(len(found.matches), shown)]
     if found.next_offset:
         notes.append(f"These are matches {offset + 1} to {end}. For more, pass offset={end}.")
+    # Matches in one line share their evidence.
+    shown = [*{item.n: item for item in shown}.values()]
     totals = await desk.admit(
         source="file_search",
         kind="tool",

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from agent.state import Observation, Shown
 from agent.tools.definition import Definition, Desk, PathFilter, Text, in_thread, withheld
-from citeloop.errors import InvalidInputError, ModelError
+from citeloop.errors import ModelError
 from citeloop.knowledge.llama_store import passage_of, retriever
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class ScreenedQueryEngine(BaseQueryEngine):
         passages = "\n\n".join(f"From {item.source}:\n{item.text}" for item in found)
         try:
             return await self._desk.synthesize(_SYNTHESIS.format(passages=passages, query=query))
-        except (ModelError, InvalidInputError) as error:
+        except ModelError as error:
             # The passages are what matters. A model that stays down fails the next step.
             logger.warning("The synthesis was left out: %s", error.code)
             return ""

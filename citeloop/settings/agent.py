@@ -29,7 +29,7 @@ class AgentSettings(SettingsGroup):
     max_output_tokens: int = Field(4096, ge=16)
     """The most tokens in one reply of a Bedrock or OpenAI-compatible model."""
     model_patience: float = Field(20, ge=0, allow_inf_nan=False)
-    """Seconds to retry a model that is down. One that only throttles gets six times as long."""
+    """Seconds to retry a model that is down. One that only throttles gets four times as long."""
     tavily_api_key: SecretStr | None = Field(None, validation_alias="TAVILY_API_KEY")
     """Switches `web_search` on. Without it nothing is sent to the web."""
     tavily_url: HttpUrl | None = None

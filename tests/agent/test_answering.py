@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.agent.library import DOCUMENTS, LEAVE
+from tests.agent.library import DOCUMENTS, LEAVE, READABLE
 from tests.standins import Call, Reply, Tavily, call, cite, say, search_then_cite
 
 SEARCH = call("vector_search", query="annual leave for deckhands")
@@ -20,7 +20,7 @@ async def test_an_answer_quotes_its_document_verbatim(agent, model, provider):
     assert "31 days" in citation.quote
     assert DOCUMENTS[citation.source][citation.start : citation.end] == citation.quote
     assert result.confidence >= 0.7
-    assert result.index.ready == len(DOCUMENTS)
+    assert result.index.ready == READABLE
 
 
 async def test_the_trace_tells_a_run_of_all_four_tools_in_order(agent, model, provider):
@@ -113,7 +113,7 @@ def both_ferries(answer):
         ),
         (
             "What documents do you have?",
-            [call("file_read", path="."), "I have 7 documents, such as staff/leave.md [1]."],
+            [call("file_read", path="."), "I have 8 documents, such as staff/leave.md [1]."],
         ),
     ],
     ids=["summary", "comparison", "sum", "yes or no", "listing"],

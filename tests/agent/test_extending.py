@@ -100,7 +100,7 @@ def test_an_embedded_agent_gives_its_trace_live_and_afterwards(embedded, model):
     live = []
     query = embedded.ask(LEAVE_QUESTION, options={"temperature": 0}, on_event=live.append)
 
-    assert (query.status, query.result.index.ready) == ("succeeded", len(library.DOCUMENTS))
+    assert (query.status, query.result.index.ready) == ("succeeded", library.READABLE)
     assert live == embedded.trace(query)
     assert [event.seq for event in live] == list(range(1, len(live) + 1))
     assert live[-1].result == query.result

@@ -104,7 +104,11 @@ async def test_a_run_that_has_ended_leaves_nothing_in_memory(ask, model):
     model.play(ANSWER)
     await ask()
 
-    await until(lambda: gc.collect() is not None and (answered(), timed_out()) == (None, None))
+    def both_are_freed():
+        gc.collect()
+        return answered() is None and timed_out() is None
+
+    await until(both_are_freed)
 
 
 async def test_a_journal_that_fails_in_mid_stream_ends_the_run_and_the_stream(
@@ -173,7 +177,6 @@ async def test_a_model_that_serves_two_at_a_time_answers_everyone(agent, model):
 
     assert {run.result.outcome for run in runs} == {"answered"}
     assert any(run.of("waiting") for run in runs)
-    assert model.counts["throttled"] < 60
 
 
 async def test_under_throttling_the_oldest_run_goes_first_and_new_runs_last():

@@ -1,5 +1,8 @@
 """Earlier turns and memories are hints. Their sources count only while they are current."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from citeloop.errors import NotFoundError
@@ -88,6 +91,22 @@ async def test_hints_whose_source_changed_are_dropped(ask, model, turn, knowledg
     assert model.prompts[0].evidence == {}
     assert model.prompts[0].messages[1] == ("assistant", LEAVE)
     assert Memories(knowledge).list(ANNA).items == []
+
+
+async def test_memories_outlast_a_change_to_an_embedder_of_another_width(
+    knowledge, turn, monkeypatch
+):
+    wider = SimpleNamespace(
+        name="wider",
+        embed_query=lambda _: np.ones(768, np.float32),
+        embed_documents=lambda _: np.ones((1, 768), np.float32),
+    )
+    monkeypatch.setattr(KnowledgeBase, "embedder", wider)
+    memories = Memories(knowledge)
+    memories.remember(ANNA, "Newer?", turn.answer, turn.citations)
+
+    assert [memory.question for memory in memories.recall(ANNA, "Newer?")] == ["Newer?"]
+    assert len(memories.list(ANNA).items) == 2
 
 
 async def test_memory_can_be_switched_off(agent, knowledge, model, turn):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -37,11 +38,10 @@ async def test_a_broken_stream_is_asked_for_again(agent, model, provider, how):
 
     shown = ""
     for event in run.events:
-        shown = (
-            ""
-            if event.type == "retracted"
-            else shown + ((event.type == "token" and event.text) or "")
-        )
+        if event.type == "retracted":
+            shown = ""
+        elif event.type == "token":
+            shown += event.text
     assert shown == run.result.answer
     assert (run.result.outcome, run.result.steps) == ("answered", 2)
 
@@ -177,6 +177,19 @@ async def test_the_output_limit_goes_by_its_newer_name_where_the_old_is_refused(
     await ask()
 
     assert model.prompts[-1].body["max_completion_tokens"] == 4096
+
+
+async def test_a_server_that_wants_no_user_after_a_tool_gets_the_note_in_the_result(ask, model):
+    def picky(prompt):
+        if ("tool", "user") in pairwise(role for role, _ in prompt.messages):
+            return fail(400, "Unexpected role 'user' after role 'tool'")
+        return ANSWER
+
+    model.play(picky)
+    run = await ask(reflection_interval=1)
+
+    assert run.of("reflection")[0].text in model.prompts[-1].results[0]
+    assert run.result.outcome == "answered"
 
 
 async def test_an_openai_model_needs_an_address(agent):

@@ -118,8 +118,13 @@ async def test_file_read_says_where_to_read_on(use):
     assert text[8000:].strip() in await use(call("file_read", path="fleet/log.txt", offset=8000))
 
 
-async def test_file_read_suggests_a_name_for_a_near_miss(use):
-    assert "fleet/heron.md" in await use(call("file_read", path="heron.txt"))
+@pytest.mark.parametrize("paths", [None, ["fleet"]])
+async def test_file_read_suggests_a_name_for_a_near_miss(use, paths):
+    assert "fleet/heron.md" in await use(call("file_read", path="heron.txt"), paths=paths)
+
+
+async def test_file_read_says_why_a_file_has_no_text(use):
+    assert "has no text" in await use(call("file_read", path="office/blank.txt"))
 
 
 async def test_file_read_lists_a_folder_as_evidence(use):
