@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 from celery import Celery
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
-from kombu import Connection
 
 from citeloop.jobs.connection import SOCKET_TIMEOUT, redis_url
 from citeloop.jobs.messages import TASKS_OF, Queue, celery_queue
@@ -15,7 +15,7 @@ from citeloop.settings import Settings
 
 
 class PromptConsumer(Consumer):  # type: ignore[misc]
-    def ensure_connected(self, conn: Connection) -> Connection:
+    def ensure_connected(self, conn: Any) -> Any:
         """Celery backs off to 30 s between tries, and would idle long after Redis is back."""
         conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
         # On losing Redis, Kombu would enqueue running tasks again, or dump them into a file.

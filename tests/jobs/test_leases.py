@@ -22,6 +22,15 @@ async def test_a_second_delivery_is_refused(desk):
         await Task(desk.settings, desk.connection, "queries", query.id).claim()
 
 
+async def test_a_task_whose_job_was_evicted_is_dropped(desk):
+    query = await desk.ask()
+    desk.redis.delete(desk.stored()[f"job:{query.id}"])
+
+    with pytest.raises(TaskStopped):
+        await desk.start()
+    assert f"task:{query.id}" not in desk.stored()
+
+
 async def test_a_lapsed_lease_resumes_from_the_checkpoint_and_fences_the_old_holder(hasty):
     query = await hasty.ask()
     frozen = await hasty.start()

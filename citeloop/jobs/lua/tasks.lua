@@ -19,15 +19,20 @@ function operations.claim()
   local task = load(
     key.task(call.task), 'holder', 'job', 'queue', 'payload', 'checkpoint', 'crashes',
     'splits')
+  -- A task in neither sorted set waits for its lane, or for its batches.
   local is_free = task and not task.holder and (
     redis.call('ZSCORE', key.offers(task.queue), call.task)
     or redis.call('ZSCORE', key.leases(task.queue), call.task))
   if not is_free and not (task and task.holder == call.holder) then refuse('stopped') end
+  local job = load(key.job(task.job), 'thread', 'status')
+  if not job then -- Evicted, or deleted by hand.
+    discard(call.task)
+    refuse('stopped')
+  end
+
   redis.call('HSET', key.task(call.task), 'holder', call.holder)
   redis.call('ZREM', key.offers(task.queue), call.task)
   redis.call('ZADD', key.leases(task.queue), now + call.lease, call.task)
-
-  local job = load(key.job(task.job), 'thread', 'status')
   return {
     task.payload, task.checkpoint, job.status,
     tonumber(task.crashes or 0), tonumber(task.splits or 0),
