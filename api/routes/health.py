@@ -25,6 +25,7 @@ class Liveness(schemas.Response):
     status: Literal["ok"] = "ok"
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def check_alive() -> Liveness:
     """200 for as long as this process serves, whatever else is down."""

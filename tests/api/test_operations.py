@@ -41,6 +41,7 @@ def test_the_api_starts_without_its_servers_and_names_them(start_api, settings):
     ]
 
     assert api.http.get("/healthz").is_success
+    assert api.http.head("/healthz").is_success
     assert readiness.json()["problems"].keys() == {"redis", "chroma"}
     for response in refusals:
         assert problem(response)[0] == 503
