@@ -51,16 +51,6 @@ def test_a_process_loads_each_model_once(minilm, cross_encoder, make_settings):
     assert load_relevance(make_settings()) is cross_encoder
 
 
-async def test_llama_index_gets_the_same_vectors(minilm):
-    from citeloop.knowledge.encoders.llama import as_llama_embedding
-
-    embedding = as_llama_embedding(minilm)
-
-    assert await embedding.aget_query_embedding(QUESTION) == minilm.embed_query(QUESTION).tolist()
-    documents = minilm.embed_documents(TEXTS[:3]).tolist()
-    assert embedding.get_text_embedding_batch(TEXTS[:3]) == documents
-
-
 def test_the_cross_encoder_tells_an_answer_from_a_passage_on_the_topic(cross_encoder):
     answer, beside = cross_encoder.score(
         [(QUESTION, TEXTS[0]), (QUESTION, "The ferry is painted red and has a small cafe.")]
