@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import resource
 import socket
 
 import uvicorn
@@ -12,10 +11,10 @@ from api.streams import Streams
 from citeloop.access import require_safe_binding
 from citeloop.errors import ConfigurationError
 from citeloop.logs import configure_logging
+from citeloop.open_files import allow_sockets
 from citeloop.settings import Settings
 
 DEFAULT_PORT = 8000
-_SPARE_DESCRIPTORS = 2048
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     require_safe_binding(settings)
     configure_logging(settings)
-    _allow_open_files(settings.max_streams + _SPARE_DESCRIPTORS)
+    allow_sockets(settings.max_streams)
     port = settings.port or DEFAULT_PORT
     with _listen(settings.host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         logger.info("The API listens on %s, port %d", settings.host, port)
@@ -62,14 +61,5 @@ def _listen(host: str, port: int) -> socket.socket:
         raise ConfigurationError(
             f"Cannot listen on {host}, port {port} ({error.strerror}). Choose another with --port "
             "or --host.",
-            code="port_unavailable",
+            code="port_taken",
         ) from None
-
-
-def _allow_open_files(wanted: int) -> None:
-    """The usual soft limits, 256 and 1,024, would end the sockets long before `max_streams`."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-    if soft != resource.RLIM_INFINITY and soft < allowed:
-        with contextlib.suppress(OSError, ValueError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
