@@ -18,9 +18,11 @@ from random import Random
 import numpy as np
 
 from agent.check import AnswerCheck, bearing
+from agent.check.doubts import FaultError
 from agent.check.draft import parse_draft
-from agent.check.examination import Examination, FaultError
+from agent.check.examination import examine
 from agent.check.question import Question
+from agent.check.reading import Reading
 from agent.evidence import Ledger
 from benchmarks import answer_drafts as drafts
 from citeloop import stack
@@ -185,7 +187,7 @@ def signals_of(sets, scores):
                 continue
             question = Question.read(trial.question, reply=trial.draft)
             try:
-                found = Examination(question, parse_draft(trial.draft), trial.ledger, score).run()
+                found = examine(Reading(question, parse_draft(trial.draft), trial.ledger), score)
             except FaultError:
                 continue
             if found.quotes:
@@ -196,7 +198,7 @@ def signals_of(sets, scores):
 
 
 def fit(rows, kept):
-    """Logistic regression, with the bias at which `kept` of the right drafts reach the threshold."""
+    """Logistic regression, with a bias that lets `kept` of the right drafts pass."""
     signals, right = zip(*rows, strict=True)
     x, y = np.column_stack([np.ones(len(signals)), signals]), np.array(right, dtype=float)
     share = np.where(y, 0.5 / y.mean(), 0.5 / (1 - y.mean()))

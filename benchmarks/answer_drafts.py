@@ -9,7 +9,8 @@ import re
 WH_WORDS = {
     "en": r"\b(?:how (?:many|much|long|old|often|far)|(?:what|which) (?:year|type of|kind of)"
     r"|what|which|who|whom|whose|when|where|why|how)\b",
-    "de": r"\b(?:wie ?viele?n?|wie lange|was für|welche[mnrs]?|wer|wen|wem|wessen|was|wann|warum|wo\w*|wie)\b",
+    "de": r"\b(?:wie ?viele?n?|wie lange|was für|welche[mnrs]?|wer|wen|wem|wessen|was|wann"
+    r"|warum|wo\w*|wie)\b",
     "ru": r"\b(?:сколько|как[оиаую]\w*|кто|кого|кем|кому|что|чего|чем|когда|где|почему|как)\b",
     "zh": r"什么时候|为什么|什么|多少|哪一?[个些种里位年]?|谁|几|何时|如何|怎样",
 }
@@ -86,6 +87,8 @@ def closest_sentence(question, passage, language):
 
 def guess_from(sentence, question, gold, language):
     """What a careless model would take from the sentence: the same kind of thing as the answer."""
+    if gold in ("yes", "no"):
+        return gold
     for kind in (NUMBER, NAME) if NUMBER.search(gold) else (NAME,):
         if found := [text for text in kind.findall(sentence) if text not in question]:
             return found[0]

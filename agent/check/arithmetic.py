@@ -29,7 +29,8 @@ _SUM = _cue(
 _DIFFERENCE = _cue(
     r"differen\w+|differs?|more|less|fewer|\w{2,}er than|older|younger|longer|shorter|earlier|later"
     r"|cheaper|higher|lower|apart|gap|between|after|before|ago|since|old|aged?|lasted|took|how long"
-    r"|minus|left|remain\w*|over|under|exceed\w*|(?:in|de)creased?|rose|fell|grew|grow|dropped|sav\w+"
+    r"|minus|left|remain\w*|over|under|exceed\w*|(?:in|de)creased?|rose|fell|grew|grow"
+    r"|dropped|sav\w+"
     r"|changed?|mehr|weniger|unterschied|differenz|später|früher|älter|länger|nach|больше|меньше"
     r"|разниц\w+|позже|раньше|старше|спустя",
     r" [-−] |比|差|后|增|减",
@@ -39,6 +40,17 @@ _RATIO = _cue(r"times|twice|ratio|per|each|divided|average|mal|pro|раза?", r
 _AVERAGE = _cue(r"average|mean|durchschnitt\w*|средн\w+", "平均")
 _CONCLUSION = _cue(
     r"so|thus|therefore|makes?|making|gives|giving|comes? to|also|somit|итак", "=|所以"
+)
+# Words that leave no doubt that something is being worked out.
+_COMPUTES = _cue(
+    r"total\w*|sum|combined?|together|altogether|in all|plus|add\w*|between them|minus|differen\w+"
+    r"|than|apart|average|ratio|by how|how (?:much|many \w+|many) (?:more|less|fewer|\w+er)"
+    r"|remain\w*"
+    r"|how (?:long|old)|how many (?:years|months|weeks|days) (?:after|before|between|ago"
+    r"|passed|did)"
+    r"|years? (?:old|later|earlier|ago)|(?:in|de)creased?|gr[eo]w|growth|what (?:percent\w*|share)"
+    r"|for \d+|insgesamt|zusammen|summe|unterschied|differenz|als|всего|итого|вместе|разниц\w+|чем",
+    r"[+×=]|共|合计|比|差|平均",
 )
 _HEDGE = re.compile(
     r"(?:about|around|roughly|approx\w*\.?|nearly|almost|some|over|under|than|close to|etwa|rund"
@@ -53,6 +65,10 @@ _CONVERSIONS = {
     ("kilometre", "metre"): 1000,
     ("kilogram", "gram"): 1000,
 }
+
+
+def is_computation(wording: str) -> bool:
+    return bool(_COMPUTES.search(wording))
 
 
 def restate(figure: Figure, text: str, cited: Sequence[Figure]) -> Figure | None:

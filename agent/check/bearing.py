@@ -68,14 +68,14 @@ def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> fl
     quotes = [quote for quote in quotes if _can_answer(quote.source, question)]
     if not quotes:
         return 0.0
-    forms = [question, *question.parts]
     # The earlier question alone must not carry a follow-up that the evidence is silent on.
-    if coverage(question.subject, _keys(quotes, _AROUND)) >= 0.5:
-        forms += question.standalone_forms
+    is_followed = coverage(question.subject, _keys(quotes, _AROUND)) >= 0.5
+    forms = [(form, 1.0) for form in (question, *question.parts)]
+    forms += [(form, 1.0 if is_followed else _NEAR_MISS) for form in question.standalone_forms]
     best = 0.0
-    for form in forms:
-        if best < _CONVINCED:
-            best = max(best, _measure(form, quotes, score))
+    for form, most in forms:
+        if best < min(most, _CONVINCED):
+            best = max(best, min(most, _measure(form, quotes, score)))
     return best
 
 

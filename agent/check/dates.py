@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 _MONTHS = [
     "jan(?:uary?)?|январ[ьяе]",
@@ -38,22 +37,15 @@ _FORMATS = [
 _ANY_YEAR = 2001
 
 
-class Day(NamedTuple):
-    date: date
-    start: int
-    end: int
-
-
 def month_number(word: str) -> int | None:
     match = _MONTH.fullmatch(word)
     return match.lastindex if match else None
 
 
-def find_dates(text: str) -> Iterator[Day]:
+def find_dates(text: str) -> Iterator[date]:
     """03/05/2024 comes twice, once in each order."""
     for pattern in _FORMATS:
         for match in pattern.finditer(text):
             month = month_number(match["month"]) or int(match["month"])
             with suppress(ValueError):
-                day = date(int(match["year"] or _ANY_YEAR), month, int(match["day"]))
-                yield Day(day, *match.span())
+                yield date(int(match["year"] or _ANY_YEAR), month, int(match["day"]))

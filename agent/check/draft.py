@@ -20,8 +20,9 @@ _ANY_MARKER = re.compile(
 _MARKER = re.compile(rf"{_CODE}|\[(?P<n>\d{{1,9}})\]", re.DOTALL)
 _LEADING_MARKERS = re.compile(r"(?:\[\d+\][ ,]*)+[.。]?")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]|\|) ?")
-_BULLET = re.compile(r"\s*(?:>\s*)*(?:[-*+•] |\d{1,3}[.)] |#{1,6} |\|)?\s*")
+_BULLET = re.compile(r"\s*(?:>\s*)*(?:[-*+•] |\d{1,3}[.)] (?!\[\d+\]\W*$)|#{1,6} |\|)?\s*")
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*.\[]+\*\*:?\s*)$")
+_FENCE = re.compile(r"\s*```\w*\s*$")
 _TABLE_RULE = re.compile(r"[\s|:]*---[\s|:-]*$")
 _DECORATION = re.compile(r"\*+|`+|~~|(?<!\w)_+|_+(?!\w)|<br ?/?>")
 _CLOSING = " .!?。！？|:,;"
@@ -44,6 +45,11 @@ class Statement:
     @property
     def cited(self) -> list[int]:
         return list(dict.fromkeys(int(marker["n"]) for marker in (self.closer or self).markers))
+
+    @property
+    def quoted(self) -> str:
+        """For a message about it."""
+        return f'"{self.text}"' if len(self.text) <= 120 else f'"{self.text[:117]}..."'
 
     @property
     def introduces(self) -> bool:
@@ -78,7 +84,7 @@ class Draft:
         shown = statement.cited or [
             n for other in self.statements if other.block == statement.block for n in other.cited
         ]
-        return [] if statement.introduces else [n for n in used if n not in shown]
+        return [n for n in used if n not in shown]
 
     def _edits(
         self, statement: Statement, kept: set[int], added: str
@@ -102,7 +108,7 @@ def parse_draft(text: str) -> Draft:
     lines = _unwrapped_lines(draft.text)
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         block += not line.strip()
-        if not line.lstrip().startswith("```"):
+        if not _FENCE.match(line):
             inside = [marker for marker in markers if 0 <= marker.start() - offset < len(line)]
             _read_line(draft, line, offset, _shape(line, following), block, inside)
         offset += len(line) + 1

@@ -10,10 +10,12 @@ from agent.check.language import UNSPACED, Language, is_function_word, stem
 from agent.check.spelled_numbers import find_spelled
 
 _DIGITS = re.compile(
-    r"(?P<clock>(?<![\d:])[0-2]?\d(?=:[0-5]\d(?!\d)))(?::00)?"
+    r"(?P<clock>(?<![\d:])[0-2]?\d:[0-5]\d)(?!\d)"
+    r""
     r"|(?P<grouped>(?<![\d.])[1-9]\d{0,2}(?P<mark>[,.'’ \u00a0\u202f\u2009])\d{3}(?:(?P=mark)\d{3}){0,6})"
     r"(?!\d|(?P=mark)\d{1,3}\.\d)(?:(?!(?P=mark))[.,](?P<cents>\d{1,12}))?"
-    r"|(?P<plain>\d{1,24})(?:(?<!\d\.\d)(?<!\d\.\d\d)(?P<point>[.,])(?P<decimals>\d{1,12})(?!\d|\.\d))?"
+    r"|(?P<plain>\d{1,24})(?:(?<!\d\.\d)(?<!\d\.\d\d)(?P<point>[.,])(?P<decimals>\d{1,12})"
+    r"(?!\d|\.\d))?"
     r"(?: ?(?P<fraction>[¼½¾]))?"
 )
 _SCALES = {
@@ -63,6 +65,9 @@ _UNIT = re.compile(
 )
 _CURRENCY_BEFORE = re.compile(r"([$€£]|\b(?:USD|EUR|GBP)) ?$")
 _NEXT_WORD = re.compile(rf"(?:st|nd|rd|th)?[ \u00a0-]?([{UNSPACED}%％$€£]|[^\W\d_{UNSPACED}]+)")
+_HALF = re.compile(r"\b(?:half|Hälfte|половин\w)\b")
+_COLUMN = re.compile(r"([^\W\d_]+): $")
+_IN_CODE = re.compile(r"(?<!US)(?<!EU)(?<!GB)[A-Z]-?$")
 _AFTERNOON = re.compile(r" ?p\.?m\b", re.IGNORECASE)
 _RANGE_OF_YEARS = re.compile(r"\b(\d\d)\d\d[–/-]$")
 
@@ -76,7 +81,7 @@ class Figure:
     """Other ways to read it: 17:00 is 5, and 1.200 is 1200 in German."""
     scale: int = 1
     unit: str = ""
-    """One of `UNIT_NAMES`, or else the stem of the next word."""
+    """One of `UNIT_NAMES`, or else the stem of the next word, or of its column."""
     doubtful: bool = False
 
     @property
@@ -106,8 +111,12 @@ def find_figures(text: str, language: Language) -> list[Figure]:
         for number in find_spelled(text, language)
         if number.start not in taken
     ]
-    figures.sort(key=lambda figure: figure.start)
-    return [replace(figure, unit=_unit_of(text, figure, language)) for figure in figures]
+    figures = [replace(figure, unit=_unit_of(text, figure, language)) for figure in figures]
+    figures += [
+        Figure(Decimal(50), *half.span(), unit="percent", doubtful=True)
+        for half in _HALF.finditer(text)
+    ]
+    return sorted(figures, key=lambda figure: figure.start)
 
 
 def unit_name(word: str) -> str | None:
@@ -124,15 +133,16 @@ def _find_digits(text: str, language: Language) -> Iterator[Figure]:
             also.append(value + 12)
         if len(match.group()) == 2 and (years := _RANGE_OF_YEARS.search(before)):
             also.append(int(years[1]) * 100 + value)
+        in_code = bool(_IN_CODE.search(before))
         others = frozenset(reading * scale for reading in also)
-        yield Figure(value * scale, match.start(), end, others, scale)
+        yield Figure(value * scale, match.start(), end, others, scale, doubtful=in_code)
 
 
 def _read_digits(match: re.Match[str], language: Language) -> list[Decimal]:
     """The likeliest reading first."""
     if match["clock"]:
-        hour = Decimal(match["clock"])
-        return [hour, hour - 12] if hour > 12 else [hour]
+        hour = Decimal(match["clock"].replace(":", "."))
+        return [hour, hour - 12] if hour >= 13 else [hour]
     if match["grouped"]:
         groups = match["grouped"].split(match["mark"])
         whole = Decimal("".join(groups) + (f".{match['cents']}" if match["cents"] else ""))
@@ -168,7 +178,8 @@ def _unit_of(text: str, figure: Figure, language: Language) -> str:
         return "percent"
     following = _NEXT_WORD.match(text, figure.end)
     if following is None:
-        return ""
+        column = _COLUMN.search(text, max(0, figure.start - 30), figure.start)
+        return stem(column[1], language) if column else ""
     if unit := _UNIT.match(text, following.start(1)):
         return UNIT_NAMES[(unit.lastindex or 1) - 1]
     return "" if is_function_word(following[1], language) else stem(following[1], language)

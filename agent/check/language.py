@@ -37,7 +37,9 @@ def detect_language(text: str, default: Language = "en") -> Language:
     candidates: list[Language] = ["en", "de", "other"]
     votes = {name: sum(word in FUNCTION_WORDS[name] for word in lowered) for name in candidates}
     winner = max(candidates, key=lambda name: (votes[name], name == default))
-    return winner if votes[winner] > (winner != "en") else default
+    # One foreign word may be part of a name: "von", "de".
+    is_clear = winner == "en" or votes[winner] > 1 or (winner == "de" and len(words) > 5)
+    return winner if votes[winner] and is_clear else default
 
 
 def fold(text: str) -> str:

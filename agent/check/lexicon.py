@@ -12,9 +12,9 @@ FUNCTION_WORDS = {
         an and another any anybody anyone anything are aren around as at be because been before
         being below besides between both but by can cannot could couldn d did didn do does doesn
         doing don done down due during e each eg either else etc even ever every everyone
-        everything except few for from further g had hadn has hasn have haven having he hence her
-        here hers herself him himself his how however i ie if in instead into is isn it its itself
-        just least less ll m many may me meanwhile might mine more moreover most much must my
+        everything except few for found from further g had hadn has hasn have haven having he hence
+        her here hers herself him himself his how however i ie if in instead into is isn it its
+        itself just least less ll m many may me meanwhile might mine more moreover most much must my
         myself neither never nevertheless no nobody none nor not nothing now of off often on once
         only onto or other others otherwise our ours out over own per quite rather re really s same
         several shall she should shouldn since so some someone something still such t than that the
@@ -63,13 +63,13 @@ FRAMING_WORDS = _words("""
     brief briefly bullet call cite combined compare comparison concern contain content context
     correct cover current currently describe detail differ difference different discuss doc
     document documentation entry evidence exact exactly example excerpt explain fact file finally
-    find folder following found furthermore gave get give given go got happen important include
-    indeed indicate information item key kind know known let like list look made main make match number amount
-    mean mention name need note occur overall overview page passage please point provide question
-    read refer regarding relate relevant respectively result roughly said say search section see
-    short shorter show similar similarity simply sort source specific specifically specify state
-    sum summarise summarize summary take tell text thing together told took topic total type use
-    want way whole word
+    find folder following furthermore gave get give given go got happen important include
+    indeed indicate information item key kind know known let like list look made main make match
+    number amount mean mention name need note occur overall overview page passage please point
+    provide question read refer regarding relate relevant respectively result roughly said say
+    search section see short shorter show similar similarity simply sort source specific
+    specifically specify state sum summarise summarize summary take tell text thing together told
+    took topic total type use want way whole word
     abschnitt angabe antwort beispiel bezeichnet bitte datei dokument ergebnis frage fasse gemäß
     genannt heißt information insgesamt laut lautet name nennen quelle seite unterlagen unterschied
     vergleich zusammen zusammenfassung
@@ -78,32 +78,92 @@ FRAMING_WORDS = _words("""
 """)
 
 CHINESE_FUNCTION_WORDS = _words("""
-    为什么 是不是 有没有 什么时候 什么 多少 哪些 哪个 哪里 哪种 怎么 怎样 如何 何时 是否 可以 没有 我们 你们
-    他们 它们 这个 那个 这些 那些 一个 一种 以及 因为 所以 但是 而且 或者 还是 如果 其中 根据 答案 问题 文档
-    文件 资料 显示 提到 总结 概括 比较 总共 一共 合计 的 了 是 在 和 与 或 有 被 把 将 从 对 为 于 也 都 而
-    及 之 其 这 那 该 我 你 您 他 她 它 谁 哪 几 吗 呢 吧 个 不 请 就
+    为什么 是不是 有没有 什么时候 什么 多少 哪些 哪个 哪里 哪种 怎么 怎样 如何 何时 是否 可以 没有
+    我们 你们 他们 它们 这个 那个 这些 那些 一个 一种 以及 因为 所以 但是 而且 或者 还是 如果 其中
+    根据 答案 问题 文档 文件 资料 显示 提到 总结 概括 比较 总共 一共 合计 的 了 是 在 和 与 或 有 被
+    把 将 从 对 为 于 也 都 而 及 之 其 这 那 该 我 你 您 他 她 它 谁 哪 几 吗 呢 吧 个 不 请 就
 """)
 
 # Forms that no stemmer joins, and everyday words that askers and documents use for each other.
 KINDRED_WORDS = [
     group.split()
-    for group in """
-    allow permit permitted entitled eligible; annual annually year yearly; approve approval
-    authorise authorize sign; author write wrote written writer; become became; begin began begun start
-    commence; big large largest biggest larger bigger size; born birth birthday birthplace; boss
-    manager supervisor; bring brought; build built construct; buy bought purchase acquire; car
-    vehicle; ceo chief; child children kid; choose chose chosen select; city town; come came;
-    company firm business; cost price fee charge expensive cheap cheaper; country nation
-    nationality; customer client; day daily; deadline due; die died death dead; employee staff
-    worker personnel; end finish; fall fell; fight fought; film movie; founded founder establish
-    create; grow grew grown growth increase rise rose; hold held; holiday vacation leave pto; hotel
-    accommodation lodging; hour hourly; ill illness sick sickness; keep kept retain retention; lead
-    led leader head; limit cap maximum; lose lost loss; man men; meal food; meet met; month monthly;
-    pay paid payment salary wage; people person; phone telephone; receive earn; reduce decrease;
-    refund reimburse reimbursement; remote remotely home; require requirement mandatory; rule policy;
-    run ran; sell sold sale; send sent; sing sang sung singer; speak spoke spoken; spend spent; teach
-    taught; think thought believe; travel trip; week weekly; win won winner; woman women
-    """.split(";")
+    for group in [
+        "\n    allow permit permitted entitled eligible",
+        " annual annually year yearly",
+        " approve approval\n    authorise authorize sign",
+        " author write wrote written writer",
+        " become became",
+        " begin began begun start\n    commence",
+        " big large largest biggest larger bigger size",
+        " born birth birthday birthplace",
+        " boss\n    manager supervisor",
+        " break broke broken",
+        " bring brought",
+        " build built construct",
+        " buy bought purchase acquire",
+        " car\n    vehicle",
+        " ceo chief",
+        " child children kid",
+        " choose chose chosen select",
+        " city town",
+        " come came",
+        "\n    company firm business",
+        " cost price fee charge expensive cheap cheaper",
+        " country nation\n    nationality",
+        " customer client",
+        " delay late",
+        " draw drew drawn",
+        " drive drove driven",
+        " eat ate",
+        " fast\n    faster speed",
+        " fly flew flown flight",
+        " headquarters hq head",
+        " hurt injure injury",
+        " day daily",
+        " deadline due",
+        " die died death dead",
+        " employee staff\n    worker personnel people person headcount",
+        " end finish",
+        " fall fell",
+        " fight fought",
+        " film movie",
+        " founded founder establish\n    create",
+        " grow grew grown growth increase rise rose",
+        " hold held",
+        " holiday vacation leave pto",
+        " hotel\n    accommodation lodging",
+        " hour hourly",
+        " ill illness sick sickness",
+        " keep kept retain retention",
+        " lead\n    led leader",
+        " limit cap maximum",
+        " lose lost loss",
+        " man men",
+        " meal food",
+        " maternity paternity parental",
+        " meet met",
+        " month monthly",
+        "\n    pay paid payment salary wage",
+        " phone telephone",
+        " receive earn",
+        " reduce decrease",
+        "\n    refund reimburse reimbursement",
+        " remote remotely home",
+        " require requirement mandatory",
+        " rule policy",
+        "\n    run ran",
+        " sell sold sale",
+        " send sent",
+        " sing sang sung singer",
+        " speak spoke spoken",
+        " spend spent",
+        " teach\n    taught",
+        " think thought believe",
+        " travel trip",
+        " week weekly",
+        " win won winner",
+        " woman women\n    ",
+    ]
 ]
 
 # A capital that opens a sentence or a label may or may not mark a name. These are no names, and
@@ -133,23 +193,23 @@ EVERYDAY_WORDS = _words("""
     house human ice idea impact import incident income index industry input inside install
     insurance interest internal internet inventory invoice iron issue job join keep labour labor
     land language laptop large last late later latter launch law layout lead leave legal length
-    level licence license life lifetime light likewise limit line link load loan local lock log login
-    long loss low luggage lunch machine mail major manager manual margin market material maximum
-    maybe meal measure media medical medium member membership memory menu message method mileage
-    minimum minor mode model modern money month motor move music national native nature near net
-    network new next night noise normal north notice number object offer office oil old online open
-    order origin outcome outlook output outside overtime overview oxygen owner package paper parent
-    part partner party pass password past patient pay payroll peak penalty people percent perhaps
-    period permit person personal personnel pet phase phone physical place plan plant plastic plus
-    policy post power practice premium prepare present press pressure price primary print prior
-    priority privacy private probation problem procedure process product profit program progress
-    project proof property public purchase purpose put quality quarter quick quota rail rain range
-    rank rate raw reach real reason recall receipt recent record recovery refund region register
-    regular release remember remote remove renewal rent repair replace reply report request research
-    reserve reset response rest restart return revenue review reward right risk road role rollback
-    room round route rule run safety salary sale salt sample save scale schedule school science
-    scope score screen sea season seat second secure select sell send senior server service set
-    setup severity share shift ship shop sick side sign simple single site size sleep slow small
+    level licence license life lifetime light likewise limit line link load loan local lock log
+    login long loss low luggage lunch machine mail major manager manual margin market material
+    maximum maybe meal measure media medical medium member membership memory menu message method
+    mileage minimum minor mode model modern money month motor move music national native nature near
+    net network new next night noise normal north notice number object offer office oil old online
+    open order origin outcome outlook output outside overtime overview oxygen owner package paper
+    parent part partner party pass password past patient pay payroll peak penalty people percent
+    perhaps period permit person personal personnel pet phase phone physical place plan plant
+    plastic plus policy post power practice premium prepare present press pressure price primary
+    print prior priority privacy private probation problem procedure process product profit program
+    progress project proof property public purchase purpose put quality quarter quick quota rail
+    rain range rank rate raw reach real reason recall receipt recent record recovery refund region
+    register regular release remember remote remove renewal rent repair replace reply report request
+    research reserve reset response rest restart return revenue review reward right risk road role
+    rollback room round route rule run safety salary sale salt sample save scale schedule school
+    science scope score screen sea season seat second secure select sell send senior server service
+    set setup severity share shift ship shop sick side sign simple single site size sleep slow small
     social software soil sometimes soon sound south space spare special speed spend staff stage
     standard start status stay steam steel step stock stop storage store strategy strength structure
     student study style subject submit subtotal success sugar summer supplier supply support survey

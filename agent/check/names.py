@@ -17,7 +17,7 @@ _CODE = re.compile(
     r"|[\w.+-]{1,64}@[\w.-]{1,200}\w"
     r"|[\w/-]{2,200}(?:\.[\w-]{1,60}){0,5}\.[a-z][a-z0-9]{1,4}\b"
     r"|\d{1,3}(?:\.\d{1,3}){1,2}\.\d{1,2}\b(?!\.\d)"
-    r"|[A-Z]{1,12}(?:-[A-Z]{1,12}){0,3}-\d[A-Z\d]*(?:-[A-Z\d]+)*\b"
+    r"|[A-Z]{1,12}(?:-[A-Z]{1,12}){0,3}-[A-Z]{0,4}\d[A-Z\d]*(?:-[A-Z\d]+)*\b"
     r"|(?!USD|EUR|GBP)[A-Za-z][A-Za-z_]{0,40}\d\w*(?:\.\d+)*)",
     re.ASCII,
 )
@@ -29,12 +29,12 @@ _SOUND_CHARACTERS = (
     "瑟森沙莎舍施什史斯丝松苏索塔泰坦汤唐特提廷图托瓦威韦维温沃乌伍西希锡悉夏肖谢辛休逊雅亚扬耶伊因尤约泽"
     "扎詹兹佐"
 )
-_TRANSLITERATED = re.compile(f"[{_SOUND_CHARACTERS}]{{3,}}")
+_TRANSLITERATED = re.compile(f"[{_SOUND_CHARACTERS}]{{3,}}|[{UNSPACED}]·[{UNSPACED}]")
 
 _OPENING = re.compile(rf"(?:^|[:|(\"“„«‘—–.!?{UNSPACED}]|\s[-'])\W*$")
 _LABEL = re.compile(r"[^:：|]{1,50}[:：](?!\d|//)")
 _COMMON_ENDING = re.compile(
-    r"..(?:.ly|.ing|[^e]ed|[ts]ion|ment|[ae]nce|ness|.ity|ship|ism|ive|ous|[ai]ble|[ct]ial|ical"
+    r"..(?:.ly|.ing|[^e]ed|[ts]ion|ment|[ae]nce|ness|.ity|ship|ism|ive|ous|[ai]ble|[ct]ial|ical|onal"
     r"|ful|less|ogy|ure|age|ize|ise|ify|ung|heit|keit|schaft|tät|nis|lich|isch|weise)(?:e?[sn])?$"
     r"|...(?:ние|ция|ость|ство|ники|тели|тся|ые|ый|ое|ть|но|ет|ит|ла)$"
 )
@@ -44,8 +44,10 @@ _GERMAN_BEFORE_NOUN = re.compile(
     r"(?:\b(?:[Dd](?:er|ie|as|e[mns])|[Ee]in|[Kk]ein|[AaIi]m|[Zz]u[mr]|[Bb]eim|[Vv]om|pro|ohne"
     r"|[a-zäöüß]{3,}(?<!wurd)(?<!hatt)(?<!unt)e[mnrs]?|(?:Ein|Dies|Jed|All)e[mnrs]?)|\d) $"
 )
+_GERMAN_COMPOUND = 12
 _DERIVED_ENDING = re.compile(r"i?an?s?|ns?|ese|ish|ic|er|isch|e|y|o|s")
 _SHORT_WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?day")
+_PARTS_OF_DOCUMENTS = ("Section", "Page", "Document", "File", "Source", "Article", "Evidence")
 _NO_NAMES = frozenset(
     {"i", "ok", "pdf", "ai", "am", "pm", "id", "url", "mr", "mrs", "ms", "dr", "faq", "citeloop"}
 )
@@ -56,6 +58,8 @@ class Name:
     text: str
     start: int
     is_code: bool = False
+    may_be_noun: bool = False
+    """German gives every noun a capital, and this one stands where a common noun would."""
 
     @property
     def end(self) -> int:
@@ -71,11 +75,15 @@ def find_names(text: str, language: Language, *, title_case: bool = False) -> li
     taken = {offset for start, end in spans for offset in range(start, end)}
     label = _LABEL.match(text)
     capitalised_until = len(text) if title_case else label.end() if label else 0
-    names += [
-        Name(word.group(), word.start())
-        for word in WORD.finditer(text)
-        if word.start() not in taken and _is_name(word, language, word.end() <= capitalised_until)
-    ]
+    titled = WORD.findall(text, 0, capitalised_until)
+    # "Dental Plan" is a topic, where "Plan Kestrel" has a name.
+    is_topic = bool(titled) and len(titled) <= 4 and _is_everyday(titled[-1], language)
+    for word in WORD.finditer(text):
+        in_title = word.end() <= capitalised_until
+        is_plain = word.start() in taken or (in_title and is_topic and word.group().istitle())
+        if not is_plain and _is_name(word, language, in_title):
+            may_be_noun = language == "de" and _reads_as_noun(word)
+            names.append(Name(word.group(), word.start(), may_be_noun=may_be_noun))
     return sorted(names, key=lambda name: name.start)
 
 
@@ -109,7 +117,7 @@ class Mentions:
         word = fold(name.text)
         return (
             word in self._words
-            or stem(name.text, self._language) in self._stems
+            or (self._language != "en" and stem(name.text, self._language) in self._stems)
             or (name.text.isupper() and word.upper() in self._initials)
             or self._has_variant(word, name.text)
         )
@@ -135,6 +143,8 @@ class Mentions:
             return weekday[1] in self._words
         if self._language == "de" and len(word) > 4 and word in fold(self._text):
             return True
+        if f"{word}s" in self._words or word.removesuffix("s") in self._words:
+            return True
         return any(_are_derived(word, other) for other in self._words if other[:4] == word[:4])
 
     @cached_property
@@ -149,7 +159,7 @@ class Mentions:
     @cached_property
     def _months(self) -> set[int | None]:
         named = {month_number(word) for word in WORD.findall(self._text)}
-        return named | {day.date.month for day in find_dates(self._text)}
+        return named | {day.month for day in find_dates(self._text)}
 
 
 _LINKS = ("of", "and", "for", "the", "on")
@@ -167,11 +177,10 @@ def _is_name(match: re.Match[str], language: Language, in_title: bool) -> bool:
         return not (word.isupper() and word.lower() in ("not", "no", "yes", "note", "and", "or"))
     if is_function_word(word, language):
         return word in ("May", "Will") and not opening
-    if stem(word, language) in _stems(FRAMING_WORDS, language):
+    is_framing = stem(word, language) in _stems(FRAMING_WORDS, language)
+    if is_framing and (opening or language == "de" or word in _PARTS_OF_DOCUMENTS):
         return False
-    if language == "de":
-        return not (_is_everyday(word, language) or _GERMAN_BEFORE_NOUN.search(before))
-    if not opening:
+    if language == "de" or not opening:
         return True
     if language == "ru":
         # The list of everyday words is too short for Russian, so only a full name counts here.
@@ -181,6 +190,14 @@ def _is_name(match: re.Match[str], language: Language, in_title: bool) -> bool:
     if in_title and _PLURAL_SUBJECT.match(word[-4:]):
         return False
     return not (_PLURAL_SUBJECT.match(word[-4:] + after) or _COMMAND.match(after))
+
+
+def _reads_as_noun(match: re.Match[str]) -> bool:
+    word = match.group()
+    follows = _GERMAN_BEFORE_NOUN.search(match.string, max(0, match.start() - 30), match.start())
+    return word.istitle() and bool(
+        follows or len(word) >= _GERMAN_COMPOUND or _is_everyday(word, "de")
+    )
 
 
 def _is_everyday(word: str, language: Language) -> bool:
@@ -200,4 +217,6 @@ def _are_derived(one: str, other: str) -> bool:
     shared = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
     shared = min(len(one), len(other)) if shared is None else shared
     endings = (one[shared:], other[shared:])
-    return shared >= 4 and all(not end or _DERIVED_ENDING.fullmatch(end) for end in endings)
+    if shared < 4 or all(len(end) == 1 for end in endings):
+        return False
+    return all(not end or _DERIVED_ENDING.fullmatch(end) for end in endings)

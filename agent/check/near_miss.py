@@ -8,9 +8,9 @@ import re
 from collections.abc import Set
 from itertools import pairwise
 
-from agent.check.names import Mentions, find_names
+from agent.check.names import Mentions, find_names, join_names
 from agent.check.question import Question
-from agent.check.terms import Term, analyse
+from agent.check.terms import Term, analyse, overlap
 
 _FOCUS = re.compile(r"(?:what|who)(?:['’]s| is| was) the (\w+) of (?:the )?[A-Z]", re.IGNORECASE)
 _OF_A_NAME = r"\b({}) of (?:the )?([A-Z]\w+)"
@@ -20,6 +20,8 @@ _SHORT_QUESTION = 5
 
 def asks_about_something_else(question: Question, passage: str, keys: Set[str]) -> bool:
     """`keys` are those of the passage and what surrounds it."""
+    if _has_other_identifier(question, passage, keys) or _has_one_of_two(question, keys):
+        return True
     return len(question.terms) <= _SHORT_QUESTION and (
         _has_other_qualifier(question, passage, keys) or _has_other_owner(question, passage)
     )
@@ -30,6 +32,32 @@ def lacks_focus(question: Question, keys: Set[str]) -> bool:
     focus = _FOCUS.search(question.text)
     return any(
         focus and term.start == focus.start(1) and not term.within(keys) for term in question.terms
+    )
+
+
+def _has_other_identifier(question: Question, passage: str, keys: Set[str]) -> bool:
+    """Asked for one invoice or one year, it has another."""
+    mentions = Mentions(passage, "en")
+    for code in (name for name in question.names if name.is_code and "." not in name.text):
+        if not mentions.has(code) and re.search(re.sub(r"\d+", r"\\d+", code.text), passage):
+            return True
+    asked, given = (
+        [figure for figure in analyse(text, "en").figures if figure.is_year]
+        for text in (question.text, passage)
+    )
+    if not all(year.keys.isdisjoint(keys) for year in asked):
+        return False
+    is_short = len(question.terms) <= _SHORT_QUESTION
+    return any(is_short or year.unit == other.unit != "" for year in asked for other in given)
+
+
+def _has_one_of_two(question: Question, keys: Set[str]) -> bool:
+    """Asked whether two things are alike, it has nothing on one of them."""
+    if not (question.is_yes_or_no and re.search(r"\b(?:both|same)\b", question.text)):
+        return False
+    return any(
+        not overlap(analyse(" ".join(name.text for name in run), "en").terms, keys)
+        for run in join_names(question.text, question.names)
     )
 
 
@@ -54,7 +82,7 @@ def _compounds(text: str) -> list[tuple[Term, Term]]:
         if text[first.start : second.start] == f"{first.text} "
         and second.text.islower()
         and not re.search(r"(?:[^s]s|ed|ly|\d)$", first.text)
-        and not second.text.endswith("ed")
+        and not second.text.endswith(("ed", "back", "free"))
     ]
 
 

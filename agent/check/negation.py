@@ -17,8 +17,17 @@ _RESTRICTION = re.compile(
     r"|nur|ohne|außer|verboten|untersagt|только|без|нельзя|нет|запре\w+)\b|禁止|无|只|仅|除",
     re.IGNORECASE,
 )
+# The same words in another order would say the reverse.
+_ORDERS = re.compile(r"\b(?:than|before|after|both|same|all|every|always)\b")
 _CLAUSE_END = re.compile(r"[,;:，；。]|\b(?:but|sondern|aber|но)\b")
 _SAME_SENTENCE = 0.85
+
+
+def affirms(sentence: Wording, question: Wording) -> bool:
+    """Whether the sentence says in the question's own words that the answer is yes."""
+    hedged = any(p.search(w.text) for p in (_NEGATION, _RESTRICTION) for w in (sentence, question))
+    is_plain = not hedged and not _ORDERS.search(question.text)
+    return is_plain and len(question.terms) > 1 and coverage(question.terms, sentence.keys) == 1
 
 
 def is_negated(text: str) -> bool:

@@ -18,7 +18,8 @@ _OPEN = re.compile(
     re.IGNORECASE,
 )
 _YES_OR_NO = re.compile(
-    r"(?:^|[.,:;?] )(?:(?:and|so|but) )?(?:is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have"
+    r"(?:^|[.,:;?] )(?:(?:and|so|but) )?(?:is|are|was|were|do|does|did|can|could|may|must"
+    r"|should|will|would|has|have"
     r"|am|ist|sind|war|hat|haben|kann|darf|dürfen|muss|gibt|wird|wurde)(?:n['’]?t)?\b"
     r"(?! you (?:please )?(?:tell|give|find|show|list|summari|compar|explain|know))"
     r"|\bли\b|吗|是否|, (?:right|correct)\?",
@@ -26,16 +27,18 @@ _YES_OR_NO = re.compile(
 )
 _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
 _SURVEY = re.compile(
-    r"\b(?:summar(?:y|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)|differ(?:s|ences?)?|list"
+    r"\b(?:summar(?:y|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)|differ(?:s"
+    r"|ences?)?|list"
     r"|(?:main|key) (?:points?|topics?|ideas?|findings?)|tell me about|about\W*$"
     r"|what(?:['’]s| is) in|what does .{1,80} (?:say|cover|contain)|what are all"
-    r"|(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search|describe)"
+    r"|(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search"
+    r"|describe)"
     r"|zusammen(?:fass\w+)?\b|vergleich\w*|liste|welche (?:dokumente|dateien)"
     r"|кратко|сравни\w*|перечисли\w*|какие документы)|总结|概括|比较|列出|哪些文",
     re.IGNORECASE,
 )
 _QUANTITY = re.compile(
-    r"\bhow (?:many|old|tall)\b|\b(?:what|which) (?:year|percent(?:age)?)\b"
+    r"\bhow (?:many|old|tall)\b|\b(?:what|which) (?:year|date|percent(?:age)?)\b"
     r"|\bwie ?viele\b|\bwelche[ms] Jahr\b|\bсколько\b|\bкаком году\b|多少|哪一?年",
     re.IGNORECASE,
 )
@@ -46,6 +49,11 @@ _KIND_OF_ANSWER = re.compile(
     r"|percentage|person|place|city|country|lange?|alt|oft|hoch|groß|weit|jahr|году)\b",
     re.IGNORECASE,
 )
+# A company's documents seldom say "the company", nor "bring" where they let a dog in.
+_GOES_WITHOUT_SAYING = re.compile(
+    r"(?:\b(?:the|our|my) (?=company|organi[sz]ation|business|firm)|\b(?:I|we) (?=bring)"
+    r"|\b(?:people|employees|staff) (?=work\b)|(?<=money )(?=back)|\b(?=money back))"
+)
 _SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
 _LEANS_ON_THREAD = re.compile(
     r"^\W*(?:and|but|also|so|then|what about|how about|und|а|и)\b"
@@ -54,6 +62,7 @@ _LEANS_ON_THREAD = re.compile(
     re.IGNORECASE,
 )
 _MOST_PARTS = 3
+_MOST_EARLIER = 6
 # Words about the form of the answer.
 _STYLE = """
     shorter shorten longer simpler simplify rephrase reword rewrite repeat translate concise briefly
@@ -69,24 +78,23 @@ class Question:
     language: Language
     earlier: Sequence[str] = ()
     """The thread's earlier questions, oldest first."""
-    rewritten: str | None = None
 
     @classmethod
-    def read(
-        cls, text: str, earlier: Sequence[str] = (), rewritten: str | None = None, reply: str = ""
-    ) -> "Question":
+    def read(cls, text: str, earlier: Sequence[str] = (), reply: str = "") -> "Question":
         """A question of few words may not show its language, which the reply then does."""
-        question = cls(text, detect_language(text, detect_language(reply)), earlier, rewritten)
+        earlier = earlier[-_MOST_EARLIER:]
+        question = cls(text, detect_language(text, detect_language(reply)), earlier)
         if earlier and not question.subject:
-            return cls.read(earlier[-1], earlier[:-1], rewritten, reply)
+            return cls.read(earlier[-1], earlier[:-1], reply)
         return question
 
     @cached_property
     def terms(self) -> Sequence[Term]:
         """What evidence on this question should speak of."""
         terms = self.subject if self.is_survey else analyse(self.text, self.language).terms
-        kinds = {match.start("kind") for match in _KIND_OF_ANSWER.finditer(self.text)}
-        return [term for term in terms if term.start not in kinds] or terms
+        implied = {match.start("kind") for match in _KIND_OF_ANSWER.finditer(self.text)}
+        implied |= {match.end() for match in _GOES_WITHOUT_SAYING.finditer(self.text)}
+        return [term for term in terms if term.start not in implied] or terms
 
     @cached_property
     def subject(self) -> list[Term]:
@@ -109,7 +117,7 @@ class Question:
 
     @cached_property
     def names(self) -> list[Name]:
-        return find_names(self.text, self.language)
+        return [name for name in find_names(self.text, self.language) if not name.may_be_noun]
 
     @cached_property
     def is_yes_or_no(self) -> bool:
@@ -145,20 +153,18 @@ class Question:
             for sentence in sentences
             if sentence.endswith(("?", "？"))
             for part in _SECOND_QUESTION.split(sentence)
-            if part != self.text.strip() and not _LEANS_ON_THREAD.search(part)
+            if part != self.text.strip()
         ]
         return [part for part in parts if len(part.subject) > 1][:_MOST_PARTS]
 
     @property
     def standalone_forms(self) -> list["Question"]:
-        """A follow-up as it might stand alone."""
-        forms = [self.rewritten] if self.rewritten else []
-        if self.earlier and (_LEANS_ON_THREAD.search(self.text) or len(self.subject) <= 2):
-            before = Question.read(self.earlier[-1], self.earlier[:-1])
-            forms += [
-                f"{form.text} {self.text}" for form in (before, *before.standalone_forms[-1:])
-            ]
-        return [Question(form, self.language) for form in forms if form != self.text]
+        """A follow-up joined to the question before it, and to the one before that."""
+        if not self.earlier or not (_LEANS_ON_THREAD.search(self.text) or len(self.subject) <= 2):
+            return []
+        before = Question.read(self.earlier[-1], self.earlier[:-1])
+        forms = (before, *before.standalone_forms[-1:])
+        return [Question(f"{form.text} {self.text}", self.language) for form in forms]
 
     @property
     def _everything(self) -> str:

@@ -4,18 +4,21 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agent.check import talk
-from agent.check.bearing import measure, window
+from agent.check.bearing import window
 from agent.check.citations import cite
+from agent.check.doubts import FaultError
 from agent.check.draft import parse_draft
-from agent.check.examination import Examination, FaultError, Findings
+from agent.check.examination import Findings, examine
 from agent.check.judge import Judge, judge_answer, judge_small_talk
 from agent.check.language import Language
 from agent.check.question import Question
-from agent.check.source import Sentence, Source, rank, sentences_of
-from agent.check.terms import analyse, coverage, outside, overlap
+from agent.check.reading import Reading
+from agent.check.shortlist import Excerpt, rank_evidence, rank_excerpts
+from agent.check.source import Source
+from agent.check.terms import analyse, coverage, outside
 from agent.evidence import Evidence, Ledger
 from citeloop.knowledge.encoders import CrossEncoder
 from citeloop.schemas import Citation
@@ -24,7 +27,9 @@ from citeloop.schemas import Citation
 _JUDGED = 0.75
 # Below this, evidence is so far from the question that no judge is asked.
 _HOPELESS = 0.25
-_CANDIDATES = 3
+_BESIDE_THE_POINT = (
+    "The evidence that the answer cites does not bear on the question closely enough."
+)
 _HOW_TO_CITE = (
     "State only what the evidence says and end each sentence with its marker, such as [1]. "
     "Search further if you need to, or say that you could not find the answer."
@@ -49,22 +54,13 @@ class Review:
     """Why it was rejected, written for the model."""
 
 
-class Excerpt(NamedTuple):
-    """A sentence of one of several texts."""
-
-    index: int  # type: ignore[assignment]
-    start: int
-    end: int
-    score: float
-
-
 class AnswerCheck:
     """One serves every run of a process. Its work is done in threads."""
 
     def __init__(self, relevance: CrossEncoder) -> None:
+        self._relevance = relevance
         # Reflection, a second draft and the nearest passages all ask about the same pairs.
         self._score = lru_cache(maxsize=4096)(lambda *pair: relevance.score([pair])[0])
-        self._relevance = relevance
 
     async def review(
         self,
@@ -75,158 +71,124 @@ class AnswerCheck:
         threshold: float,
         judge: Judge | None = None,
         earlier: Sequence[str] = (),
-        standalone: str | None = None,
     ) -> Review:
-        """`earlier` are the thread's questions so far; `standalone` is this one, rewritten."""
-
-        def examine() -> tuple[Examination, Findings | Review]:
-            asked = Question.read(question, earlier, standalone, reply=draft)
-            examination = Examination(asked, parse_draft(draft), ledger, self._score)
-            return examination, _examine(examination, Question.read(question))
-
-        examination, outcome = await asyncio.to_thread(examine)
+        """`earlier` are the thread's questions so far, oldest first."""
+        reading, outcome = await asyncio.to_thread(self._examine, question, earlier, draft, ledger)
         if isinstance(outcome, Findings):
-            return await _decide(examination, outcome, ledger, threshold, judge)
-        is_chat = not (len(ledger) or examination.draft.cited or Question.read(question).is_request)
-        if outcome.verdict == "rejected" and judge and is_chat and examination.names_nothing():
-            if await judge_small_talk(judge, question, draft):
-                return Review("replied", examination.draft.text)
-        return outcome
+            return await _decide(reading, outcome, ledger, threshold, judge)
+        if outcome is not None:
+            return outcome
+        if judge and await judge_small_talk(judge, question, draft):
+            return Review("replied", reading.draft.text)
+        return _reject("The answer cites no evidence.")
 
     async def strength(self, question: str, evidence: Sequence[Evidence]) -> float:
         """The confidence that an answer from the best of this evidence could reach."""
-        ranked = await asyncio.to_thread(self._rank, question, evidence, _CANDIDATES - 1)
+        ranked = await asyncio.to_thread(rank_evidence, question, evidence, 2, self._score)
         return ranked[0][0] if ranked else 0.0
 
     async def nearest(self, question: str, ledger: Ledger, k: int = 3) -> list[Citation]:
         """The sentences that came closest to an answer, best first."""
         evidence = [item for item in ledger if item.form not in ("listing", "totals")]
-        ranked = await asyncio.to_thread(self._rank, question, evidence, k + 1)
+        ranked = await asyncio.to_thread(rank_evidence, question, evidence, k + 1, self._score)
         return [citation for _, sentence in ranked[:k] for citation in cite([sentence])]
 
     async def best_sentences(self, question: str, texts: Sequence[str], k: int) -> list[Excerpt]:
         """For a model that can read only a few. Best first."""
-        return await asyncio.to_thread(self._best_sentences, question, texts, k)
+        return await asyncio.to_thread(rank_excerpts, question, texts, k, self._relevance)
 
-    def _rank(
-        self, question: str, evidence: Sequence[Evidence], most: int
-    ) -> list[tuple[float, Sentence]]:
-        """Shared terms pick the few sentences that are worth the cross-encoder's time."""
-        asked = Question.read(question)
-        sources = [Source(item, asked.language) for item in evidence]
-        best = [s for source in sources for s in rank(source.sentences, asked.terms)[:1]]
-        best.sort(key=lambda s: -overlap(asked.terms, s.wording.keys | s.source.title_keys))
-        scored = [(measure(asked, [sentence], self._score), sentence) for sentence in best[:most]]
-        return sorted(scored, key=lambda pair: -pair[0])
-
-    def _best_sentences(self, question: str, texts: Sequence[str], k: int) -> list[Excerpt]:
-        asked = Question.read(question)
-        sources = [
-            Source(Evidence(n=index, source="", version="", text=text), asked.language)
-            for index, text in enumerate(texts)
-        ]
-        candidates = rank(sentences_of(sources), asked.terms)[: 4 * k]
-        scores = [overlap(asked.terms, sentence.wording.keys) for sentence in candidates]
-        if {asked.language, *(source.language for source in sources)} == {"en"}:
-            scores = self._relevance.score([(question, s.text) for s in candidates])
-        excerpts = [
-            Excerpt(sentence.source.n, sentence.start, sentence.end, score)
-            for sentence, score in zip(candidates, scores, strict=True)
-        ]
-        return sorted(excerpts, key=lambda excerpt: -excerpt.score)[:k]
+    def _examine(
+        self, message: str, earlier: Sequence[str], text: str, ledger: Ledger
+    ) -> tuple[Reading, Findings | Review | None]:
+        """None is for a reply that may be small talk, in words that are not known as such."""
+        draft = parse_draft(text)
+        reading = Reading(Question.read(message, earlier, reply=text), draft, ledger)
+        if reading.declines:
+            is_clean = not (draft.cited or reading.assertions or reading.gaps_say_more)
+            return reading, Review("declined", draft.text if is_clean else "")
+        if not draft.statements:
+            return reading, _reject("The answer is empty.")
+        if not draft.cited:
+            return reading, _review_uncited(reading, Question.read(message))
+        try:
+            return reading, examine(reading, self._score)
+        except FaultError as fault:
+            return reading, _reject(str(fault))
 
 
-def _examine(examination: Examination, message: Question) -> Findings | Review:
-    draft = examination.draft
-    if examination.declines():
-        is_clean = not draft.cited and not examination.claims()
-        return Review("declined", draft.text if is_clean else "")
-    if not draft.statements:
-        return _reject("The answer is empty.")
-    if not draft.cited:
-        asks_back = any(talk.asks_back(statement.text) for statement in draft.statements)
-        assents = message.is_yes_or_no and talk.is_assent(draft.statements[0].text)
-        if examination.claims() or (message.is_request and (assents or not asks_back)):
-            return _reject("The answer cites no evidence.")
-        return Review("replied", draft.text)
-    try:
-        return examination.run()
-    except FaultError as fault:
-        return _reject(str(fault))
+def _review_uncited(reading: Reading, message: Question) -> Review | None:
+    texts = [statement.text for statement in reading.draft.statements]
+    assents = message.is_yes_or_no and talk.is_assent(texts[0])
+    evades = message.is_request and (assents or not any(map(talk.asks_back, texts)))
+    if not reading.assertions and not evades:
+        return Review("replied", reading.draft.text)
+    if message.is_request or reading.sources or not reading.names_nothing:
+        return _reject("The answer cites no evidence.")
+    return None
 
 
 async def _decide(
-    examination: Examination,
-    findings: Findings,
-    ledger: Ledger,
-    threshold: float,
-    judge: Judge | None,
+    reading: Reading, findings: Findings, ledger: Ledger, threshold: float, judge: Judge | None
 ) -> Review:
-    confidence, question = findings.bearing, examination.question
-    is_weak = confidence < threshold
-    is_open = threshold <= _JUDGED and (
-        confidence >= _HOPELESS or _may_be_reworded(question, findings)
-    )
-    ruling = None
-    if judge and (is_open if is_weak else findings.doubts):
+    confidence, question, ruling = findings.bearing, reading.question, None
+    if judge and _is_open(question, findings, threshold):
         ruling = await judge_answer(
             judge,
             "\n".join([*question.earlier[-2:], question.text]),
-            [statement.text for statement in findings.supports],
+            [statement.text for statement in reading.assertions],
             [window([quote]) for quote in findings.quotes],
         )
     if ruling:
         confidence = max(confidence, _JUDGED)
     elif failed := [doubt for doubt in findings.doubts if ruling is False or not doubt.passes]:
         return _reject(failed[0].reason)
-    if confidence < threshold:
-        if examination.gaps:
-            return Review("declined", confidence=confidence)
-        reason = "The evidence that the answer cites does not bear on the question closely enough."
-        return _reject(reason, confidence)
-    return _accept(examination, findings, ledger, confidence)
+    if confidence >= threshold:
+        return _accept(reading, findings, ledger, confidence)
+    if reading.gaps:
+        return Review("declined", confidence=confidence)
+    return _reject(_BESIDE_THE_POINT, confidence)
 
 
-def _may_be_reworded(question: Question, findings: Findings) -> bool:
+def _is_open(question: Question, findings: Findings, threshold: float) -> bool:
+    """Whether a ruling could change the verdict."""
+    if findings.bearing >= threshold:
+        return bool(findings.doubts)
+    is_reworded = any(_may_be_reworded(question, quote.source) for quote in findings.quotes)
+    return threshold <= _JUDGED and (findings.bearing >= _HOPELESS or is_reworded)
+
+
+def _may_be_reworded(question: Question, source: Source) -> bool:
     """Whether the model found its evidence in another language, or under other words.
 
     The search proves nothing, so all that it can earn is a hearing.
     """
-    for quote in findings.quotes:
-        source = quote.source
-        searched = analyse(source.evidence.query or "", source.language).terms
-        own_words = outside(searched, question.keys)
-        if source.language != question.language or (
-            own_words and coverage(searched, source.keys) > 0.5
-        ):
-            return True
-    return False
+    searched = analyse(source.evidence.query or "", source.language).terms
+    found = bool(outside(searched, question.keys)) and coverage(searched, source.keys) > 0.5
+    return found or source.language != question.language
 
 
-def _accept(
-    examination: Examination, findings: Findings, ledger: Ledger, confidence: float
-) -> Review:
-    used = {
-        statement: list(dict.fromkeys(quote.source.n for quote in support.quotes))
-        for statement, support in findings.supports.items()
-        if support.quotes
-    }
-    answer = examination.draft.with_markers(used)
-    cut_off = [
-        evidence
-        for evidence in (quote.source.evidence for quote in findings.quotes)
-        if ledger.is_cut_off(evidence) and evidence.form != "totals"
-    ]
-    is_list = any(statement.shape == "item" for statement in used)
-    partial = bool(cut_off) and (
-        examination.question.is_survey
-        or is_list
-        or any(evidence.form == "listing" for evidence in cut_off)
-        or sum(evidence.form == "match" for evidence in cut_off) > 1
+def _accept(reading: Reading, findings: Findings, ledger: Ledger, confidence: float) -> Review:
+    answer = reading.draft.with_markers(
+        {
+            statement: list(dict.fromkeys(quote.source.n for quote in support.quotes))
+            for statement, support in findings.supports.items()
+        }
     )
-    if partial:
-        answer += "\n\n" + _PARTIAL_NOTES.get(examination.language, _PARTIAL_NOTES["en"])
+    if partial := _is_partial(reading.question, findings, ledger):
+        answer += "\n\n" + _PARTIAL_NOTES.get(reading.language, _PARTIAL_NOTES["en"])
     return Review("answered", answer, cite(findings.quotes), confidence, partial)
+
+
+def _is_partial(question: Question, findings: Findings, ledger: Ledger) -> bool:
+    """One fact from a cut-off result is still whole. A list or a summary is not."""
+    sources = {quote.source for quote in findings.quotes}
+    forms = [source.evidence.form for source in sources if ledger.is_cut_off(source.evidence)]
+    if not set(forms) - {"totals"}:
+        return False
+    if any(statement.shape == "item" for statement in findings.supports):
+        return True
+    wants_all = question.is_survey or "listing" in forms
+    return forms.count("match") > 1 or (wants_all and not question.wants_quantity)
 
 
 def _reject(reason: str, confidence: float = 0.0) -> Review:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from agent.check.facts import Claim, Facts, check_facts
+from agent.check.claim import Claim
+from agent.check.facts import Facts, check_facts
 from agent.check.figures import Figure
 from agent.check.negation import contradicts, is_negated
 from agent.check.source import Sentence, Source, keys_of, rank, sentences_of
@@ -15,7 +17,6 @@ _CLOSE_WORDING = 0.6
 # So many unknown terms in a clause with no known one are a claim of their own.
 _FOREIGN_CLAUSE = 3
 _CLAUSE_BREAK = re.compile(r"[,;，；—(]|\b(?:and|but|because|which|plus|while|und|weil|и)\b")
-_MOST_QUOTED = 4
 
 
 @dataclass
@@ -33,6 +34,18 @@ class Support:
     @property
     def keeps_wording(self) -> bool:
         return self.known >= _CLOSE_WORDING and not self.adds_clause
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.fault and self.keeps_wording and bool(self.founded_news or not self.news)
+
+    @property
+    def is_contested(self) -> bool:
+        """Whether its best quote gives another number in the unit of one that is missing."""
+        lacking = [f for f in self.claim.figures if f.start not in self.facts.settled and f.unit]
+        given = [figure for quote in self.quotes[:1] for figure in quote.wording.figures]
+        spare = [f for f in given if not any(map(f.equals, self.claim.figures))]
+        return any(figure.unit == other.unit for figure in lacking for other in spare)
 
     @property
     def is_translated(self) -> bool:
@@ -123,7 +136,7 @@ def _rival(claim: Claim, figure: Figure, sources: Sequence[Source]) -> str | Non
 
 def _has_foreign_clause(claim: Claim, unknown: Sequence[Term]) -> bool:
     breaks = [0, *(match.start() for match in _CLAUSE_BREAK.finditer(claim.text)), len(claim.text)]
-    for start, end in zip(breaks, breaks[1:], strict=False):
+    for start, end in pairwise(breaks):
         terms = [term for term in claim.wording.terms if start <= term.start < end]
         if weigh(terms) >= _FOREIGN_CLAUSE and all(term in unknown for term in terms):
             return True
@@ -146,7 +159,7 @@ def _pick_quotes(claim: Claim, sources: Sequence[Source], facts: Facts) -> list[
 
     quotes: list[Sentence] = []
     candidates, remaining = sentences_of(sources), wanted
-    while candidates and len(quotes) < _MOST_QUOTED + len(facts.operands):
+    while candidates:
         best = max(candidates, key=lambda sentence: merit(sentence, remaining))
         quotes.append(best)
         remaining = outside(remaining, best.wording.keys)

@@ -19,12 +19,12 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 _NOT = r"(?:n['’]t| not|not| never)"
 _SOURCES = (
     r"(?:documents?|documentation|docs|files?|sources?|passages?|excerpts?|results?|search(?:es)?"
-    r"|evidence|context|knowledge base|materials?|information|texts?)"
+    r"|evidence|context|knowledge base|handbook|manual|materials?|information|texts?)"
 )
 _GAP = _any_of(
-    rf"\b(?:I|we)\b[\w'’ ]{{0,20}}?(?:{_NOT}(?: been)?(?: able to)?| unable to| failed to)(?: \w+ly)? "
+    rf"\bI\b[\w'’ ]{{0,20}}?(?:{_NOT}(?: been)?(?: able to)?| unable to| failed to)(?: \w+ly)? "
     r"(?:find|found|locate|see|answer|determine|confirm|verify|know|say|tell|identify|provide|give"
-    r"|have|sure|certain|help)\b",
+    r"|have|help|(?:sure|certain)(?! wh\w+ (?:\w+ )?you))\b",
     rf"(?:^|but |and )(?:could{_NOT}|can{_NOT}|unable to|did{_NOT}) (?:find|answer|determine)",
     r"\b(?:found|find|see|returned|turned up) (?:no|nothing)\b(?= (?:\w+ )?(?:in|about|on"
     rf"|relevant|mention|answer|match|reference|{_SOURCES})|\W*$)",
@@ -35,16 +35,19 @@ _GAP = _any_of(
     r"\b(?:no|not enough|n['’]t enough|insufficient|n['’]t any) (?:\w+ )?"
     r"(?:information|mention|evidence|answer|details|results|matches|reference)\b",
     rf"(?:{_NOT}|^not)(?: be)? (?:\w+ly )?(?:mentioned|specified|stated|determined|answered"
-    rf"|documented|found\W*$|(?:\w+ )?(?:in|by|from) (?:the|your|any|these|my) (?:\w+ ){{0,3}}{_SOURCES})",
+    r"|documented|found\W*$|(?:\w+ )?(?:in|by|from) (?:the|your|any|these"
+    rf"|my) (?:\w+ ){{0,3}}{_SOURCES})",
     rf"\b(?:none of|nothing in|no) (?:the |your |these )?(?:\w+ )?{_SOURCES} (?:\w+ ){{0,2}}"
     r"(?:say|mention|specif|state|answer|cover|contain|address|discuss|match|found)",
-    rf"\b(?:says? nothing|(?:is|are) silent)\b|^(?:unknown|unanswerable|no idea)\W*$",
+    r"\b(?:says? nothing|(?:is|are) silent)\b|^(?:unknown|unanswerable|no idea|nothing found)\W*$",
     r"\bkeine\w* (?:\w+ )?(?:Informationen?|Angaben?|Hinweise?|Antwort|Treffer)",
     r"\bnichts?\b[\w ]{0,40}\b(?:finden|gefunden|beantworten|erwähnt|angegeben|hervor)\b",
     r"\bweiß (?:\w+ ){0,2}nicht|\b(?:Dokumente|Unterlagen)n? [\w ]{0,40}\bnichts\b",
-    r"\bне (?:с?мог\w* |удалось )?(?:наш[её]л|нашла|найти|найден|ответить|знаю|указан|упомина|сказано|говорится)",
+    r"\bне (?:с?мог\w* |удалось )?(?:наш[её]л|нашла|найти|найден|ответить|знаю|указан"
+    r"|упомина|сказано|говорится)",
     r"\bнет (?:\w+ )?(?:информации|сведений|данных|ответа)|\b(?:информации|сведений) нет",
-    r"(?:没有?|未|未能|无法|不能)(?:在\w{1,12}中)?(?:找到|提到|提及|说明|回答|确定)|找不到|不知道|没有\w{0,20}信息",
+    r"(?:没有?|未|未能|无法|不能)(?:在\w{1,12}中)?(?:找到|提到|提及|说明|回答|确定)|找不到"
+    r"|不知道|没有\w{0,20}信息",
     r"\bn['’]ai (?:pas|rien) trouvé|\bne sais pas|\bno (?:he |pude |lo )?(?:encontr|sé\b)",
 )
 # Where a second thought begins: "I could not find it, but it is Canberra."
@@ -60,17 +63,20 @@ _ASSERTS = _any_of(r"\b(?:that|dass|что)\b")
 _VERDICT = _any_of(
     r"^\W*(?:yes|yeah|yep|no|nope|true|false|(?:that(?:['’]s| is) )?(?:not |in)?(?:correct|right)"
     r"|not quite|ja|nein|да|нет|是的?|不是?|对|否|可以|不可以|不行"
-    rf"|(?:you|it|they|he|she|there|we) (?:can|may|is|are|was|were|do|does|did|will|must){_NOT}?)\W*$"
+    r"|(?:you|it|they|he|she|there|we) (?:can|may|is|are|was|were|do|does|did|will"
+    rf"|must){_NOT}?)\W*$"
 )
 _ASSENT = _any_of(r"^\W*(?:sure|of course|certainly|absolutely|ok|okay)\b")
 _DENIAL = _any_of(r"^\W*(?:no|nope|false|incorrect|not|nein|нет)\b", "^不|^否")
 
 _COURTESY = _any_of(
-    r"\b(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|day|night|luck|question)|thanks?"
+    r"\b(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|day|night|luck"
+    r"|question)|thanks?"
     r"|welcome|bye|goodbye|sorry|apolog\w+|pleasure|glad|happy|sure|certainly|of course|ok|okay"
     r"|great|nice|hope|help|assist\w*|free|please|let me|ask|try|anytime|any time|take care|got it"
     r"|understood|no problem|no worries|see you|I['’](?:m|ll|d)|I (?:am|can|need|will|\w+ed)"
     r"|you (?:may|might|could)|I (?:answer|search|cite|recommend|suggest)"
+    r"|incomplete|partial|cut off|truncated|exhaustive|more (?:matches|results|documents|files)"
     r"|hallo|guten|danke|gerne?|bitte|tschüss|leider|helfe\w*"
     r"|привет|здравствуйте|добрый|спасибо|пожалуйста|извините|рада?|помо\w+"
     r"|bonjour|salut|merci|hola|gracias|ciao|olá)\b",
@@ -83,7 +89,7 @@ _SMALL_TALK = """
     free try anytime time care understood understand problem worries today meet hear ready able
     citeloop ai citation quote clarify rephrase narrow context knowledge base collection library
     upload index web interested mind think lot bit cheers awesome perfect cool chat talk back
-    check contact recommend suggest share add dig deeper elaborate expand decline
+    check contact recommend suggest share add one dig deeper elaborate expand decline
     incomplete partial complete cut truncated limited exhaustive remaining rest
     hallo guten tag morgen abend danke dank gern gerne geschehen tschüss leider helfen helfe heute
     geht gut привет здравствуйте добрый день утро вечер спасибо пожалуйста извините рад рада помочь
@@ -92,21 +98,26 @@ _SMALL_TALK = """
 """
 _CLAUSE = _any_of(r"[,;:!—–，；：！(]| - |\b(?:that|because|since|but|so|dass|что)\b")
 _OFFER = _any_of(
-    r"^\W*(?:(?:just|please|and|or) )?(?:I can (?:also )?(?:help|search|look|find|answer|summari|compar|read)"
-    r"|I(?:['’]m| am|['’]d be| would be|['’]ll be) (?:here|happy|ready|glad) to (?:help|assist|search|look|answer)"
+    r"^\W*(?:(?:just|please|and|or) )?(?:I can (?:also )?(?:help|search|look|find|answer"
+    r"|summari|compar|read)"
+    r"|I(?:['’]m| am|['’]d be| would be|['’]ll be) (?:here|happy|ready|glad) to (?:help"
+    r"|assist|search|look|answer)"
     r"|I (?:searched|looked|tried|checked)"
     r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know|feel free|if you"
     r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)|try|ask)\b"
 )
 _FINITE_VERB = _any_of(r"\b(?:is|are|was|were|has|had|costs?|gets?)\b")
 _ASKS_BACK = _any_of(
-    r"^\W*(?:(?:sorry|sure|and|or|so|just|to clarify|hello|hi|hey)\W+)*(?:which|what|who|when|where|how"
+    r"^\W*(?:(?:sorry|sure|and|or|so|just|to clarify|hello|hi|hey)\W+)*(?:which|what|who"
+    r"|when|where|how"
     r"|(?:do|did|are|were|can|could|would|will) you|(?:shall|should|can|may) I|is (?:there|this|it)"
-    r"|anything|welche\w*|was|wie|wo\w*|mein\w+|möchte\w*|k[aö]nn\w*|как\w*|что|чем|о|вы|comment|cómo|en qué)\b",
+    r"|anything|welche\w*|was|wie|wo\w*|mein\w+|möchte\w*|k[aö]nn\w*|как\w*|что|чем|о|вы"
+    r"|comment|cómo|en qué)\b",
     r"^.*[你您哪什]",
 )
 _RHETORICAL = _any_of(
-    r"\b(?:know|knew|aware|reali[sz]e|believe|guess|agree|remember|heard?|notice)\b(?! ?(?:\?|about|more|which|what))",
+    r"\b(?:know|knew|aware|reali[sz]e|believe|guess|agree|remember|heard?|notice)\b"
+    r"(?! ?(?:\?|about|more|which|what))",
     r"\b(?:that|why|because|given|since|dass)\b(?! ?\?)|, (?:which|who|the|an?) |知道",
 )
 _WANTS_MORE = _any_of(r"\b(?:please|need|let me know)\b.*\b(?:clarify|specify|rephrase|which|more)")

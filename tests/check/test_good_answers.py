@@ -9,6 +9,7 @@ LAYOUT = [
     (DAYS, "Full-time employees get 26 days of paid leave a year [leave]."),
     (DAYS, "Full-time employees get 26 days of paid leave a year. [leave]"),
     (DAYS, "26 days [leave]"),
+    (DAYS, "26. [leave]"),
     (DAYS, "**26 days** per year.[leave]"),
     (DAYS, "The answer is 26.\n\n[leave]"),
     (DAYS, "According to [leave], employees get 26 days."),
