@@ -50,7 +50,7 @@ async def condense(
     state: RunState,
     check: AnswerCheck,
     sentences: int,
-    threshold: float = 0.7,
+    threshold: float,
 ) -> None:
     """Keep only a few sentences of a new result, for a model that reads slowly.
 
@@ -60,10 +60,11 @@ async def condense(
     found = [evidence for evidence in everything if evidence.form != "totals"]
     if not found:
         return
-    first, question = found[0], state.aim(found[0])
+    first, question, asked = found[0], state.aim(found[0]), Question.read(state.question)
+    seen: int | None
     if first.form == "listing":
         shown, seen = _first_entries(first)
-    elif first.form == "reading" and Question.read(state.question).is_survey:
+    elif first.form == "reading" and asked.is_survey:
         shown, seen = _first_sentences(first)
     else:
         shown = await _best_sentences(found, question, check, sentences)
@@ -76,7 +77,9 @@ async def condense(
                 observation.preface = "Nothing that was found bears on the question."
                 observation.shown, observation.footer = [], ""
                 return
-    observation.shown = shown + [Shown(n=item.n) for item in everything if item.form == "totals"]
+    totals = [Shown(n=evidence.n) for evidence in everything if evidence.form == "totals"]
+    # A small model repeats a count that it is shown, whatever it was asked.
+    observation.shown = shown + totals if asked.wants_quantity else shown
     if first.portion and seen is not None:
         # So that a list or a summary of what was left is marked as partial.
         portion = first.portion.model_copy(update={"end": first.portion.start + seen})
@@ -110,7 +113,7 @@ async def _best_sentences(
         if excerpt.score >= best[0].score - _SCORE_MARGIN:
             spans[excerpt.index].update(_with_context(found[excerpt.index].text, excerpt.start))
     return [
-        Shown(n=found[index].n, text=" ".join(found[index].text[a:b] for a, b in sorted(kept)))
+        Shown(n=found[index].n, text="\n".join(found[index].text[a:b] for a, b in sorted(kept)))
         for index, kept in spans.items()
     ]
 

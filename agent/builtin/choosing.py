@@ -1,4 +1,4 @@
-"""Asks the model what to do next. It writes one line, such as `grep: KX-204`."""
+"""Asks the model what to do next. It writes one line, such as `find: KX-204`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -11,33 +11,37 @@ from agent.builtin.prompt import Prompt, any_of, literal, one_line
 from agent.builtin.transcript import Lookup, Transcript, without_markers
 
 # The commands that call no tool.
-GREET, REWORD, STOP = "greet", "reword", "stop"
+GREET, REWORD, STOP = "hello", "reword", "stop"
+# Short for `open: .`, which a small model does not think of.
+LIST = "list"
 
 _ARGUMENT_CHARACTERS = 240
 _REMARK_CHARACTERS = 200
 _MISS = "No answer there."
 
-# One-token words: the tools' own names cost more, and three of them look alike to a small model.
+# Each word is one token, and no two begin alike, so that the model's first token is its choice.
 _STANDARD = {
     "vector_search": ("search", "looks up any question or topic"),
-    "file_search": ("grep", "finds an exact code, ID or quoted phrase"),
-    "file_read": ("open", "opens a named file; open: . lists all files"),
+    "file_search": ("find", "finds an exact code, ID or quoted phrase"),
+    "file_read": ("open", "reads a file whose name is given"),
     "web_search": ("web", "asks the internet, if the documents have no answer"),
 }
-_RESERVED = {GREET, REWORD, STOP, *(word for word, _ in _STANDARD.values())}
+_RESERVED = {GREET, REWORD, STOP, LIST, *(word for word, _ in _STANDARD.values())}
 
 # Each is a message and the commands that followed it. All but the last of those missed.
+# The model leans towards the last example, so that is the usual case.
 _EXAMPLES = (
-    ("Hi!", ["greet: Hello! Ask me about your documents."]),
-    ("Who approves overtime?", ["search: Who approves overtime?"]),
-    ("What does fault KX-20 mean?", ["grep: KX-20", "search: fault KX-20"]),
-    ("What is in notes.txt?", ["open: notes.txt"]),
     (
         "When did the Danube flood?",
-        ["search: When did the Danube flood?", "grep: Danube", "web: Danube flood", STOP],
+        ["search: When did the Danube flood?", "find: Danube", "web: Danube flood", STOP],
     ),
-    ("List my documents", ["open: ."]),
+    ("Hi!", ["hello: Hello! Ask me about your documents."]),
+    ("What does fault KX-20 mean?", ["find: KX-20", "search: fault KX-20"]),
+    ("Summarise plan.pdf", ["open: plan.pdf"]),
     ("Can I bring a dog?", ["search: Can I bring a dog?"]),
+    ("What files do you know?", [LIST]),
+    ("What is in notes.txt?", ["open: notes.txt"]),
+    ("Who approves overtime?", ["search: Who approves overtime?"]),
 )
 _THREAD_EXAMPLES = (
     ("Before: What is the bonus?\nNow: And who pays it?", ["search: Who pays the bonus?"]),
@@ -60,6 +64,10 @@ class Command:
         return f"{literal(f'{self.word}: ')} [^ \\n] [^\\n]{{0,{_ARGUMENT_CHARACTERS}}}"
 
 
+_GREETING = Command(GREET, "replies to hello or thanks", takes_text=True)
+_GIVING_UP = Command(STOP, "gives up")
+
+
 @dataclass(frozen=True)
 class Choice:
     command: Command
@@ -70,14 +78,10 @@ class Menu:
     """The commands for a run's tools. The same tools give the same prefix, for the cache."""
 
     def __init__(self, tools: Sequence[ToolMetadata]) -> None:
-        self._calls = {tool.get_name(): _command_for(tool) for tool in tools}
-        self._others = {
-            GREET: Command(GREET, "replies to hello or thanks", takes_text=True),
-            STOP: Command(STOP, "gives up"),
-        }
+        self._calls = [command for tool in tools for command in _commands_for(tool)]
 
     def prompt(self, transcript: Transcript) -> Prompt:
-        listed = [*self._calls.values(), *self._others.values()]
+        listed = [*self._calls, _GREETING, _GIVING_UP]
         system = [
             "Turn each message into one command.",
             *(f"{command.word}: {command.meaning}" for command in listed),
@@ -86,7 +90,7 @@ class Menu:
         examples = _EXAMPLES + (_THREAD_EXAMPLES if transcript.earlier else ())
         turns = [*self._lay_out(examples), _message(transcript)]
         for lookup in transcript.lookups:
-            turns += [self._line(lookup), _outcome(lookup)]
+            turns += [_line(lookup), _outcome(lookup)]
         terms = any_of(command.term for command in self._allowed(transcript))
         return Prompt("\n".join(system).strip(), turns, 128, f'root ::= {terms} "\\n"?')
 
@@ -94,30 +98,25 @@ class Menu:
         word, _, text = reply.strip().partition(":")
         commands = {command.word: command for command in self._allowed(transcript)}
         # Only a reply that the window cut short names no command.
-        return Choice(commands.get(word, self._others[STOP]), text.strip())
+        return Choice(commands.get(word, _GIVING_UP), "." if word == LIST else text.strip())
 
     def _allowed(self, transcript: Transcript) -> list[Command]:
-        allowed = list(self._calls.values())
+        allowed = list(self._calls)
         if transcript.lookups or not allowed:
-            allowed.append(self._others[STOP])
+            allowed.append(_GIVING_UP)
         if not (transcript.lookups or transcript.rejections):
-            allowed.append(self._others[GREET])
+            allowed.append(_GREETING)
             if transcript.earlier and transcript.recalled:
                 allowed.append(Command(REWORD, "says the last answer in another way"))
         return allowed
 
     def _lay_out(self, examples: Sequence[tuple[str, list[str]]]) -> Iterator[str]:
         """Without the lines that would show a tool which this run lacks."""
-        words = {GREET, REWORD, STOP, *(command.word for command in self._calls.values())}
+        words = {GREET, REWORD, STOP, *(command.word for command in self._calls)}
         for message, lines in examples:
             kept = [line for line in lines if line.partition(":")[0] in words]
             for position, line in enumerate(kept):
                 yield from (_MISS if position else message, line)
-
-    def _line(self, lookup: Lookup) -> str:
-        command = self._calls.get(lookup.tool)
-        word = command.word if command else lookup.tool
-        return f"{word}: {', '.join(map(str, lookup.arguments.values()))}".removesuffix(": ")
 
 
 def text_argument(tool: ToolMetadata) -> str | None:
@@ -139,10 +138,23 @@ def arguments_prompt(tool: ToolMetadata, transcript: Transcript) -> Prompt:
     return Prompt(system, [_message(transcript)], 256, json_schema=schema)
 
 
-def _command_for(tool: ToolMetadata) -> Command:
+def _commands_for(tool: ToolMetadata) -> Iterator[Command]:
     name = tool.get_name()
-    own = (f"{name}_tool" if name in _RESERVED else name, one_line(tool.description, 200))
-    return Command(*_STANDARD.get(name, own), tool, takes_text=bool(text_argument(tool)))
+    meaning = _STANDARD[name][1] if name in _STANDARD else one_line(tool.description, 200)
+    yield Command(_word_for(name), meaning, tool, takes_text=bool(text_argument(tool)))
+    if name == "file_read":
+        yield Command(LIST, "shows which documents there are", tool)
+
+
+def _word_for(tool: str) -> str:
+    if tool in _STANDARD:
+        return _STANDARD[tool][0]
+    return f"{tool}_tool" if tool in _RESERVED else tool
+
+
+def _line(lookup: Lookup) -> str:
+    arguments = ", ".join(map(str, lookup.arguments.values()))
+    return f"{_word_for(lookup.tool)}: {arguments}".removesuffix(": ")
 
 
 def _message(transcript: Transcript) -> str:

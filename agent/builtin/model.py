@@ -33,8 +33,17 @@ _WORTH_QUOTING = 0.5
 Pieces = AsyncGenerator[str | ToolCallBlock, None]
 
 
-class BuiltinModel(FunctionCallingLLM):
-    """Keeps to the protocol that `agent.models` describes, and has no other way in."""
+class _OnlyStreams:
+    """The other ways in that LlamaIndex requires of a model. The loop takes none of them."""
+
+    def chat(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotImplementedError("The built-in model only streams: use astream_chat_with_tools.")
+
+    stream_chat = complete = stream_complete = achat = acomplete = astream_complete = chat
+
+
+class BuiltinModel(_OnlyStreams, FunctionCallingLLM):
+    """Keeps to the protocol that `agent.models` describes."""
 
     _server: LlamaServer = PrivateAttr()
     _metadata: LLMMetadata = PrivateAttr()
@@ -76,7 +85,7 @@ class BuiltinModel(FunctionCallingLLM):
         """Have the server read both fixed prefixes, the one that is needed first last."""
         blank = Transcript(question="?")
         for prompt in (
-            reading.answer_prompt(blank, Lookup("", {}, [Note(1, "", "")])),
+            reading.answer_prompt(blank, Lookup("", {}, [Note(1, "")])),
             choosing.Menu(tools).prompt(blank),
         ):
             await self._server.reply(replace(prompt, max_tokens=1), Exchange())
@@ -89,11 +98,6 @@ class BuiltinModel(FunctionCallingLLM):
     ) -> dict[str, Any]:
         return {"messages": chat_history, "tools": tools, **kwargs}
 
-    def _unused(self, *_: Any, **__: Any) -> NoReturn:
-        raise NotImplementedError("The built-in model only streams: use astream_chat_with_tools.")
-
-    chat = stream_chat = complete = stream_complete = _unused
-    achat = acomplete = astream_complete = _unused
 
 
 class _Step:

@@ -19,6 +19,7 @@ _EXAMPLE = (
     "and is now a museum.\nQuestion: When was the mill shut?",
     "[1] The mill closed in 1954 after a fire in the dye house.",
 )
+_HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
 _CITED = re.compile(r"(\[\d+\]) (.*)")
 
 
@@ -28,7 +29,7 @@ def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
         one_line(lookup.remark),
-        *_lay_out(lookup.notes, with_places=lookup.tool == "file_search"),
+        *_lay_out(lookup.notes, with_sources=lookup.tool == "file_search"),
         *earlier,
         f"Question: {transcript.question}",
     ]
@@ -56,11 +57,14 @@ def _prompt(transcript: Transcript, turns: list[str], grammar: str) -> Prompt:
     return Prompt(system, [*_EXAMPLE, *turns], _ANSWER_TOKENS, root)
 
 
-def _lay_out(notes: Sequence[Note], with_places: bool = False) -> list[str]:
-    return [
-        f"[{note.n}] {one_line(note.text)}" + (f" (in {note.place})" if with_places else "")
-        for note in notes
-    ]
+def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
+    """A note on one line, since the model lays its answer out as the notes are."""
+    lines = []
+    for note in notes:
+        place = f"The file {note.source} says: " if with_sources and note.source else ""
+        text = one_line(_HEADING.sub(r"\1:", note.text))
+        lines.append(f"[{note.n}] {place}{text}")
+    return lines
 
 
 def _wording(notes: Sequence[Note]) -> str:
@@ -68,8 +72,10 @@ def _wording(notes: Sequence[Note]) -> str:
 
 
 def _quoting(notes: Sequence[Note]) -> str:
-    return any_of(
-        literal(as_plain_text(f"[{note.n}] {one_line(note.text[start:end])}"))
+    quotes = [
+        literal(as_plain_text(f"[{note.n}] {one_line(sentence)}"))
         for note in notes
         for start, end in split_sentences(note.text)
-    )
+        if not _HEADING.match(sentence := note.text[start:end])
+    ]
+    return any_of(quotes or [literal(NOT_STATED)])

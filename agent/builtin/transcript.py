@@ -10,7 +10,8 @@ from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 
 # The form of `agent.evidence.render`, which lets no other text hold a marker.
 _EVIDENCE = re.compile(
-    r"\[(?P<n>\d+)\] (?P<text>(?:(?!\n\n\[\d+\] ).)*)\n\((?:source|web page): (?P<place>[^\n]*)\)",
+    r"\[(?P<n>\d+)\] (?P<text>(?:(?!\n\n\[\d+\] ).)*)"
+    r"\n\((?:source|web page): (?P<source>[^\n]*?)(?:, [^\n]*)?\)(?=\n|\Z)",
     re.DOTALL,
 )
 _MARKER = re.compile(r" ?\[\d+\]")
@@ -22,7 +23,8 @@ class Note:
 
     n: int
     text: str
-    place: str
+    source: str = ""
+    """Empty for what a tool wrote about itself."""
 
 
 @dataclass
@@ -94,7 +96,10 @@ def _take_note(transcript: Transcript, kind: str, text: str) -> None:
 
 
 def _notes(text: str) -> list[Note]:
-    return [Note(int(m["n"]), m["text"], m["place"]) for m in _EVIDENCE.finditer(text)]
+    return [
+        Note(int(n), shown, "" if source == "file_search" else source)
+        for n, shown, source in _EVIDENCE.findall(text)
+    ]
 
 
 def _arguments(call: ToolCallBlock) -> dict[str, Any]:

@@ -21,6 +21,11 @@ from citeloop.progress import LOG_REPORTER, Reporter
 
 WEIGHTS_FILE = "model.safetensors"
 
+_REQUIRED = (
+    *("num_hidden_layers", "num_attention_heads", "num_key_value_heads", "hidden_size"),
+    *("intermediate_size", "max_position_embeddings", "rope_theta", "rms_norm_eps"),
+    *("vocab_size", "bos_token_id", "eos_token_id"),
+)
 _ELEMENT_TYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _BLOCK = 32
 # Few enough that the quantiser's temporary arrays stay in the processor's cache.
@@ -52,8 +57,10 @@ def require_convertible(folder: Path) -> None:
     tokenizer = _read_json(folder / "tokenizer.json")
     chat = _read_json(folder / "tokenizer_config.json")
     steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+    lacking = [name for name in _REQUIRED if config.get(name) is None]
     objections = {
         f"its architecture is {config.get('model_type')}": config.get("model_type") != "llama",
+        f"its config.json lacks {', '.join(lacking)}": lacking,
         "it scales its rotary positions": config.get("rope_scaling"),
         "its layers have biases": config.get("attention_bias") or config.get("mlp_bias"),
         "its tokenizer is not SmolLM's": [s["type"] for s in steps] != ["Digits", "ByteLevel"],
