@@ -1,0 +1,104 @@
+"""How often the built-in model is right and how often it declines, on a set of questions.
+
+With --baseline it is shown the same sentences of one search for the question, and its reply
+stands unchecked.
+"""
+
+import asyncio
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
+
+import citeloop
+from agent.builtin import BuiltinModel
+from agent.builtin.model import DECLINE
+from agent.check import AnswerCheck
+from agent.excerpts import condense
+from agent.models.profile import builtin_profile
+from agent.state import Observation, RunState, Shown
+from benchmarks import model_runs
+from citeloop import stack
+from citeloop.evaluation.labelled_set import read_cases, write_corpus
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.encoders import load_relevance
+from citeloop.knowledge.sync import sync_folder
+from citeloop.settings import load_settings
+
+
+async def retrieve_once(question, knowledge, check, settings):
+    state, observation = RunState(question=question), Observation()
+    for passage in knowledge.search(question).results:
+        evidence = state.ledger.add(source=passage.path, text=passage.text, heading=passage.heading)
+        observation.shown.append(Shown(n=evidence.n))
+    sentences = builtin_profile(settings).sentences_shown
+    await condense(observation, state, check, sentences, threshold=0)
+    call = ToolCallBlock(tool_name="vector_search", tool_kwargs={"query": question})
+    messages = [
+        ChatMessage(role="user", content=question),
+        ChatMessage(role="assistant", blocks=[call]),
+        ChatMessage(role="tool", content=state.text_of(observation)),
+        ChatMessage(role="user", additional_kwargs={"note": "last_step"}),
+    ]
+    model = BuiltinModel(settings)
+    *_, reply = [response async for response in await model.astream_chat(messages)]
+    await model.aclose()
+    answer = reply.message.content
+    return {"outcome": "declined" if answer == DECLINE else "answered", "answer": answer}
+
+
+def run(cases, arguments, folder):
+    write_corpus(arguments.data, folder / "data")
+    own = {"data": folder / "data", "home": folder / "home", "model": arguments.model}
+    run_rows = partial(
+        model_runs.run_rows,
+        [case.text for case in cases],
+        log=arguments.log,
+        minutes=arguments.minutes,
+    )
+    settings = load_settings(**own)
+    if not arguments.baseline:
+        with citeloop.Agent(**own, **model_runs.SETTINGS) as agent:
+            return run_rows(lambda question: model_runs.ask_agent(agent, question, settings))
+    with stack.hold(settings, {"chroma", "model"}) as settings:
+        sync_folder(settings)
+        parts = KnowledgeBase(settings), AnswerCheck(load_relevance(settings)), settings
+        return run_rows(lambda question: asyncio.run(retrieve_once(question, *parts)))
+
+
+def report(cases, rows):
+    by_question = {row["question"]: row for row in rows}
+    pairs = [(by_question[case.text], case.answers) for case in cases if case.text in by_question]
+    answerable = [row for row, answers in pairs if answers]
+    unanswerable = [row for row, answers in pairs if not answers]
+    right = sum(model_runs.is_right(*pair) for pair in pairs)
+    given = sum(row["outcome"] == "answered" for row, _ in pairs)
+    quotes = [verbatim for row, _ in pairs for verbatim in row.get("verbatim", ())]
+    print(f"{len(pairs)} of {len(cases)} rows done")
+    print(f"right: {right} of {len(answerable)} answerable")
+    print(f"right among the answers given: {right} of {given} ({right / max(given, 1):.0%})")
+    print(f"verbatim quotes: {quotes.count(True)} of {len(quotes)}")
+    for name, group in (("answerable", answerable), ("unanswerable", unanswerable)):
+        declined = sum(row["outcome"] == "declined" for row in group)
+        seconds = median([row["seconds"] for row in group] or [0])
+        print(f"{name}: {declined} of {len(group)} declined, median {seconds:.1f} s")
+    print(f"median load average: {median(row['load'] for row, _ in pairs):.1f}")
+
+
+def main():
+    parser = model_runs.argument_parser(__doc__)
+    parser.add_argument("data", type=Path, help="a folder with corpus.jsonl.gz and questions.jsonl")
+    parser.add_argument("--rows", type=int, nargs=2, default=(0, 60), metavar=("START", "STOP"))
+    parser.add_argument("--baseline", action="store_true")
+    arguments = parser.parse_args()
+    cases = read_cases(arguments.data)[slice(*arguments.rows)]
+    if {case.text for case in cases} - {r["question"] for r in model_runs.read_log(arguments.log)}:
+        with tempfile.TemporaryDirectory() as folder:
+            run(cases, arguments, Path(folder))
+    report(cases, model_runs.read_log(arguments.log))
+
+
+if __name__ == "__main__":
+    main()
