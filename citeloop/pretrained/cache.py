@@ -6,10 +6,11 @@ import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from citeloop.errors import ConfigurationError, UnavailableError
 
@@ -65,7 +66,7 @@ def read_record(path: Path) -> dict[str, Any]:
     return fields
 
 
-def _lock(target: Path) -> AcquireReturnProxy:
+def _lock(target: Path) -> AbstractContextManager[object]:
     lock = FileLock(target.with_name(f"{target.name}.lock"))
     try:
         return lock.acquire(timeout=SILENT_SECONDS)
