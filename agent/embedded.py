@@ -31,7 +31,7 @@ from citeloop.schemas import (
     Turn,
 )
 from citeloop.settings import load_settings
-from citeloop.stack import hold
+from citeloop.stack.holding import hold, named_for_folder
 
 _TRACES_KEPT = 100
 
@@ -52,6 +52,7 @@ class Agent:
         sync = sync and (wanted.chroma_url is None or "data" in wanted.model_fields_set)
         if sync:
             require_folder(wanted.data)
+            wanted = named_for_folder(wanted)
         self._turns: defaultdict[tuple[str | None, str], list[Turn]] = defaultdict(list)
         self._thread_locks: dict[tuple[str | None, str], threading.Lock] = {}
         self._journals: OrderedDict[str, _Journal] = OrderedDict()

@@ -53,3 +53,18 @@ def test_a_child_process_reads_the_same_settings_back():
     os.environ.update(settings.as_environment())
     assert load_settings().model_dump() == settings.model_dump()
     assert load_settings().tavily_api_key.get_secret_value() == "tvly-1"
+
+
+def test_asking_for_the_local_model_drops_the_address_of_the_configured_one(tmp_path):
+    (tmp_path / ".env").write_text(
+        "CITELOOP_MODEL=openai:large\nCITELOOP_MODEL_URL=https://cloud.example/v1\n"
+    )
+    settings = load_settings(model="local")
+    assert settings.model_url is None
+    os.environ.update(settings.as_environment())
+    assert load_settings().model_url is None
+
+
+def test_the_port_variable_that_kubernetes_injects_is_passed_over():
+    os.environ["CITELOOP_PORT"] = "tcp://citeloop.example:8000"
+    assert load_settings().port is None

@@ -3,11 +3,12 @@
 import errno
 import signal
 import sys
+from typing import NoReturn
 
 import click
 
 from citeloop.cli import documents, evaluation, jobs, questions, roles, stack
-from citeloop.cli.options import Exit, service_options, wants_json
+from citeloop.cli.options import Exit, Terminated, service_options, wants_json
 from citeloop.cli.terminal import print_error, print_json
 from citeloop.errors import CiteloopError
 
@@ -21,9 +22,11 @@ class _Commands(click.Group):
         except CiteloopError as error:
             code, message = error.code, str(error)
         except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno == errno.EPIPE:
                 raise
-            code, message = "disk_full", f"The disk is full ({error}). Free some space and retry."
+            code, message = "system_error", f"{error}. Check the path and its permissions."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                code, message = "disk_full", f"The disk is full ({error}). Free some space."
         except KeyboardInterrupt:
             print_error("Interrupted.")
             sys.exit(Exit.INTERRUPTED)
@@ -61,8 +64,14 @@ def citeloop() -> None:
     """Answers questions about a folder of documents. It cites or it declines."""
 
 
+def _terminate(*_: object) -> NoReturn:
+    raise Terminated
+
+
 def main() -> None:
     # Ending like Ctrl-C cancels the job in hand, which would otherwise resume at the next start.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _terminate)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, _terminate)
     citeloop(prog_name="citeloop")

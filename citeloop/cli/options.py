@@ -25,6 +25,10 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
+class Terminated(KeyboardInterrupt):
+    """SIGTERM or a closed terminal: like Ctrl-C, but it always ends the command."""
+
+
 def _setting_option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
     """A flag that overrides the setting of its name, before or after the command's name."""
 

@@ -52,8 +52,8 @@ def chat(thread: str | None, paths: list[str] | None, no_sync: bool) -> None:
                 show_job(client, query, as_json=False)
             except InvalidInputError as error:
                 print_error(str(error))
-            except KeyboardInterrupt:
-                if not sys.stdin.isatty():
+            except KeyboardInterrupt as interrupt:
+                if isinstance(interrupt, options.Terminated) or not sys.stdin.isatty():
                     raise
                 print_note("Stopped.")
 

@@ -38,6 +38,8 @@ def up(detach: bool, no_ui: bool, no_watch: bool, as_json: bool) -> None:
         holds = [holding.enter_context(Hold(settings, parts, reporter, lasting=True))]
         if not no_watch:
             _sync_or_warn(holds[0].settings)
+            if holds[0].has_ended:
+                return
             # Only now, or its first sync would do the same work a second time.
             holds.append(holding.enter_context(Hold(settings, {"watcher"}, reporter, lasting=True)))
         _print(read_status(settings), as_json)

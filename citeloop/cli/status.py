@@ -54,7 +54,9 @@ def read_status(settings: Settings) -> Status:
             readiness = _readiness(found.api_url)
         except CiteloopError as error:
             readiness = Readiness(ready=False, problems={"api": str(error)})
-        found.problems = readiness.problems | found.problems
+        absent = [part for part in readiness.problems.keys() - urls if part.startswith("worker-")]
+        remedies = dict.fromkeys(absent, "It is not running. `citeloop up` starts it.")
+        found.problems = readiness.problems | remedies | found.problems
         found.warnings = readiness.warnings
         found.ready = not found.problems
     return found

@@ -20,10 +20,10 @@ _PREVIEW_WIDTH = 200
 
 
 def follow_own(client: Client, job: SomeJob) -> SomeJob:
-    """Follow a job that this command submitted, and cancel it on Ctrl-C."""
+    """Follow a job that this command submitted, and cancel it on Ctrl-C or a closed pipe."""
     try:
         return follow(client, job)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit, BrokenPipeError):
         with contextlib.suppress(CiteloopError):
             client.cancel(job)
         raise

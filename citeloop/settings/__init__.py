@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+from pathlib import Path
 from typing import Any
 
 from dotenv import dotenv_values
@@ -44,18 +45,19 @@ class Settings(
     def as_environment(self) -> dict[str, str]:
         """The variables that give a child process these settings, secrets included."""
         names = self.model_fields_set | {"data", "home", "cache"}
-        return {
-            variable_name(name): _as_variable(name, value)
-            for name in sorted(names)
-            if (value := getattr(self, name)) is not None
-        }
+        return {variable_name(name): _as_variable(name, getattr(self, name)) for name in names}
 
 
 def load_settings(**flags: Any) -> Settings:
     """Read the settings. A flag that is None was not given."""
     _export_dotenv()
     _refuse_misspelt_variables()
-    return _validate({name: value for name, value in flags.items() if value is not None})
+    given = {name: value for name, value in flags.items() if value is not None}
+    configured = os.environ.get("CITELOOP_MODEL") or "local"
+    if str(given.get("model")).startswith("local") and not configured.startswith("local"):
+        # These belong to the model that the flag replaces, which may be in a cloud.
+        given = {"model_url": None, "model_api_key": None} | given
+    return _validate(given)
 
 
 def variable_name(setting: str) -> str:
@@ -83,6 +85,8 @@ def _validate(values: dict[str, Any]) -> Settings:
 
 
 def _as_variable(name: str, value: object) -> str:
+    if value is None or isinstance(value, str | Path):
+        return str(value or "")
     plain = to_jsonable_python(_reveal(value))
     if isinstance(plain, str):
         return plain

@@ -17,8 +17,15 @@ def _http_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _absolute(path: Path) -> Path:
+    try:
+        return path.expanduser().resolve()
+    except (RuntimeError, OSError) as error:
+        raise ValueError(f"{str(error).rstrip('.')}; write the folder's whole path") from None
+
+
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
-AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
 
 
 class PlaceSettings(SettingsGroup):
@@ -44,6 +51,12 @@ class PlaceSettings(SettingsGroup):
     """The address that a single-role command listens on."""
     port: int | None = Field(None, ge=1, le=65535)
     """The port that `up` or a single-role command listens on."""
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _not_a_service_link(cls, value: object) -> object:
+        # Kubernetes sets CITELOOP_PORT=tcp://... in every pod beside a Service named citeloop.
+        return None if str(value).startswith("tcp://") else value
 
     @field_validator("redis_url")
     @classmethod

@@ -30,7 +30,7 @@ class Child:
         self.pid: int | None = None
         self.ready = False
         self.restarts = 0
-        # Why the first start failed. Later deaths are met with a restart.
+        # Why the last start failed, until one succeeds.
         self.failure: UnavailableError | None = None
         self._directory = directory
         self._log = log
@@ -46,14 +46,13 @@ class Child:
             began = time.monotonic()
             try:
                 was_ready, reason = await self._run_once()
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 was_ready, reason = False, str(error)
-            if not was_ready and not self.restarts:
+            if not was_ready:
                 self.failure = UnavailableError(
                     f"{self.launch.name} did not start: {reason}\nIts log is {self._log}",
                     code="start_failed",
                 )
-                return
             logger.warning("%s ended, and is started again: %s", self.launch.name, reason)
             self.restarts += 1
             was_steady = time.monotonic() - began > _LONGEST_PAUSE_SECONDS
@@ -71,7 +70,7 @@ class Child:
                 if time.monotonic() > deadline:
                     return False, f"it was not ready after {_START_SECONDS} s"
                 await asyncio.sleep(0.15)
-            self.ready = True
+            self.ready, self.failure = True, None
             return True, f"exit status {await process.wait()}"
 
     @contextlib.asynccontextmanager

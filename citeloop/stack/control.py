@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import select
 import socket
 import subprocess
 import sys
@@ -39,6 +40,9 @@ class Connection:
             if line := self._lines.readline():
                 return messages.decode_reply(line)
         return None
+
+    def has_news(self) -> bool:
+        return bool(select.select([self._socket], [], [], 0)[0])
 
     def hang_up(self) -> StackState | None:
         """Say no more, and wait until the parts that nobody else needs have stopped."""

@@ -17,6 +17,7 @@ _BINDING = {
     "CITELOOP_DATA": ("worker-ingest",),
     "CITELOOP_PORT": ("api",),
 }
+_STORES = ("redis", "chroma")
 _DEFAULTS = {"CITELOOP_MODEL": "local"}
 _PER_COMMAND = {"CITELOOP_API_KEY", "CITELOOP_HOST", "CITELOOP_PORT", "CITELOOP_CACHE"}
 
@@ -30,6 +31,7 @@ class Fleet:
     async def start(self, request: HoldRequest) -> list[Child]:
         """Start what is missing, and return every part that the request rests on."""
         async with self._changing:
+            self._share_servers(request)
             parts = self._parts_of(request)
             self._refuse_conflicts(request, parts)
             for part in parts:
@@ -56,12 +58,21 @@ class Fleet:
             for part in spare:
                 del self.children[part]
 
+    def outside_servers(self) -> dict[str, str]:
+        """The addresses of the user's own Redis and Chroma, where the running API uses them."""
+        if not (api := self.children.get("api")):
+            return {}
+        outside = [SERVERS[part] for part in _STORES if part not in api.launch.needs]
+        return {name: api.launch.environment[name] for name in outside}
+
     def ignored_settings(self, request: HoldRequest) -> list[str]:
         workers = [part for part in self._parts_of(request) if part.startswith("worker-")]
         return sorted(
             name
             for name, value in request.environment.items()
-            if name.startswith(("CITELOOP_", "TAVILY_")) and value and name not in _PER_COMMAND
+            if name.startswith(("CITELOOP_", "TAVILY_", "AWS_"))
+            and value
+            and name not in _PER_COMMAND
             if any(self.children[part].launch.environment.get(name) != value for part in workers)
         )
 
@@ -82,15 +93,28 @@ class Fleet:
         running = {name: child.launch.needs for name, child in self.children.items()}
         return with_needs(request.holder.parts, request.environment, running)
 
+    def _share_servers(self, request: HoldRequest) -> None:
+        """A worker on another Redis than the API's would never see a job."""
+        if not (api := self.children.get("api")):
+            return
+        for name in (SERVERS[part] for part in _STORES):
+            # The addresses can hold passwords, so the message leaves them out.
+            if request.environment.get(name) not in (None, "", api.launch.environment[name]):
+                raise _conflict(f"another {name}")
+        request.environment |= self.outside_servers()
+
     def _refuse_conflicts(self, request: HoldRequest, parts: list[str]) -> None:
         for name, users in _BINDING.items():
             wanted = request.environment.get(name)
             for part in self.children.keys() & parts & set(users):
                 actual = self.children[part].launch.environment.get(name) or _DEFAULTS.get(name)
                 if wanted and wanted != actual:
-                    raise ConflictError(
-                        f"This folder's stack is running with {name} = {actual or 'its default'}, "
-                        f"not {wanted}. Leave that setting out, or stop the stack first with "
-                        "`citeloop down`.",
-                        code="stack_conflict",
-                    )
+                    raise _conflict(f"{name} = {actual or 'its default'}, not {wanted}")
+
+
+def _conflict(difference: str) -> ConflictError:
+    return ConflictError(
+        f"This folder's stack is running with {difference}. Leave that setting out, or stop the "
+        "stack first with `citeloop down`.",
+        code="stack_conflict",
+    )

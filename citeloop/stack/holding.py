@@ -23,20 +23,24 @@ def layout_of(settings: Settings) -> Layout:
     return Layout(settings.home / (settings.knowledge_base if named else name_after(settings.data)))
 
 
+def named_for_folder(settings: Settings) -> Settings:
+    """The settings with the folder's own knowledge base, unless they name one."""
+    return settings.replace(knowledge_base=layout_of(settings).root.name)
+
+
 @contextmanager
 def hold(
     settings: Settings, parts: Iterable[str], reporter: Reporter = LOG_REPORTER
 ) -> Iterator[Settings]:
     """Keep `parts` running, and yield the settings with their addresses filled in."""
-    parts, layout = list(parts), layout_of(settings)
-    if with_needs(parts, settings.as_environment(), {}):
+    # An outside Chroma is a deployment's, unless a local stack has indexed this folder into it.
+    if settings.chroma_url and not layout_of(settings).root.exists():
+        settings = settings.replace(knowledge_base=settings.knowledge_base)
+    if parts := with_needs(parts, settings.as_environment(), {}):
         with Hold(settings, parts, reporter) as held:
             yield held.settings
-    elif layout.root.exists():
-        # The servers are the user's own, but a local stack has indexed this folder into them.
-        yield settings.replace(knowledge_base=layout.root.name)
     else:
-        yield settings
+        yield named_for_folder(settings)
 
 
 class Hold:
@@ -53,7 +57,7 @@ class Hold:
         lasting: bool = False,
     ) -> None:
         self._layout = layout_of(settings)
-        self.settings = settings.replace(knowledge_base=self._layout.root.name)
+        self.settings = named_for_folder(settings)
         self._reporter = reporter
         self._detached = False
         holder = Holder(
@@ -89,6 +93,10 @@ class Hold:
         """Keep the parts running after this process ends, until `down`."""
         self._connection.send(Order(kind="detach"))
         self._detached = True
+
+    @property
+    def has_ended(self) -> bool:
+        return self._connection.has_news()
 
     def wait(self) -> None:
         """Block until `down` ends this hold."""

@@ -107,7 +107,7 @@ def _wire_up(launch: Launch, port: int, layout: Layout) -> None:
     variables, secret = launch.environment, secrets.token_hex(24)
     match launch.name:
         case "redis":
-            program = find_redis(Path(variables["CITELOOP_CACHE"]))
+            program = find_redis(Path(variables["CITELOOP_CACHE"]), path=variables.get("PATH"))
             launch.command = redis_command(program, layout.store("redis"), port, secret)
             launch.exports = {"CITELOOP_REDIS_URL": f"redis://:{secret}@{LOOPBACK}:{port}/0"}
         case "chroma":

@@ -13,9 +13,9 @@ from citeloop.progress import LOG_REPORTER, Reporter
 _PACKAGE = "valkey-server"
 
 
-def find_redis(cache: Path, reporter: Reporter = LOG_REPORTER) -> Path:
-    """The server on the PATH, or else conda-forge's Valkey, installed into the cache."""
-    if found := shutil.which("redis-server") or shutil.which(_PACKAGE):
+def find_redis(cache: Path, reporter: Reporter = LOG_REPORTER, path: str | None = None) -> Path:
+    """The server on `path` or the PATH, or else conda-forge's Valkey, installed into the cache."""
+    if found := shutil.which("redis-server", path=path) or shutil.which(_PACKAGE, path=path):
         return Path(found)
     prefix = cache / "valkey"
     # A conda prefix cannot be renamed into place, so a marker says that it is whole.
@@ -41,6 +41,7 @@ def redis_command(program: Path, folder: Path, port: int, password: str) -> list
         # With everysec, Redis may put off even the write, and kill -9 would lose an accepted job.
         'appendonly yes\nappendfsync always\nsave ""\nmaxmemory-policy noeviction\n',
         encoding="utf-8",
+        errors="surrogateescape",
     )
     return [str(program), str(configuration)]
 

@@ -20,6 +20,8 @@ from citeloop.stack.fleet import Fleet
 from citeloop.stack.layout import Layout
 from citeloop.stack.messages import Granted, HoldRequest, Refused, StackState
 
+logger = logging.getLogger(__name__)
+
 _FIRST_HOLDER_SECONDS = 10
 _LONGEST_SOCKET_PATH = 100
 
@@ -85,12 +87,14 @@ class Supervisor:
                         raise child.failure
                 writer.write(messages.encode(self._state()))
                 await asyncio.sleep(0.1)
-        except (CiteloopError, OSError) as error:
+        except Exception as error:  # Whatever went wrong, the command must not be left waiting.
+            logger.warning("refused a hold", exc_info=not isinstance(error, CiteloopError))
             code = error.code if isinstance(error, CiteloopError) else "start_failed"
             writer.write(messages.encode(Refused(code=code, message=str(error))))
             hold.ended.set()
             return
         exports = {k: v for child in children for k, v in child.launch.exports.items()}
+        exports |= self._fleet.outside_servers()
         ignored = self._fleet.ignored_settings(hold.request)
         writer.write(
             messages.encode(Granted(exports=exports, ignored=ignored, state=self._state()))

@@ -55,6 +55,13 @@ def test_another_model_than_the_running_one_is_refused(stack):
     assert "citeloop down" in shown.stderr
 
 
+def test_another_redis_than_the_running_one_is_refused_without_showing_either(stack):
+    other = "redis://:hunter2@127.0.0.1:1"
+    shown = stack.run("ask", QUESTION, status=1, CITELOOP_REDIS_URL=other)
+    assert "another CITELOOP_REDIS_URL" in shown.stderr
+    assert "redis://" not in shown.stderr
+
+
 def test_chat_keeps_one_thread(stack, model, client):
     stack.run("chat", "--thread", "watch", typed=f"{QUESTION}\n\n{QUESTION}\nexit\n")
     assert [turn.question for turn in client.thread("watch").turns] == [QUESTION, QUESTION]

@@ -39,6 +39,7 @@ def invoke(tmp_path, monkeypatch):
         (["ask", "Why?", "--data", "nowhere"], 1, "nowhere"),
         (["--data", "nowhere", "index"], 1, "nowhere"),
         (["up", "--data", "nowhere"], 1, "nowhere"),
+        (["index", "--data", "~no-such-user/notes"], 2, "--data is not valid"),
         (["api"], 1, "Set CITELOOP_REDIS_URL and CITELOOP_CHROMA_URL"),
         (["ui"], 1, "Run `citeloop up`"),
         (["extract", "absent.md"], 1, "absent.md: No such file"),

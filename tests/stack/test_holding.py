@@ -140,6 +140,21 @@ def test_a_part_that_cannot_start_is_reported_in_its_own_words(local, tmp_path, 
     assert running(local) == {}
 
 
+def test_a_part_that_cannot_come_back_fails_the_next_holder_instead_of_hanging_it(local):
+    with hold(local, {"redis"}):
+        (layout_of(local).store("redis") / "redis.conf").write_text("no such directive")
+        os.kill(running(local)["redis"].pid, signal.SIGKILL)
+        wait_until(lambda: running(local)["redis"].restarts)
+        with pytest.raises(CiteloopError, match="redis did not start"), hold(local, {"redis"}):
+            pass
+
+
+def test_an_outside_chroma_keeps_its_name_when_other_parts_are_started(local):
+    with hold(local.replace(chroma_url="http://127.0.0.1:1"), {"chroma", "redis"}) as held:
+        assert held.knowledge_base == "default"
+    assert not layout_of(local).root.exists()
+
+
 def test_a_full_disk_is_named_before_anything_starts(local, monkeypatch):
     usage = shutil.disk_usage(".")._replace(free=1_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
