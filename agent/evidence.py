@@ -142,7 +142,7 @@ class Ledger(RootModel[list[Evidence]]):
 def render(evidence: Evidence, text: str | None = None) -> str:
     """The evidence as the model reads it. `text` shows a shortened form in place of the whole."""
     place = evidence.place(0)
-    origin = [evidence.source, place.heading, place.page and f"page {place.page}"]
+    origin = [evidence.source, place.heading, f"page {place.page}" if place.page else None]
     label = "web page" if evidence.kind == "web" else "source"
     where = " ".join(", ".join(filter(None, origin)).split())
     shown = evidence.text if text is None else text

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from agent.check.near_miss import asks_about_something_else, lacks_focus
 from agent.check.question import Question
 from agent.check.source import Sentence, Source
-from agent.check.terms import coverage, outside
+from agent.check.terms import coverage, outside, overlap
 
 Scorer = Callable[[str, str], float]
 
@@ -23,7 +23,7 @@ _WINDOW_CHARACTERS = 1400
 # Past this, no other reading of the question is worth a score.
 _CONVINCED = 0.9
 # The cross-encoder knows web prose. It gives table rows and plain synonyms low scores.
-_EVERY_TERM_QUOTED = 0.8
+_EVERY_TERM_FOUND = 0.8
 _NEAR_MISS = 0.5
 _SURE_LOGIT = 5.0
 _SAME_SUBJECT = 0.6
@@ -58,9 +58,9 @@ class Weights(NamedTuple):
 
 # From `python -m benchmarks.answer_check DATA_FOLDER --fit`.
 ENGLISH = Weights(
-    2.03, Signals(logit=0.38, shortfall=-0.36, found=2.88, unnamed=-2.32, length=-0.8)
+    2.11, Signals(logit=0.38, shortfall=-0.36, found=2.83, unnamed=-2.34, length=-0.82)
 )
-LEXICAL = Weights(-3.08, Signals(logit=0, shortfall=0, found=8, unnamed=-1.27, length=-0.02))
+LEXICAL = Weights(-3.15, Signals(logit=0, shortfall=0, found=8.02, unnamed=-1.13, length=-0.01))
 
 
 def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> float:
@@ -69,7 +69,7 @@ def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> fl
     if not quotes:
         return 0.0
     # The earlier question alone must not carry a follow-up that the evidence is silent on.
-    is_followed = coverage(question.subject, _keys(quotes, _AROUND)) >= 0.5
+    is_followed = coverage(question.subject, _keys(quotes)) >= 0.5
     forms = [(form, 1.0) for form in (question, *question.parts)]
     forms += [(form, 1.0 if is_followed else _NEAR_MISS) for form in question.standalone_forms]
     best = 0.0
@@ -82,7 +82,7 @@ def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> fl
 def read_signals(question: Question, quotes: Sequence[Sentence], score: Scorer) -> Signals:
     sources = {quote.source for quote in quotes}
     named = [any(source.mentions.has(name) for source in sources) for name in question.names]
-    keys = _keys(quotes, _AROUND)
+    keys = _keys(quotes)
     logit = shortfall = 0.0
     if is_english(question, quotes):
         passage, remainder = window(quotes), question.text
@@ -130,13 +130,14 @@ def _measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> f
     signals = read_signals(question, quotes, score)
     if not is_english(question, quotes):
         return LEXICAL.confidence(signals)
-    confidence, keys = ENGLISH.confidence(signals), _keys(quotes, _AROUND)
+    confidence, keys = ENGLISH.confidence(signals), _keys(quotes)
     if asks_about_something_else(question, window(quotes), keys) or (
         signals.logit < _SURE_LOGIT and lacks_focus(question, keys)
     ):
         return min(confidence, _NEAR_MISS)
-    if not outside(question.terms, _keys(quotes, 0)):
-        return max(confidence, _EVERY_TERM_QUOTED)
+    quoted = (quote.wording.keys | quote.source.title_keys for quote in quotes)
+    if signals.found == 1 and any(overlap(question.terms, keys) for keys in quoted):
+        return max(confidence, _EVERY_TERM_FOUND)
     return confidence
 
 
@@ -152,10 +153,10 @@ def _neighbourhood(quotes: Sequence[Sentence], reach: int) -> list[Sentence]:
     return sorted(near, key=lambda sentence: (sentence.source.n, sentence.index))
 
 
-def _keys(quotes: Sequence[Sentence], reach: int) -> frozenset[str]:
+def _keys(quotes: Sequence[Sentence]) -> frozenset[str]:
     # A text's first line names its subject, or the columns of its table.
-    openings = [quote.source.sentences[0] for quote in quotes if reach or quote.is_row]
+    openings = [quote.source.sentences[0] for quote in quotes]
     return frozenset().union(
-        *(sentence.wording.keys for sentence in [*_neighbourhood(quotes, reach), *openings]),
+        *(sentence.wording.keys for sentence in [*_neighbourhood(quotes, _AROUND), *openings]),
         *(quote.source.title_keys for quote in quotes),
     )

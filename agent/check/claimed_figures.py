@@ -35,8 +35,9 @@ def figure_stands(
     if any(map(figure.equals, cited)):
         return True
     if _PAGE.search(claim.text, 0, figure.start):
-        places = [place for s in sources for place in (s.evidence, *s.evidence.landmarks)]
-        return any(place.page == figure.value for place in places)
+        pages = {source.evidence.page for source in sources}
+        pages |= {landmark.page for source in sources for landmark in source.evidence.landmarks}
+        return figure.value in pages
     # "5 to 6 million" holds 5 million, and so does a 5 under the heading "in millions".
     bare = figure.value / figure.scale
     scales = {other.scale for other in cited} | {int(other.value) for other in cited}
@@ -50,7 +51,7 @@ def find_operands(
     claim: Claim, figure: Figure, sources: Sequence[Source], computed: Sequence[Figure]
 ) -> Sequence[Figure] | None:
     """The figures that `figure` follows from, if it does."""
-    if figure.value in _counts(claim, figure, sources):
+    if any(figure.value == count for count in _counts(claim, figure, sources)):
         return []
     question = claim.question
     closest = [
@@ -150,5 +151,7 @@ def may_repeat_figure(claim: Claim, figure: Figure, sources: Sequence[Source]) -
     reckons = any(figure in (derive(o, [figure, *claim.stated], wording) or ()) for o in others)
     # "Who approves 3,000?" is answered by a rule for "501 to 8,000".
     is_case = not question.wants_quantity and any(_RANGE.search(s.text) for s in best)
-    is_compared = others and _COMPARES.search(claim.text)
+    limits = [other for s in best for other in s.wording.figures if other.unit == figure.unit]
+    is_bare_yes = claim.text == question.text
+    is_compared = (others or (is_bare_yes and limits)) and _COMPARES.search(claim.text)
     return bool(reckons or is_compared or (is_case and not question.is_yes_or_no))

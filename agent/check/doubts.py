@@ -60,7 +60,8 @@ def doubt_wording(statement: Statement, support: Support, score: Scorer) -> Doub
             return None
         if logit < _UNRELATED and support.known < _STRANGE_WORDING and unknown >= 2:
             raise FaultError(reason)
-    is_loose = support.known >= _LOOSE_WORDING and not support.adds_clause
+    least = _STRANGE_WORDING if claim.question.is_survey else _LOOSE_WORDING
+    is_loose = support.known >= least and not support.adds_clause
     return Doubt(reason, passes=is_loose and bool(statement.cited))
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-import Stemmer
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 from agent.check.lexicon import FUNCTION_WORDS
 
@@ -20,8 +20,11 @@ _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_STEMMERS = {name: Stemmer.Stemmer(name) for name in ("en", "de", "ru")}
-_STEMMING = threading.Lock()  # A Stemmer keeps state.
+_STEMMERS = {
+    code: TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(name)).build()
+    for code, name in (("en", "english"), ("de", "german"), ("ru", "russian"))
+}
+_STEMMING = threading.Lock()  # An analyzer keeps state.
 
 
 def detect_language(text: str, default: Language = "en") -> Language:
@@ -53,7 +56,7 @@ def fold(text: str) -> str:
 def stem(word: str, language: Language) -> str:
     name = "ru" if _CYRILLIC.match(word) else "de" if language == "de" else "en"
     with _STEMMING:
-        return fold(_STEMMERS[name].stemWord(word.lower() if name == "ru" else fold(word)))
+        return fold("".join(_STEMMERS[name].analyze(word.lower() if name == "ru" else fold(word))))
 
 
 def is_function_word(word: str, language: Language) -> bool:

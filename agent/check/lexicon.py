@@ -58,7 +58,7 @@ FUNCTION_WORDS = {
 }
 
 # They speak of the answer or its sources, or set a task, and not of the subject.
-FRAMING_WORDS = _words("""
+_ENGLISH_FRAMING = _words("""
     according actually additionally altogether answer approximately article ask available based
     brief briefly bullet call cite combined compare comparison concern contain content context
     correct cover current currently describe detail differ difference different discuss doc
@@ -70,17 +70,21 @@ FRAMING_WORDS = _words("""
     search section see short shorter show similar similarity simply sort source specific
     specifically specify state sum summarise summarize summary take tell text thing together told
     took topic total type use want way whole word
+""")
+_OTHER_FRAMING = _words("""
     abschnitt angabe antwort beispiel bezeichnet bitte datei dokument ergebnis frage fasse gemäß
     genannt heißt information insgesamt laut lautet name nennen quelle seite unterlagen unterschied
     vergleich zusammen zusammenfassung
     документ документах вопрос итого источник кратко называется ответ согласно составляет сравни
     страница файл
 """)
+FRAMING_WORDS = _ENGLISH_FRAMING | _OTHER_FRAMING
 
 CHINESE_FUNCTION_WORDS = _words("""
     为什么 是不是 有没有 什么时候 什么 多少 哪些 哪个 哪里 哪种 怎么 怎样 如何 何时 是否 可以 没有
     我们 你们 他们 它们 这个 那个 这些 那些 一个 一种 以及 因为 所以 但是 而且 或者 还是 如果 其中
-    根据 答案 问题 文档 文件 资料 显示 提到 总结 概括 比较 总共 一共 合计 的 了 是 在 和 与 或 有 被
+    根据 答案 问题 文档 文件 资料 显示 提到 总结 概括 比较 相关 信息
+    总共 一共 合计 的 了 是 在 和 与 或 有 被
     把 将 从 对 为 于 也 都 而 及 之 其 这 那 该 我 你 您 他 她 它 谁 哪 几 吗 呢 吧 个 不 请 就
 """)
 
@@ -89,7 +93,7 @@ KINDRED_WORDS = [
     group.split()
     for group in [
         "\n    allow permit permitted entitled eligible",
-        " annual annually year yearly",
+        " allowance budget; annual annually year yearly",
         " approve approval\n    authorise authorize sign",
         " author write wrote written writer",
         " become became",
@@ -148,7 +152,7 @@ KINDRED_WORDS = [
         " receive earn",
         " reduce decrease",
         "\n    refund reimburse reimbursement",
-        " remote remotely home",
+        " remote remotely home wfh",
         " require requirement mandatory",
         " rule policy",
         "\n    run ran",
@@ -168,7 +172,7 @@ KINDRED_WORDS = [
 
 # A capital that opens a sentence or a label may or may not mark a name. These are no names, and
 # nor are their inflected forms.
-EVERYDAY_WORDS = _words("""
+_ENGLISH_EVERYDAY = _words("""
     ability absence accept access accident account accuracy act action activity add address admin
     advance advice afterwards age agenda aid aim air alcohol alert alone amount analysis animal
     annual apart appeal apply approach approval area arrival aside assume attach audience audit
@@ -219,8 +223,12 @@ EVERYDAY_WORDS = _words("""
     valid value vendor venue verdict verify version video view visit volume vote wait warranty waste
     water weather web website week weekend weight well west wind window winter wireless work
     workflow world write year yesterday young zone
+""")
+_OTHER_EVERYDAY = _words("""
     anfrage anspruch antrag arbeit betrag dauer ende euro fall frist geld grund höhe jahr kosten
     kunde mitarbeiter monat ort person preis prozent regel stunde summe tag teil uhr urlaub woche
     zahl zeit ziel
     всего год затем итак компания кроме например отпуск работник сотрудник срок стоимость сумма цена
 """)
+ENGLISH_EVERYDAY_WORDS = _ENGLISH_EVERYDAY.union(_ENGLISH_FRAMING, *KINDRED_WORDS)
+OTHER_EVERYDAY_WORDS = _OTHER_EVERYDAY | _OTHER_FRAMING

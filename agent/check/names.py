@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from agent.check.dates import find_dates, month_number
 from agent.check.figures import unit_name
 from agent.check.language import UNSPACED, WORD, Language, fold, is_function_word, stem
-from agent.check.lexicon import EVERYDAY_WORDS, FRAMING_WORDS, KINDRED_WORDS
+from agent.check.lexicon import ENGLISH_EVERYDAY_WORDS, OTHER_EVERYDAY_WORDS
 from agent.check.terms import analyse
 
 # Addresses, file names, versions and identifiers must stand in the evidence as they are.
@@ -47,7 +47,8 @@ _GERMAN_BEFORE_NOUN = re.compile(
 _GERMAN_COMPOUND = 12
 _DERIVED_ENDING = re.compile(r"i?an?s?|ns?|ese|ish|ic|er|isch|e|y|o|s")
 _SHORT_WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?day")
-_PARTS_OF_DOCUMENTS = ("Section", "Page", "Document", "File", "Source", "Article", "Evidence")
+_PARTS_OF_DOCUMENTS = ("Section", "Page", "Document", "File", "Source", "Evidence", "Antwort")
+_LINKS = ("of", "and", "for", "the", "on")
 _NO_NAMES = frozenset(
     {"i", "ok", "pdf", "ai", "am", "pm", "id", "url", "mr", "mrs", "ms", "dr", "faq", "citeloop"}
 )
@@ -162,9 +163,6 @@ class Mentions:
         return named | {day.month for day in find_dates(self._text)}
 
 
-_LINKS = ("of", "and", "for", "the", "on")
-
-
 def _is_name(match: re.Match[str], language: Language, in_title: bool) -> bool:
     word, text = match.group(), match.string
     if word.lower() == word or word.lower() in _NO_NAMES:
@@ -177,8 +175,7 @@ def _is_name(match: re.Match[str], language: Language, in_title: bool) -> bool:
         return not (word.isupper() and word.lower() in ("not", "no", "yes", "note", "and", "or"))
     if is_function_word(word, language):
         return word in ("May", "Will") and not opening
-    is_framing = stem(word, language) in _stems(FRAMING_WORDS, language)
-    if is_framing and (opening or language == "de" or word in _PARTS_OF_DOCUMENTS):
+    if word in _PARTS_OF_DOCUMENTS:
         return False
     if language == "de" or not opening:
         return True
@@ -201,14 +198,12 @@ def _reads_as_noun(match: re.Match[str]) -> bool:
 
 
 def _is_everyday(word: str, language: Language) -> bool:
-    return stem(word, language) in _stems(_EVERYDAY, language) or bool(_COMMON_ENDING.search(word))
-
-
-_EVERYDAY = EVERYDAY_WORDS.union(*KINDRED_WORDS)
+    return stem(word, language) in _everyday_stems(language) or bool(_COMMON_ENDING.search(word))
 
 
 @cache
-def _stems(words: frozenset[str], language: Language) -> frozenset[str]:
+def _everyday_stems(language: Language) -> frozenset[str]:
+    words = OTHER_EVERYDAY_WORDS if language in ("de", "ru") else ENGLISH_EVERYDAY_WORDS
     return frozenset(stem(word, language) for word in words)
 
 

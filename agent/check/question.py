@@ -46,12 +46,14 @@ _QUANTITY = re.compile(
 _KIND_OF_ANSWER = re.compile(
     r"\b(?:how|what|which|wie|welche[mnrs]?|каком)(?: is the| was the)? "
     r"(?P<kind>long|old|often|far|big|large|high|soon|year|date|day|month|time|century|decade"
+    r"|capacity|size|length|height|weight|age|population|value|duration"
     r"|percentage|person|place|city|country|lange?|alt|oft|hoch|groß|weit|jahr|году)\b",
     re.IGNORECASE,
 )
 # A company's documents seldom say "the company", nor "bring" where they let a dog in.
 _GOES_WITHOUT_SAYING = re.compile(
     r"(?:\b(?:the|our|my) (?=company|organi[sz]ation|business|firm)|\b(?:I|we) (?=bring)"
+    r"|(?<=\w )(?=polic(?:y|ies)\W*$|rules?\W*$|\w+er than)"
     r"|\b(?:people|employees|staff) (?=work\b)|(?<=money )(?=back)|\b(?=money back))"
 )
 _SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
@@ -94,6 +96,10 @@ class Question:
         terms = self.subject if self.is_survey else analyse(self.text, self.language).terms
         implied = {match.start("kind") for match in _KIND_OF_ANSWER.finditer(self.text)}
         implied |= {match.end() for match in _GOES_WITHOUT_SAYING.finditer(self.text)}
+        if self.is_yes_or_no:
+            # "Is it 30 days?" is answered by evidence of 26.
+            figures = analyse(self.text, self.language).figures
+            implied |= {f.start for f in figures if f.unit and not (f.is_year or f.doubtful)}
         return [term for term in terms if term.start not in implied] or terms
 
     @cached_property

@@ -65,7 +65,7 @@ class Support:
     def closeness(self) -> float:
         """How much its best sentence holds, apart from the new facts, which could be anywhere."""
         claim = self.claim
-        facts = {item.start for item in (*claim.names, *claim.figures)}
+        facts = {name.start for name in claim.names} | {figure.start for figure in claim.figures}
         terms = [term for term in claim.wording.terms if term.start not in facts]
         terms += claim.question.terms
         found = (quote.wording.keys | quote.source.title_keys for quote in self.quotes)
@@ -150,6 +150,9 @@ def _pick_quotes(claim: Claim, sources: Sequence[Source], facts: Facts) -> list[
         term._replace(weight=term.weight * _importance(claim, term, facts))
         for term in claim.wording.terms
     ]
+    # A code in the question says which sentence is meant, even if the answer leaves it out.
+    codes = [range(name.start, name.end) for name in claim.question.names if name.is_code]
+    wanted += [t._replace(weight=1.5) for t in asked if any(t.start in code for code in codes)]
     wanted += [Term("", figure.keys, -1, 6) for figure in facts.operands]
 
     def merit(sentence: Sentence, terms: Sequence[Term]) -> float:

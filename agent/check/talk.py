@@ -70,11 +70,11 @@ _ASSENT = _any_of(r"^\W*(?:sure|of course|certainly|absolutely|ok|okay)\b")
 _DENIAL = _any_of(r"^\W*(?:no|nope|false|incorrect|not|nein|нет)\b", "^不|^否")
 
 _COURTESY = _any_of(
-    r"\b(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|day|night|luck"
-    r"|question)|thanks?"
+    r"\b(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|day|night|luck)|thanks?"
     r"|welcome|bye|goodbye|sorry|apolog\w+|pleasure|glad|happy|sure|certainly|of course|ok|okay"
     r"|great|nice|hope|help|assist\w*|free|please|let me|ask|try|anytime|any time|take care|got it"
-    r"|understood|no problem|no worries|see you|I['’](?:m|ll|d)|I (?:am|can|need|will|\w+ed)"
+    r"|understood|no problem|no worries|see you|good question"
+    r"|I['’](?:m|ll|d)|I (?:am|can|need|will|now|found|\w+ed)"
     r"|you (?:may|might|could)|I (?:answer|search|cite|recommend|suggest)"
     r"|incomplete|partial|cut off|truncated|exhaustive|more (?:matches|results|documents|files)"
     r"|hallo|guten|danke|gerne?|bitte|tschüss|leider|helfe\w*"
@@ -89,12 +89,13 @@ _SMALL_TALK = """
     free try anytime time care understood understand problem worries today meet hear ready able
     citeloop ai citation quote clarify rephrase narrow context knowledge base collection library
     upload index web interested mind think lot bit cheers awesome perfect cool chat talk back
-    check contact recommend suggest share add one dig deeper elaborate expand decline
+    check contact recommend suggest share add one enough thought dig deeper elaborate expand decline
     incomplete partial complete cut truncated limited exhaustive remaining rest
+    gefunden darüber
     hallo guten tag morgen abend danke dank gern gerne geschehen tschüss leider helfen helfe heute
     geht gut привет здравствуйте добрый день утро вечер спасибо пожалуйста извините рад рада помочь
     дела сегодня bonjour salut merci aider puis hola gracias ayudar ayudarte puedo ciao olá
-    好 谢谢 客气 再见 抱歉 帮助 帮 能 需要 高兴 今天 问
+    中 好 谢谢 客气 再见 抱歉 帮助 帮 能 需要 高兴 今天 问
 """
 _CLAUSE = _any_of(r"[,;:!—–，；：！(]| - |\b(?:that|because|since|but|so|dass|что)\b")
 _OFFER = _any_of(
@@ -104,9 +105,15 @@ _OFFER = _any_of(
     r"|assist|search|look|answer)"
     r"|I (?:searched|looked|tried|checked)"
     r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know|feel free|if you"
-    r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)|try|ask)\b"
+    r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)"
+    r"|try|ask|check with|consult)\b"
 )
 _FINITE_VERB = _any_of(r"\b(?:is|are|was|were|has|had|costs?|gets?)\b")
+# Small talk is about the speakers or the answer: "the library is free" only borrows its words.
+_ABOUT_A_THING = _any_of(
+    r"\b(?!(?:there|here|it|that|this|what|how|you|name|list|results?|answer|matches)\b)"
+    r"\w+ (?:is|are|was|were)\b"
+)
 _ASKS_BACK = _any_of(
     r"^\W*(?:(?:sorry|sure|and|or|so|just|to clarify|hello|hi|hey)\W+)*(?:which|what|who"
     r"|when|where|how"
@@ -166,7 +173,9 @@ def is_assent(text: str) -> bool:
 def is_courtesy(text: str, language: Language, names: Set[str]) -> bool:
     """A greeting, thanks, an apology or an offer. `names` are the keys of the asker's names."""
     clauses = [clause for clause in _CLAUSE.split(text) if clause.strip()]
-    if not _COURTESY.search(text) or any(_VERDICT.match(clause) for clause in clauses):
+    if not _COURTESY.search(text) or _ABOUT_A_THING.search(text):
+        return False
+    if any(_VERDICT.match(clause) for clause in clauses):
         return False
     return all(
         not outside(beyond_small_talk(clause, language), names)

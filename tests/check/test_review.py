@@ -89,6 +89,17 @@ async def test_web_evidence_is_marked(check):
     assert [(c.kind, c.source) for c in result.citations] == [("web", "https://tides.example/a")]
 
 
+async def test_a_terse_tool_result_is_read_with_what_the_tool_was_asked(check):
+    async def verdict(argument):
+        ledger = Ledger()
+        ledger.add(source="order_status", kind="tool", text="shipped", query=argument)
+        question, draft = "What is the status of order A-17?", "Order A-17 has shipped [1]."
+        return (await check.review(question, draft, ledger, threshold=0.7)).verdict
+
+    assert await verdict("A-17") == "answered"
+    assert await verdict("B-40") == "rejected"
+
+
 async def test_masked_text_can_be_cited(check):
     ledger = Ledger()
     ledger.add(source="keys.md", text="The deploy key is ████████.")

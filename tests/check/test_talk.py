@@ -41,6 +41,7 @@ async def test_a_question_back_may_offer_names_that_the_search_found(review):
     ("message", "reply"),
     [
         ("hi", "Hello! The capital of Australia is Sydney."),
+        ("hi", "Hello, the library is free today."),
         ("hi", "Hello, refunds take a month."),
         ("hi", "Hi! I can tell you that the office is closed on weekends."),
         ("hi", "I'm happy to say the canteen serves free soup."),
