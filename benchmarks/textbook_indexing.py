@@ -5,6 +5,7 @@ tokens would let the model cut long paragraphs off, and it would embed each file
 """
 
 import json
+import re
 import sys
 import time
 
@@ -19,7 +20,11 @@ from transformers import AutoTokenizer
 def main(folder, chroma_url, model):
     embedding = HuggingFaceEmbedding(model)
     tokenize = AutoTokenizer.from_pretrained(model).tokenize
-    splitter = SentenceSplitter(chunk_size=254, chunk_overlap=0, tokenizer=tokenize)
+    # Its own sentence cutter needs nltk, which refuses the hard links of a uv install.
+    sentences = re.compile(r"(?<=[.!?] )").split
+    splitter = SentenceSplitter(
+        chunk_size=254, chunk_overlap=0, tokenizer=tokenize, chunking_tokenizer_fn=sentences
+    )
     collection = chromadb.HttpClient(chroma_url).create_collection("textbook")
     storage = StorageContext.from_defaults(vector_store=ChromaVectorStore(collection))
     embedding.get_text_embedding_batch(splitter.split_text("Start-up is left out. " * 200))

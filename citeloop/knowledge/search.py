@@ -23,6 +23,8 @@ _FOREIGN_VECTOR_WEIGHT = 0.15
 """What an English embedder's opinion is worth in another language."""
 _CODE_BONUS = 2.0
 """Puts a chunk with the very identifier asked for above every chunk without it."""
+_NEARBY = 2000
+"""Chunks that start within this many characters, about one chunk's length, are neighbours."""
 _BROAD_FILTER = 0.2
 """From this share of the documents on, asking Chroma for more beats sending it the filter."""
 _FOREIGN_SAMPLE = (
@@ -77,13 +79,10 @@ class Search:
 
     def _by_both(self, depth: int) -> Scores:
         by_vector, by_keyword = self._by_vector(depth), self._by_bm25(depth)
-        weight = self._vector_weight()
-        fused = _scaled(by_vector, min(by_vector.values(), default=0), weight)
+        vector_part = _scaled(by_vector, min(by_vector.values(), default=0), self._vector_weight())
         # A short list holds every chunk that matches at all, so the next one scores nothing.
         floor = min(by_keyword.values()) if len(by_keyword) == depth else 0
-        for hit, score in _scaled(by_keyword, floor, 1).items():
-            fused[hit] = fused.get(hit, 0) + score
-        return self._favour_codes(fused, _CODE_BONUS)
+        return self._favour_codes(fuse(vector_part, _scaled(by_keyword, floor, 1)), _CODE_BONUS)
 
     def _by_keyword(self, depth: int) -> Scores:
         scores = self._by_bm25(depth)
@@ -157,6 +156,26 @@ class Search:
             page=page,
             heading=heading,
         )
+
+
+def fuse(*parts: Scores) -> Scores:
+    """Add the parts up. The best chunk of a place also gets half of what a neighbour has more.
+
+    A cut can leave the words of a query in one chunk and its sense in the next. Only the best
+    chunk borrows, or one good place would fill the results with its neighbours.
+    """
+    sums = {hit: sum(part.get(hit, 0) for part in parts) for hit in set().union(*parts)}
+    by_content: dict[int, list[Hit]] = {}
+    for hit in sums:
+        by_content.setdefault(hit.content, []).append(hit)
+    fused = dict(sums)
+    for hits in (hits for hits in by_content.values() if len(hits) > 1):
+        for hit in hits:
+            place = [other for other in hits if abs(other.start - hit.start) <= _NEARBY]
+            if all(sums[other] <= sums[hit] for other in place):
+                pooled = sum(max(part.get(other, 0) for other in place) for part in parts)
+                fused[hit] = (sums[hit] + pooled) / 2
+    return fused
 
 
 def _scaled(scores: Scores, floor: float, weight: float) -> Scores:
