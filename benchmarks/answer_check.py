@@ -190,11 +190,7 @@ def signals_of(sets, scores):
                 found = examine(Reading(question, parse_draft(trial.draft), trial.ledger), score)
             except FaultError:
                 continue
-            if found.quotes:
-                yield (
-                    bearing.read_signals(question, found.quotes, score),
-                    trial.condition == "right",
-                )
+            yield bearing.read_signals(question, found.quotes, score), trial.condition == "right"
 
 
 def fit(rows, kept):

@@ -1,6 +1,7 @@
 """Catches a sentence that repeats its evidence with a "not" put in or taken out."""
 
 import re
+from collections.abc import Sequence
 
 from agent.check.terms import Term, Wording, coverage
 
@@ -40,10 +41,12 @@ def is_negated_at(text: str, offset: int) -> bool:
     return bool(_NEGATION.search(clause) or re.search(r"rather than|instead of", clause))
 
 
-def contradicts(claim: Wording, sentence: Wording) -> bool:
-    if len(claim.terms) < 2 or coverage(claim.terms, sentence.keys) < _SAME_SENTENCE:
+def contradicts(claim: Wording, sentences: Sequence[Wording]) -> bool:
+    """Whether every sentence that the claim repeats says the opposite."""
+    repeated = [s for s in sentences if coverage(claim.terms, s.keys) >= _SAME_SENTENCE]
+    if len(claim.terms) < 2 or not repeated:
         return False
-    return _denies(claim, sentence) or _denies(sentence, claim)
+    return all(_denies(claim, sentence) or _denies(sentence, claim) for sentence in repeated)
 
 
 def _denies(negative: Wording, plain: Wording) -> bool:

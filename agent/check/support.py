@@ -93,18 +93,13 @@ def _find_fault(support: Support) -> str | None:
     if not quotes:
         return "cites evidence that is empty"
     for figure in claim.figures:
-        if figure not in support.facts.computed and (
-            rival := _rival(claim, figure, support.sources)
-        ):
+        rival = _rival(claim, figure, support.sources)
+        if rival and figure not in support.facts.computed:
             return f"has {claim.text[figure.start : figure.end]} where the evidence has {rival}"
-    repeated = [
-        s
-        for s in sentences_of(support.sources)
-        if coverage(claim.wording.terms, s.wording.keys) >= 0.85
-    ]
     # A bare phrase takes its sense from the question: "What is not refunded?" "Late fees."
     is_phrase = not claim.question.is_yes_or_no and is_negated(claim.question.text)
-    if repeated and not is_phrase and all(contradicts(claim.wording, s.wording) for s in repeated):
+    evidence = [sentence.wording for sentence in sentences_of(support.sources)]
+    if not is_phrase and contradicts(claim.wording, evidence):
         return "says the opposite of the evidence"
     return None
 
