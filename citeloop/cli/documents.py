@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
@@ -15,7 +16,7 @@ from citeloop.cli.traces import follow_own
 from citeloop.client import Client
 from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.folder import read_regular_file, require_folder
-from citeloop.schemas import SearchMode
+from citeloop.schemas import IndexJob, SearchMode
 
 
 @click.command()
@@ -57,27 +58,32 @@ def index(rebuild: bool, watch: bool, paths: list[str] | None, as_json: bool) ->
     if watch:
         require_folder(settings.data)
     with connect(settings, {"worker-ingest"}) as client:
-        if watch:
-            _watch(client, settings.data, rebuild, paths, as_json)
-        else:
-            job = follow_own(client, client.index(rebuild, paths, wait=False))
+        job = first = follow_own(client, client.index(rebuild, paths, wait=False))
+        if not watch:
             sys.exit(show_job(client, job, as_json))
+        # With --json, the one value is the last job that changed something.
+        with contextlib.suppress(KeyboardInterrupt):
+            for job in _watch(client, first, settings.data, paths):
+                if not as_json:
+                    show_job(client, job, as_json)
+        if as_json:
+            print_json(job)
 
 
 def _watch(
-    client: Client, folder: Path, rebuild: bool, paths: list[str] | None, as_json: bool
-) -> None:
-    from citeloop.stack.watcher import changes
+    client: Client, first: IndexJob, folder: Path, paths: list[str] | None
+) -> Iterator[IndexJob]:
+    """The first job, and then each that has news."""
+    from citeloop.stack.watcher import keep_in_step
 
-    job = None
-    with contextlib.suppress(KeyboardInterrupt):
-        for _ in changes(folder):
-            job = follow_own(client, client.index(rebuild and not job, paths, wait=False))
-            if not as_json:
-                show_job(client, job, as_json)
-            print_note(f"Watching {folder}")
-    if as_json and job:
-        print_json(job)
+    yield first
+    print_note(f"Watching {folder}. Ctrl-C stops it.")
+    problems = first.result and (first.result.skipped, first.result.failed)
+    for job in keep_in_step(client, folder, paths):
+        result = job.result
+        before, problems = problems, result and (result.skipped, result.failed)
+        if not result or result.added or result.updated or result.removed or problems != before:
+            yield job
 
 
 @click.command()

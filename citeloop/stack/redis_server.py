@@ -1,13 +1,10 @@
 """Finds or installs a Redis server, and configures it to keep every accepted job."""
 
-import asyncio
 import json
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
-from citeloop.errors import UnavailableError
+from citeloop.conda import install_once
 from citeloop.progress import LOG_REPORTER, Reporter
 
 _PACKAGE = "valkey-server"
@@ -17,16 +14,13 @@ def find_redis(cache: Path, reporter: Reporter = LOG_REPORTER, path: str | None 
     """The server on `path` or the PATH, or else conda-forge's Valkey, installed into the cache."""
     if found := shutil.which("redis-server", path=path) or shutil.which(_PACKAGE, path=path):
         return Path(found)
-    prefix = cache / "valkey"
-    # A conda prefix cannot be renamed into place, so a marker says that it is whole.
-    marker = prefix / ".complete"
-    if not marker.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / "valkey.lock"):
-            if not marker.exists():
-                shutil.rmtree(prefix, ignore_errors=True)
-                _install(prefix, reporter)
-                marker.touch()
+    prefix = install_once(
+        f"{_PACKAGE} >=8,<10",
+        cache / "valkey",
+        reporter,
+        what="a Redis server",
+        remedy="install redis-server, or set CITELOOP_REDIS_URL",
+    )
     return prefix / "bin" / _PACKAGE
 
 
@@ -44,25 +38,3 @@ def redis_command(program: Path, folder: Path, port: int, password: str) -> list
         errors="surrogateescape",
     )
     return [str(program), str(configuration)]
-
-
-def _install(prefix: Path, reporter: Reporter) -> None:
-    from rattler import VirtualPackage, install, solve
-
-    async def download() -> None:
-        records = await solve(
-            ["conda-forge"], [f"{_PACKAGE} >=8,<10"], virtual_packages=VirtualPackage.detect()
-        )
-        size = sum(record.size or 0 for record in records)
-        reporter.say(f"Downloading Valkey, a Redis server ({size / 1e6:.0f} MB)")
-        await install(records, prefix, cache_dir=prefix.with_name("conda"), show_progress=False)
-
-    reporter.say("No Redis server is on the PATH: looking up conda-forge's Valkey")
-    try:
-        asyncio.run(download())
-    except Exception as error:  # rattler's errors share no base class
-        raise UnavailableError(
-            f"Could not install a Redis server into {prefix} ({error}). Check the network and the "
-            "free disk space and try again, or install redis-server, or set CITELOOP_REDIS_URL.",
-            code="download_failed",
-        ) from error

@@ -8,6 +8,7 @@ import psutil
 
 from citeloop import NotFoundError
 from tests.acceptance.conftest import QUESTION
+from tests.command import finish
 from tests.processes import wait_until
 from tests.standins import call, cite, fail, say
 
@@ -81,6 +82,17 @@ def test_the_index_follows_the_folder_and_an_old_citation_says_so(stack, model, 
 
     (stack.data / "boat.md").unlink()
     wait_until(lambda: not is_indexed(client, "boat.md"))
+
+
+def test_index_watch_reports_each_change_until_ctrl_c(stack):
+    stack.write("watched/first.md", "The tide table hangs by the door.")
+    watching = stack.start("index", "--watch", "--path", "watched")
+    assert watching.stdout.readline().startswith("Indexed: ")
+    (stack.data / "watched/torn.docx").write_bytes(b"PK\x03\x04" + bytes(range(256)))
+    assert any("failed: watched/torn.docx" in line for line in watching.stdout)
+    (stack.data / "watched/torn.docx").unlink()
+    watching.send_signal(signal.SIGINT)
+    finish(watching)
 
 
 def test_index_lists_a_failed_file_and_exits_with_1(stack):
