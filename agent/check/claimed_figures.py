@@ -62,7 +62,12 @@ def find_operands(
         ]
     ]
     wanted = [*claim.wording.terms, *question.terms]
-    at_hand = [s for s in closest if overlap(wanted, s.wording.keys)] or closest
+    at_hand = [
+        sentence
+        for sentence in closest
+        if overlap(wanted, sentence.wording.keys)
+        or any(other.unit == figure.unit != "" for other in sentence.wording.figures)
+    ] or closest
     quoted = [other for s in at_hand for other in s.wording.figures if not other.doubtful]
     if original := restate(figure, claim.text, quoted):
         return [original]

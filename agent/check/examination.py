@@ -93,6 +93,8 @@ def _by_likeness(claim: Claim, sources: Sequence[Source]) -> list[Source]:
 def _measure_bearing(reading: Reading, findings: Findings, score: Scorer) -> None:
     question, quotes = reading.question, findings.quotes
     findings.bearing = measure(question, quotes, score)
+    if any(len(support.facts.operands) > 1 for support in findings.supports.values()):
+        findings.bearing = max(findings.bearing, measure(question.without_measure, quotes, score))
     if findings.bearing > _STANDS_ALONE:
         return
     support = next(iter(findings.supports.values()))

@@ -14,6 +14,13 @@ from agent.check.terms import Term, analyse, overlap
 
 _FOCUS = re.compile(r"(?:what|who)(?:['’]s| is| was) the (\w+) of (?:the )?[A-Z]", re.IGNORECASE)
 _OF_A_NAME = r"\b({}) of (?:the )?([A-Z]\w+)"
+# A question for a measure, and what evidence that gives one would have.
+_DIMENSIONS = {
+    "how heavy|weigh": r"weigh|heav|mass|kilo|gram|\bton|pound|ounce|\d ?(?:[km]?g|t|lbs?|oz)\b",
+    "how (?:tall|far|deep|wide)|height": r"height|met(?:re|er)|mile|f[eo]{2}t|inch|yard|stor"
+    r"|minute|hour|\d ?(?:[kcm]?m|ft|in)\b",
+    "how (?:hot|cold|warm)|temperature": r"temperature|degree|°|celsius|fahrenheit|kelvin",
+}
 # In a longer question, one odd word is more often a description than a distinction.
 _SHORT_QUESTION = 5
 
@@ -23,7 +30,9 @@ def asks_about_something_else(question: Question, passage: str, keys: Set[str]) 
     if _has_other_identifier(question, passage, keys) or _has_one_of_two(question, keys):
         return True
     return len(question.terms) <= _SHORT_QUESTION and (
-        _has_other_qualifier(question, passage, keys) or _has_other_owner(question, passage)
+        _lacks_dimension(question, passage)
+        or _has_other_qualifier(question, passage, keys)
+        or _has_other_owner(question, passage)
     )
 
 
@@ -49,6 +58,15 @@ def _has_other_identifier(question: Question, passage: str, keys: Set[str]) -> b
         return False
     is_short = len(question.terms) <= _SHORT_QUESTION
     return any(is_short or year.unit == other.unit != "" for year in asked for other in given)
+
+
+def _lacks_dimension(question: Question, passage: str) -> bool:
+    """Asked how heavy a pump is, it has litres a minute."""
+    return any(
+        re.search(rf"\b(?:{asked})", question.text, re.IGNORECASE)
+        and not re.search(given, passage, re.IGNORECASE)
+        for asked, given in _DIMENSIONS.items()
+    )
 
 
 def _has_one_of_two(question: Question, keys: Set[str]) -> bool:

@@ -56,6 +56,9 @@ _GOES_WITHOUT_SAYING = re.compile(
     r"|(?<=\w )(?=polic(?:y|ies)\W*$|rules?\W*$|\w+er than)"
     r"|\b(?:people|employees|staff) (?=work\b)|(?<=money )(?=back)|\b(?=money back))"
 )
+_MEASURE = re.compile(
+    r"\b(?:combined|total|average|overall|difference in|sum of the) [a-z]+ (?=of|between|for)"
+)
 _SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
 _LEANS_ON_THREAD = re.compile(
     r"^\W*(?:and|but|also|so|then|what about|how about|und|а|и)\b"
@@ -162,6 +165,11 @@ class Question:
             if part != self.text.strip()
         ]
         return [part for part in parts if len(part.subject) > 1][:_MOST_PARTS]
+
+    @property
+    def without_measure(self) -> "Question":
+        """Asked for the "combined flow" of two pumps, evidence has litres and may not say flow."""
+        return Question(_MEASURE.sub("total ", self.text), self.language, self.earlier)
 
     @property
     def standalone_forms(self) -> list["Question"]:

@@ -107,6 +107,7 @@ async def test_a_claim_that_the_evidence_does_not_make_is_rejected(review, quest
         ("What is the capital of Brindle?", "Wick [wick]."),
         ("How much does part TS-520 cost?", "249.50 [parts]."),
         ("What was the revenue in 2019?", "4,380,000 euros [revenue]."),
+        ("How heavy is the tide sensor?", "The tide sensor costs 249.50 [parts]."),
         ("What is the parking fee?", "It is €45 a day [travel]."),
         ("Who is the company's auditor?", "Ingrid Valtorp [valtorp]."),
         ("Are dogs allowed in the office?", "Yes [remote]."),

@@ -94,6 +94,7 @@ FIGURES = [
         "How much bigger is Heron's budget than Osprey's?",
         "Heron's budget is $400,000 higher, which is 50% more [heron][osprey].",
     ),
+    ("What is the combined funding of both projects?", "$2,000,000 in all [heron][osprey]."),
     ("How long did Project Heron last?", "It lasted 45 days [heron]."),
     ("How old was Ingrid Valtorp when she joined?", "She was 28 years old [valtorp]."),
     ("What is the meal allowance for 3 days?", "At €45 a day, 3 days come to €135 [travel]."),
