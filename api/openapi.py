@@ -15,6 +15,10 @@ def _content(media_type: str, model: str) -> dict[str, Any]:
 
 
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
+    400: {
+        "description": "Unreadable. The HTTP parser refuses an overlong URL in plain text.",
+        "content": _content(MEDIA_TYPE, "Problem") | {"text/plain": {}},
+    },
     "4XX": {"description": "The request was refused.", "content": _content(MEDIA_TYPE, "Problem")},
     "5XX": {"description": "The service failed.", "content": _content(MEDIA_TYPE, "Problem")},
 }

@@ -61,7 +61,7 @@ class ThreadedApi:
         return connect(f"ws://127.0.0.1:{self.port}{path}", proxy=None, **options)
 
     def hang_up_after(self, method, path, body=None):
-        """Sends a request, and hangs up without reading the reply when the block ends."""
+        """Sends a request, and hangs up when the block ends."""
         connection = HTTPConnection("127.0.0.1", self.port)
         connection.request(method, path, json.dumps(body), {"Content-Type": "application/json"})
         return closing(connection)

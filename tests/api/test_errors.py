@@ -68,6 +68,15 @@ def test_routing_errors_are_problems_too(api):
     assert problem(api.http.delete("/v1/memories/")) == (404, "not_found")
 
 
+def test_the_parsers_refusal_of_an_overlong_url_is_documented(idle_api):
+    with idle_api.hang_up_after("GET", f"/v1/queries?cursor={'x' * 70_000}") as connection:
+        response = connection.getresponse()
+    paths = idle_api.http.get("/openapi.json").json()["paths"]
+    documented = paths["/v1/queries"]["get"]["responses"][str(response.status)]["content"]
+
+    assert response.headers.get_content_type() in documented
+
+
 def test_a_bad_parameter_refuses_the_websocket_handshake(api):
     with pytest.raises(InvalidStatus) as refusal:
         api.trace("/v1/queries/any", after=-1)
