@@ -43,7 +43,8 @@ def evaluate(
     answers = answers and cases[0].answers is not None
     parts = {"chroma", "model"} if answers else {"chroma"}
     with stack.hold(settings, parts, reporter=reporter) as settings:
-        for problem in sync_folder(settings, reporter=reporter).failed:
+        synced = sync_folder(settings, reporter=reporter)
+        for problem in synced.failed + synced.skipped:
             reporter.say(f"{problem.path} is left out. {problem.reason}")
         knowledge = KnowledgeBase(settings)
         return Evaluation(

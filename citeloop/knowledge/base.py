@@ -74,7 +74,7 @@ class KnowledgeBase:
         query = query.encode(errors="replace").decode()
         vectors = partial(self.store.vectors, query=query_vectors)
         search = Search(vectors, snapshot, view, self.embedder, query, paths)
-        return SearchResults(results=search.passages(mode, k), index=snapshot.state)
+        return SearchResults(results=search.passages(mode, k), index=view.state_of(snapshot))
 
     def grep(
         self, pattern: str, paths: Sequence[str] | None = None, offset: int = 0, limit: int = 20
@@ -85,7 +85,7 @@ class KnowledgeBase:
         _require_at_least(0, offset=offset)
         _require_at_least(1, limit=limit)
         snapshot, view = self._open()[1].latest()
-        return grep(view, pattern, paths, offset, limit, snapshot.state)
+        return grep(view, pattern, paths, offset, limit, view.state_of(snapshot))
 
     def read(
         self, path: str, offset: int = 0, length: int = 8000, page: int | None = None

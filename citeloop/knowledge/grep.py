@@ -3,9 +3,10 @@
 import re
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from mmap import mmap
 from typing import Any
 
 import re2
@@ -26,6 +27,9 @@ _LONGEST_MATCH = 600
 _SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]", re.DOTALL)
 _WORD_CHARACTERS = r"\pL\pM\pN_"
+_WORD_START, _WORD_END = f"(?:^|[^{_WORD_CHARACTERS}])", f"(?:[^{_WORD_CHARACTERS}]|$)"
+_OPENS = re.compile(r"(?:^|(?<!\\)\|)(?:\((?:\?\w*[:)])?)*$")
+_CLOSES = re.compile(r"\)*(?:\||$)")
 
 
 @dataclass
@@ -90,6 +94,11 @@ def _for_every_script(pattern: str) -> str:
     def widen(found: re.Match[str]) -> str:
         token = found[0]
         if token == r"\b":
+            # At an end of the pattern, or of an alternative, it can be a character instead.
+            if _OPENS.search(pattern, 0, found.start()):
+                return _WORD_START
+            if _CLOSES.match(pattern, found.end()):
+                return _WORD_END
             beside = pattern[max(found.start() - 1, 0) : found.end() + 1]
             return token if beside.isascii() else ""
         if token.startswith("["):
@@ -103,10 +112,9 @@ def _find(pack: TextPack, selection: Selection, regex: Any) -> _Found:
     found, count = _Found(), 0
     deadline = time.monotonic() + MOST_SECONDS
     for block in pack.blocks(selection):
-        for match in regex.finditer(pack.data, *block):
+        for start, end in _spans(regex, pack.data, *block):
             if count == MOST_MATCHES or time.monotonic() > deadline:
                 return _Found(found.spans, complete=False)
-            start, end = match.span()
             key = pack.key_at(start)
             if start < end <= pack.slots[key].text_end:
                 found.spans.setdefault(key, []).append((start, end))
@@ -115,6 +123,17 @@ def _find(pack: TextPack, selection: Selection, regex: Any) -> _Found:
         if time.monotonic() > deadline:
             return _Found(found.spans, complete=False)
     return found
+
+
+def _spans(regex: Any, data: mmap | bytes, at: int, stop: int) -> Iterator[tuple[int, int]]:
+    """The character that ended one word may be the one that starts the next."""
+    shares_gaps = _WORD_END.encode() in regex.pattern
+    while at <= stop and (match := regex.search(data, at, stop)):
+        start, end = match.span()
+        yield start, end
+        last = data[max(start, end - 4) : end].decode(errors="ignore")[-1:] if shares_gaps else ""
+        gap = 0 if last.isalnum() or last == "_" else len(last.encode())
+        at = max(end - gap, start + 1)
 
 
 def _match(view: View, path: str, key: int, span: tuple[int, int]) -> Match:

@@ -51,6 +51,11 @@ def _readable(view: View, path: str) -> Text:
     entry = view.files.entries[path]
     if entry.text and entry.text.key in view.pack.slots:
         return entry.text
+    if entry.text:
+        raise NotFoundError(
+            f"Chroma has lost the text of {path!r}. Run `citeloop index --rebuild`.",
+            code="index_damaged",
+        )
     if entry.problem:
         raise NotFoundError(f"{path!r} has no text. {entry.problem.reason}", code="no_text")
     raise NotFoundError(

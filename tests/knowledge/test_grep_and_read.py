@@ -11,6 +11,7 @@ FILES = {
     "needles/a.txt": "needle, needle\n" * 15,
     "needles/b.txt": "needle\n" * 15,
     "long.txt": "alpha " * 60 + "OMEGA" + " beta" * 60,
+    "words.txt": "кот кот—кот который скот\nüber Maß darüber Ma новость",
     "many.txt": "a" * 2000,
     "manual.pdf": pdf(["Start the engine.", "", "Grease the propeller."]),
 }
@@ -48,6 +49,21 @@ def test_a_pattern_that_fails_or_finds_nothing_is_tried_as_text(knowledge, patte
 def test_case_words_and_anchors_work_in_any_script(knowledge, pattern):
     found = knowledge.grep(pattern)
     assert (found.total_matches, found.literal) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "count"),
+    [
+        (r"\bкот\b", 3),
+        (r"(?i)\b(кот|который)\b", 4),
+        (r"(\büber\b)|\bMa\b", 2),
+        (r"\b\w+ость\b", 1),
+        (r"кот\w*\b", 5),
+        (r"\bneedle\b, \bneedle", 15),
+    ],
+)
+def test_word_boundaries_hold_in_any_script(knowledge, pattern, count):
+    assert knowledge.grep(pattern).total_matches == count
 
 
 def test_matches_come_in_pages_with_their_totals(knowledge):

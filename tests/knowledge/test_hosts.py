@@ -9,8 +9,9 @@ import sys
 import httpx
 import psutil
 import pytest
+from filelock import FileLock
 
-from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.errors import ConfigurationError, NotFoundError, UnavailableError
 
 FILES = {"tide.txt": "The tide turns at six.", "wind.txt": "The wind drops at dusk."}
 
@@ -84,6 +85,27 @@ def test_a_running_reader_follows_a_chroma_that_was_wiped(library):
     assert library.found("tide") == []
     library.sync()
     assert library.found("tide", k=1) == ["tide.txt"]
+    assert len(cached(library, "*/*.texts")) == 1
+
+
+def test_text_that_chroma_lost_is_counted_as_missing(library):
+    library.sync(FILES)
+    store = library.knowledge.store
+    text = store.catalogue.latest().files.texts["tide.txt"]
+    store.texts(text.space).delete([text.key])
+    index = library.knowledge.search("tide").index
+    assert (index.ready, index.skipped) == (1, 1)
+    with pytest.raises(NotFoundError, match="index --rebuild"):
+        library.knowledge.read("tide.txt")
+
+
+def test_a_cache_that_stays_locked_is_an_error_and_not_a_hang(library, monkeypatch):
+    monkeypatch.setattr("citeloop.knowledge.mirror.updates.LOCK_PATIENCE", 0.1)
+    library.found("tide")
+    library.sync(FILES)
+    [folder] = cached(library, "*/chunks")
+    with FileLock(f"{folder.parent}.lock"), pytest.raises(UnavailableError, match="locked"):
+        library.found("tide")
 
 
 def test_an_index_from_a_later_version_is_refused(library, monkeypatch):

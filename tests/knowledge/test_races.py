@@ -11,6 +11,7 @@ from citeloop.errors import UnavailableError
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry
 from citeloop.knowledge.store.shelf import Shelf
+from citeloop.knowledge.store.vectors import Vectors
 from citeloop.knowledge.sync import Watcher
 from citeloop.knowledge.sync.plan import Planner
 from citeloop.schemas import IndexRequest, IndexResult
@@ -119,6 +120,23 @@ def test_a_sweep_that_died_holds_syncs_up_only_for_a_while(library, monkeypatch)
     catalogue = library.knowledge.store.catalogue
     catalogue.commit(lambda now: Change(header=replace(now.header, sweeps=1, sweeping="dead")))
     assert library.sync({"a.txt": "The tide turns."}).added == 1
+
+
+def test_a_sweep_that_wakes_up_late_has_its_damage_mended(library, monkeypatch):
+    def freeze_then_delete(vectors, keys):
+        monkeypatch.setattr(Vectors, "delete", delete)
+        library.sync({"a.txt": "The tide turns."})
+        delete(vectors, keys)
+
+    library.sync({"a.txt": "The tide turns.", "b.txt": "Another."})
+    (library.folder / "a.txt").unlink()
+    delete = Vectors.delete
+    monkeypatch.setattr(Vectors, "delete", freeze_then_delete)
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_PATIENCE", 0.1)
+    library.with_settings(index_grace=0).sync()
+    assert library.states()["a.txt"] == "pending"
+    assert library.sync().chunks_embedded == 1
+    library.assert_equals_a_fresh_index()
 
 
 def test_no_commit_is_lost_among_writers_that_race(library, monkeypatch):

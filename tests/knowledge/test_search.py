@@ -18,6 +18,8 @@ INVOICES = {
 FILES = INVOICES | {
     "people/handbook.md": "# Handbook\n\n## Leave\n\nEmployees get 27 days of vacation. 😀\n\n"
     "## Bicycles\n\nThe shed is locked at night.",
+    "scans.txt": "Filed under scans/INV-2024-999.pdf, with many other papers of that busy week.",
+    "near.txt": "INV 999 of 2024.",
     "people-old.txt": "Staff used to get 20 days of vacation.",
     "cafe\u0301/menu.txt": "The café serves soup.",
     "manual.pdf": pdf(["Start the engine.", "Grease the propeller."]),
@@ -81,6 +83,7 @@ def test_results_come_best_first_and_k_of_them(library):
         ("假期", "zh/假期.txt"),
         ("仓库几点关门？", "zh/仓库.txt"),
         ("Was inv-2024-117 paid?", "invoices/117.txt"),
+        ("INV-2024-999", "scans.txt"),
         ("ＩＮＶ－２０２４－１２１", "invoices/121.txt"),
     ],
 )

@@ -1,5 +1,6 @@
 """The index follows the folder, and does no work twice."""
 
+import errno
 import os
 import shutil
 
@@ -182,18 +183,46 @@ def test_a_share_that_is_unmounted_in_mid_sync_erases_nothing(library, indexer):
     assert library.matched("ferry") == ["handbook.md"]
 
 
-def test_a_subfolder_that_cannot_be_entered_is_reported_and_kept(library, monkeypatch):
+def cut_off(monkeypatch, folder, code):
+    """Makes everything under `folder` fail to open. Permissions would not hold root back."""
+    for name, real in (("scandir", os.scandir), ("open", os.open)):
+
+        def guarded(path, *arguments, real=real, **options):
+            if str(path).startswith(str(folder)):
+                raise OSError(code, os.strerror(code))
+            return real(path, *arguments, **options)
+
+        monkeypatch.setattr(os, name, guarded)
+
+
+def test_a_share_that_goes_stale_in_mid_rebuild_erases_nothing(library, indexer, monkeypatch):
+    library.sync({"share/handbook.md": HANDBOOK})
+    [batch] = plan(indexer, rebuild=True).batches
+    cut_off(monkeypatch, library.folder / "share", errno.ESTALE)
+    with pytest.raises(ConfigurationError, match="Cannot open"):
+        indexer.run(batch, Watcher())
+    assert library.matched("ferry") == ["share/handbook.md"]
+
+
+def test_a_subfolder_that_cannot_be_entered_is_reported_and_kept(library, indexer, monkeypatch):
     library.sync({"locked/a.txt": "Inside.", "open.txt": "Outside."})
-    scandir = os.scandir
-
-    def refuse(path):
-        if str(path).endswith("locked"):
-            raise PermissionError(13, "Permission denied")
-        return scandir(path)
-
-    monkeypatch.setattr(os, "scandir", refuse)
+    plan(indexer, rebuild=True)
+    cut_off(monkeypatch, library.folder / "locked", errno.EACCES)
     assert [problem.path for problem in library.sync().failed] == ["locked"]
     assert library.matched("inside") == ["locked/a.txt"]
+
+
+def test_a_file_that_cannot_be_opened_is_tried_by_every_sync(library, monkeypatch):
+    library.write({"a.txt": "Inside."})
+    with monkeypatch.context() as denied:
+        cut_off(denied, library.folder / "a.txt", errno.EACCES)
+        assert "Permission denied" in library.sync().failed[0].reason
+    assert library.sync().added == 1
+
+
+def test_a_text_too_long_to_chunk_is_refused(make_library):
+    [failed] = make_library(parse_memory_mb=256).sync({"a.txt": "word " * 1_700_000}).failed
+    assert "over 8,388,608 characters" in failed.reason
 
 
 def test_finished_files_are_searchable_while_others_are_pending(library, indexer):

@@ -19,6 +19,7 @@ from citeloop.knowledge.mirror.languages import (
 _LETTER = rf"(?:[^\W_{UNSPACED_LETTERS}]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
 _JOINT = re.compile(r"[-‐–_./]")
 _TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_LETTER}+(?:{_JOINT.pattern}{_LETTER}+)*")
+_AROUND_A_CODE = re.compile(r"/|\.[a-z]{2,4}$")
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _LONGEST_TERM = 64
@@ -66,7 +67,9 @@ def _terms(token: str, language: str) -> str:
     words = _JOINT.split(token)
     terms = [_stem(word[:_LONGEST_TERM], language) for word in words]
     if len(words) > 1 and any(map(str.isdigit, token)):
-        terms.append(_joined(token))
+        # A code also stands in a path, a file's name or a list: scans/INV-2024-117.pdf.
+        wholes = dict.fromkeys([token, *_AROUND_A_CODE.split(token)])
+        terms += [_joined(whole) for whole in wholes if _JOINT.search(whole)]
     return " ".join(terms)
 
 

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from citeloop.errors import UnavailableError
@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 FORMAT = 1
 """In the folder's name. Raise it when the files, or the terms of a text, change."""
+
+LOCK_PATIENCE = 120.0
 
 
 class _Contents(BaseModel):
@@ -50,27 +52,35 @@ class Mirror:
         known = self._latest
         if known and known[1].files is snapshot.files:
             return snapshot, known[1]
-        with self._lock:
+        if not self._lock.acquire(timeout=LOCK_PATIENCE):
+            raise self._busy()
+        try:
             # A view that another thread made meanwhile is newer than this call.
             if self._latest is known or not self._covers(snapshot):
                 self._latest = self._catch_up()
             assert self._latest is not None
             return self._latest
+        finally:
+            self._lock.release()
 
     def _covers(self, snapshot: Snapshot) -> bool:
         return self._latest is not None and self._latest[0].generation >= snapshot.generation
 
     def _catch_up(self) -> tuple[Snapshot, View]:
-        folder = self._root / f"{self._name}-{self._store.catalogue.identity}-v{FORMAT}"
+        folder = self._root / f"{self._name}.{self._store.catalogue.identity}.v{FORMAT}"
         try:
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(f"{folder}.lock"):
+            with FileLock(f"{folder}.lock", timeout=LOCK_PATIENCE):
+                if not folder.exists():
+                    self._remove_others()
                 try:
                     return self._update(folder)
                 except (OSError, ValueError) as error:  # tantivy raises ValueError for everything.
                     logger.warning("The search cache is damaged (%s). Building it again.", error)
                     (folder / "contents.json").unlink(missing_ok=True)
                     return self._update(folder)
+        except Timeout:
+            raise self._busy() from None
         except (OSError, ValueError) as error:
             raise UnavailableError(
                 f"Cannot write the search cache in {self._root} ({error}). "
@@ -78,12 +88,26 @@ class Mirror:
                 code="cache_unwritable",
             ) from error
 
+    def _remove_others(self) -> None:
+        """Those of a store that was erased, or of another format, still hold the documents."""
+        for other in filter(Path.is_dir, self._root.glob(f"{self._name}.*")):
+            with contextlib.suppress(Timeout), FileLock(f"{other}.lock", timeout=0):
+                shutil.rmtree(other, ignore_errors=True)
+
+    def _busy(self) -> UnavailableError:
+        return UnavailableError(
+            f"The search cache in {self._root} has been locked for {LOCK_PATIENCE:g} s. Wait if "
+            "the index is large. Otherwise, end the stopped process that holds its .lock file.",
+            code="cache_busy",
+            retry_after=5,
+        )
+
     def _update(self, folder: Path) -> tuple[Snapshot, View]:
         # Read under the lock, or an older catalogue could undo another process's work.
         snapshot = self._store.catalogue.latest()
         while True:
             view = _Folder(folder).update(snapshot.files, self._store)
-            lost = len(view.spaces) - len(view.pack.slots)
+            lost = view.lost
             # A sweep can overtake a slow update. Then the newer catalogue no longer wants it.
             if lost and (newer := self._store.catalogue.latest()).files is not snapshot.files:
                 snapshot = newer

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from citeloop.knowledge.mirror.chunk_index import ChunkIndex
 from citeloop.knowledge.mirror.text_pack import TextPack
-from citeloop.knowledge.store.records import Files
+from citeloop.knowledge.store.records import Files, Snapshot
+from citeloop.schemas import IndexState
 
 Selection = dict[int, list[str]]
 """The paths that have each content. Copies of a file share one."""
@@ -21,6 +22,17 @@ class View:
 
     def select(self, paths: Sequence[str] | None) -> Selection:
         return self._everything if paths is None else self._select(paths)
+
+    def state_of(self, snapshot: Snapshot) -> IndexState:
+        """A document whose text Chroma has lost cannot be searched, whatever its entry says."""
+        state = snapshot.state
+        state.ready -= self.lost
+        state.skipped += self.lost
+        return state
+
+    @cached_property
+    def lost(self) -> int:
+        return sum(text.key not in self.pack.slots for text in self.files.texts.values())
 
     @cached_property
     def spaces(self) -> dict[int, str]:

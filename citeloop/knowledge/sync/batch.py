@@ -16,7 +16,7 @@ from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.chunks import Chunk, split
 from citeloop.knowledge.encoders import Embedder
 from citeloop.knowledge.extraction import Extraction
-from citeloop.knowledge.folder import read_file
+from citeloop.knowledge.folder import read_file, require_folder
 from citeloop.knowledge.reader_process import ReaderProcess
 from citeloop.knowledge.store.chroma import MissingCollectionError
 from citeloop.knowledge.store.contents import Content, StoredChunk
@@ -28,10 +28,13 @@ from citeloop.knowledge.sync.problems import list_problems, problem_from
 from citeloop.knowledge.sync.work import Batch, Watcher, recipe_for
 from citeloop.schemas import IndexResult
 from citeloop.settings import Settings
+from citeloop.settings.reading import MEGABYTE
 
 _CHUNKS_PER_COMMIT = 512
 _CHUNKS_PER_WRITE = 128
 _SECONDS_PER_COMMIT = 2.0
+_BYTES_PER_CHARACTER = 32
+"""A generous guess at the memory that chunking and storing a text takes."""
 _SECOND_NS = 10**9
 
 
@@ -61,7 +64,6 @@ class BatchRun:
         self._staged = _Staged()
         self._left = dict.fromkeys(file.path for file in batch.files)
         self._embedded = 0
-        self._mounted = False
 
     def run(self) -> IndexResult:
         """A file that changed hands under a pass, or that a sweep overtook, gets another."""
@@ -127,11 +129,11 @@ class BatchRun:
             _outwait_timestamp(entry.stamp)
             return read_file(self._settings.data, path, self._settings)
         except FileNotFoundError:
-            if not self._mounted:
-                require_mounted(self._settings.data)
-                self._mounted = True
             self._staged.entries[path] = None
         except UnreadableFileError as error:
+            if error.code == "not_accessible":
+                # A share that has dropped is no fault of its files, whose text must stay.
+                require_folder((self._settings.data / path).parent)
             self._refuse(path, error)
         return None
 
@@ -146,7 +148,9 @@ class BatchRun:
             self._watcher.working(self._done, path, f"page {page:,} of {pages:,}")
 
         try:
-            return self._reader.extract(data, PurePosixPath(path).name, on_page)
+            extraction = self._reader.extract(data, PurePosixPath(path).name, on_page)
+            _require_room(extraction, self._settings)
+            return extraction
         except UnreadableFileError as error:
             self._refuse(path, error)
             return None
@@ -180,6 +184,8 @@ class BatchRun:
         staged, self._staged = self._staged, _Staged()
         if not staged.entries:
             return
+        if None in staged.entries.values():
+            require_mounted(self._settings.data)
         last = next(reversed(staged.entries))
         self._embed(staged.texts, partial(self._watcher.working, self._done, last))
         self._store.texts(self._space).put(staged.contents)
@@ -240,6 +246,16 @@ def _describe(space: str, key: int, extraction: Extraction) -> Text:
         pages=extraction.pages,
         warnings=tuple(extraction.warnings),
     )
+
+
+def _require_room(extraction: Extraction, settings: Settings) -> None:
+    """Chunking runs in the worker, where no limit of the reader's process holds it."""
+    most = settings.parse_memory_mb * MEGABYTE // _BYTES_PER_CHARACTER
+    if len(extraction.text) > most:
+        raise UnreadableFileError(
+            f"Its text is over {most:,} characters. Split it, or raise CITELOOP_PARSE_MEMORY_MB.",
+            code="too_large",
+        )
 
 
 def _outwait_timestamp(stamp: str) -> None:

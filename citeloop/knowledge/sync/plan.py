@@ -31,6 +31,8 @@ class Planner:
         self._seen = store.catalogue.latest()
         self._scope = self._seen.files.paths.select(self._paths)
         self._found = self._scan()
+        places = [problem.path for problem in self._found.problems]
+        self._out_of_reach = set(self._seen.files.paths.select(places))
         self._gone = self._missing_from_folder()
         if self._gone and not self._found.files:
             require_mounted(settings.data)
@@ -57,7 +59,7 @@ class Planner:
             ],
         )
         list_problems(settled, result)
-        pending = {path: entry for path, entry in mine.items() if entry.pending}
+        pending = {p: e for p, e in mine.items() if e.pending and p not in self._out_of_reach}
         force = self._rebuild and self._paths is not None
         groups = _batches(pending, self._seen.files.texts)
         batches = [Batch(files=files, total=len(pending), force=force) for files in groups]
@@ -81,9 +83,7 @@ class Planner:
         return all(within(path, [UPLOADS]) for path in self._paths)
 
     def _missing_from_folder(self) -> list[str]:
-        kept = {file.path for file in self._found.files}
-        if self._found.problems:
-            kept.update(self._seen.files.paths.select(p.path for p in self._found.problems))
+        kept = {file.path for file in self._found.files} | self._out_of_reach
         entries = self._seen.files.entries
         return [path for path in self._scope if path not in kept and entries[path].upload is None]
 

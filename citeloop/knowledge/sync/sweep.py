@@ -71,12 +71,18 @@ class _Sweep:
     def run(self, steps: list[Step], cutoff: float, dropped: set[str]) -> None:
         if not self._is_ours(self._catalogue.commit(self._begin)):
             return
-        for step in steps:
-            if not self._may_go_on(self._catalogue.commit(self._renew)):
+        finished = False
+        try:
+            finished = all(map(self._take, steps))
+        finally:
+            if not finished:
                 cutoff, dropped = self._seen.header.swept_until, set()
-                break
+            self._catalogue.commit(partial(self._end, cutoff, dropped))
+
+    def _take(self, step: Step) -> bool:
+        if going_on := self._may_go_on(self._catalogue.commit(self._renew)):
             step()
-        self._catalogue.commit(partial(self._end, cutoff, dropped))
+        return going_on
 
     def _is_ours(self, now: Snapshot) -> bool:
         return now.header.sweeping == self._token
@@ -95,6 +101,19 @@ class _Sweep:
 
     def _end(self, cutoff: float, dropped: set[str], now: Snapshot) -> Change | None:
         if not self._is_ours(now):
-            return None
+            return self._own_up(now)
         spaces = tuple(space for space in now.header.spaces if space.id not in dropped)
         return Change(header=replace(now.header, spaces=spaces, sweeping=None, swept_until=cutoff))
+
+    def _own_up(self, now: Snapshot) -> Change | None:
+        """This sweep was taken for dead, so its last delete may have hit what was written since.
+
+        Those files become pending, and their next batch writes whatever is missing.
+        """
+        before = self._seen.files.entries
+        suspects = {
+            path: replace(entry, recipe=None, marked=now.generation)
+            for path, entry in now.files.entries.items()
+            if not entry.problem and entry != before.get(path)
+        }
+        return Change(suspects)
