@@ -16,9 +16,10 @@ from citeloop.knowledge.mirror.languages import (
 )
 
 # Python's \w leaves out combining marks, which Indic scripts write vowels with.
-_LETTER = rf"(?:[^\W_{UNSPACED_LETTERS}]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
+_WORD = rf"(?:[a-z0-9]++|[^\W_{UNSPACED_LETTERS}]|[{_MARKS}])++"
 _JOINT = re.compile(r"[-‐–_./]")
-_TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_LETTER}+(?:{_JOINT.pattern}{_LETTER}+)*")
+_TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_WORD}(?:{_JOINT.pattern}{_WORD})*")
 _AROUND_A_CODE = re.compile(r"/|\.[a-z]{2,4}$")
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
