@@ -5,6 +5,11 @@ ENV PIP_NO_CACHE_DIR=1 \
     PIP_DISABLE_PIP_VERSION_CHECK=1 \
     PYTHONUNBUFFERED=1
 
+# llama.cpp, which runs the built-in model, links to it.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm --recursive /var/lib/apt/lists/*
+
 # The pins come first, so that a change to the source does not install them again.
 COPY requirements.txt /source/
 RUN pip install --requirement /source/requirements.txt

@@ -22,8 +22,18 @@ _ROUTING_ERRORS = {
 }
 
 
+class QueryFailedError(CiteloopError):
+    """A query ended with `cause`. It has had its retries, so a caller should not add its own."""
+
+    def __init__(self, cause: CiteloopError) -> None:
+        super().__init__(str(cause), code=cause.code)
+        self.status = cause.status
+
+
 async def _on_citeloop_error(_: HTTPConnection, error: CiteloopError) -> Response:
-    return problem_response(error)
+    # Without this, OpenAI's clients would ask a cancelled or failed question twice more.
+    final = {"X-Should-Retry": "false"} if isinstance(error, QueryFailedError) else None
+    return problem_response(error, final)
 
 
 async def _on_invalid_request(_: HTTPConnection, error: RequestValidationError) -> Response:

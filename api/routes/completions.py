@@ -11,6 +11,7 @@ from fastapi import APIRouter, Response
 from fastapi.sse import format_sse_event
 
 from api.chat import MODEL_NAME, ChatCompletion, ChatRequest, as_completion, as_query
+from api.errors import QueryFailedError
 from api.parameters import KeyName, TheService
 from api.service import Service
 from api.streams import LiveResponse
@@ -133,7 +134,8 @@ async def _completion(query: Query, service: Service, key_name: str) -> ChatComp
 
 
 def _as_error(failure: JobError) -> CiteloopError:
-    return _FAILURES.get(failure.code, ModelError)(failure.message, code=failure.code)
+    kind = _FAILURES.get(failure.code, ModelError)
+    return QueryFailedError(kind(failure.message, code=failure.code))
 
 
 def _created(query: Query) -> int:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from api.parameters import LARGEST_NUMBER, Cursor, Limit, TheService, WriterKeyName, check_paths
 from api.routes.jobs import INDEX_JOBS
 from api.service import Service
-from citeloop.errors import InvalidInputError
+from citeloop.errors import InvalidInputError, OverloadedError, UnavailableError
 from citeloop.knowledge.folder import clean_path
 from citeloop.knowledge.paths import UPLOADS
 from citeloop.schemas import (
@@ -99,6 +99,13 @@ async def delete_document(
 
 
 async def _index(path: str, service: Service, key_name: str, response: Response) -> DocumentJob:
-    job = await service.jobs.submit_index(IndexRequest(paths=[path]), key_name)
+    try:
+        job = await service.jobs.submit_index(IndexRequest(paths=[path]), key_name)
+    except (OverloadedError, UnavailableError) as error:
+        raise type(error)(
+            f"The change is stored, and the next index job completes it. {error}",
+            code=error.code,
+            retry_after=error.retry_after,
+        ) from error
     INDEX_JOBS.locate(job, response)
     return DocumentJob(path=path, **dict(job))

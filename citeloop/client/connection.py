@@ -12,6 +12,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosedError, InvalidStatus, WebSocketException
+from websockets.frames import CloseCode
 
 from citeloop.client.failures import Backoff, error_for, error_from_response, unexpected_response
 from citeloop.errors import CiteloopError, ConfigurationError, OverloadedError, UnavailableError
@@ -114,6 +115,9 @@ class Connection:
                         yield event
                     if isinstance(event, TerminalEvent):
                         return
+                # Iteration also ends quietly on "going away", which a draining proxy sends.
+                if socket.close_code != CloseCode.NORMAL_CLOSURE:
+                    raise ConnectionClosedError(None, None)
         except InvalidStatus as refusal:
             self._was_reached = True
             response = refusal.response

@@ -42,6 +42,17 @@ def test_a_trace_ends_at_its_terminal_event_however_the_socket_ends(client_of):
     assert len(list(client_of(ends_badly).trace(QUERY))) == 1
 
 
+def test_a_trace_goes_on_after_a_proxy_says_that_it_is_going_away(client_of):
+    def draining(socket):
+        if socket.request.path.endswith("after=0"):
+            socket.send(json.dumps({"seq": 1, "type": "queued"}))
+            socket.close(1001)
+        else:
+            socket.send(json.dumps({"seq": 2, **END}))
+
+    assert [event.seq for event in client_of(draining).trace(QUERY)] == [1, 2]
+
+
 def test_a_socket_that_always_drops_is_not_retried_for_ever(client_of):
     with pytest.raises(UnavailableError):
         list(client_of(lambda socket: socket.close(1011)).trace(QUERY))

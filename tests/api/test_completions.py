@@ -97,6 +97,14 @@ def test_a_failed_query_is_an_error_and_not_an_answer(sdk, model, stream):
     assert failure.value.code.startswith("model_")
 
 
+def test_the_package_does_not_ask_a_failed_question_again(sdk, model):
+    model.play(fail(400))
+    before = len(model.prompts)
+    with pytest.raises(openai.APIError):
+        sdk.with_options(max_retries=2).chat.completions.create(**ASK)
+    assert len(model.prompts) == before + 1
+
+
 @pytest.mark.parametrize(("stream", "filler"), [(False, b" "), (True, b": keep-alive")])
 def test_the_connection_is_kept_alive_meanwhile(api, stalled, monkeypatch, stream, filler):
     monkeypatch.setattr("api.streams.KEEP_ALIVE_SECONDS", 0.01)

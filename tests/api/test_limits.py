@@ -35,6 +35,18 @@ def test_a_full_queue_says_when_to_come_back(start_api, settings):
     assert int(refusal.headers["Retry-After"]) >= 1
 
 
+def test_an_upload_that_meets_a_full_queue_says_that_it_was_kept(start_api, settings):
+    api = start_api(settings, max_queued_jobs=1)
+    assert api.http.post("/v1/index-jobs", json={}).status_code == 202
+    refusal = api.http.put("/v1/documents/notes.md", content=b"Some notes.")
+
+    assert problem(refusal) == (429, "queue_full")
+    assert "is stored" in refusal.json()["detail"]
+    assert [entry["state"] for entry in api.http.get("/v1/documents").json()["items"]] == [
+        "pending"
+    ]
+
+
 @pytest.mark.parametrize("send", [bytes, lambda body: iter([body])], ids=["sized", "chunked"])
 def test_bodies_and_uploads_have_limits_of_their_own(start_api, settings, send):
     api = start_api(settings, max_request_bytes=100, max_file_mb=1)
