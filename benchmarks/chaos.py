@@ -17,6 +17,7 @@ from benchmarks import lockers
 from benchmarks.ingest_rig import machine
 from benchmarks.service_rig import Service
 from citeloop import AsyncClient
+from citeloop.errors import UnavailableError
 from citeloop.events import TerminalEvent
 from tests.knowledge.library import Library
 
@@ -36,6 +37,19 @@ def is_working(worker):
                 job = last.setdefault(entry["job_id"], Counter())
                 job[entry["message"] == "started"] += 1
     return any(job[True] > job[False] for job in last.values())
+
+
+def equals_a_fresh_index(service):
+    for _ in range(60):
+        try:
+            Library(service.settings).assert_equals_a_fresh_index()
+        except AssertionError:
+            return False
+        except UnavailableError:  # Chroma was killed under the comparison.
+            time.sleep(1)
+        else:
+            return True
+    raise TimeoutError("Chroma stayed down")
 
 
 class Chaos:
@@ -99,8 +113,8 @@ class Chaos:
             self.faults.append(f"question {number} ended with {end!r}")
 
     async def keep_indexing(self):
-        """Edit the folder and rebuild, again and again. No calm sync follows the last kill."""
-        edits = random.Random(self.seed)
+        """Edit, index and compare, again and again: the next job could heal a fault unseen."""
+        edits, rebuilds = random.Random(self.seed), itertools.cycle([True, False])
         while not self.over:
             for number in edits.sample(range(NOTES), NOTES // 2):
                 note = self.service.settings.data / f"note-{number}.txt"
@@ -108,9 +122,11 @@ class Chaos:
                 if edits.random() < 0.8:
                     lines = (f"Crate {edits.getrandbits(30)} came by barge." for _ in range(30))
                     note.write_text("\n\n".join(lines))
-            end = await self.follow(await self.client.index(rebuild=True, wait=False))
+            end = await self.follow(await self.client.index(rebuild=next(rebuilds), wait=False))
             if end.type != "indexed" or end.result.failed:
                 self.faults.append(f"an index job ended with {end!r}")
+            if not await asyncio.to_thread(equals_a_fresh_index, self.service):
+                self.faults.append(f"after {end.job_id} the index differs from a fresh one")
 
     async def follow(self, job):
         events = self.traces[job.id] = []
@@ -158,11 +174,9 @@ def main():
     began = time.perf_counter()
     with Service() as service:
         chaos = asyncio.run(survive(service.start(STEP_SECONDS), options))
-        try:
-            Library(service.settings).assert_equals_a_fresh_index()
-        except AssertionError:
-            chaos.faults.append("the index differs from a fresh one")
     types = Counter(event.type for trace in chaos.traces.values() for event in trace)
+    if chaos.kills["query worker"] and not types["resumed"]:
+        chaos.faults.append("no kill interrupted a job")
     report = {
         "faults": chaos.faults,
         "kills": chaos.kills,

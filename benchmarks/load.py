@@ -6,6 +6,7 @@ Both sides take turns in one run, with one model server, after a round that warm
 import argparse
 import asyncio
 import contextlib
+import gc
 import json
 import os
 import statistics
@@ -88,6 +89,7 @@ async def measure(service, worker, options):
     watching = asyncio.create_task(watch_memory(worker, peak))
     async with contextlib.aclosing(Runner(service.settings)) as runner, asyncio.timeout(TIME_LIMIT):
         await runner.warm_up()
+        gc.freeze()  # As the worker does.
         worker.wait_ready()
         await asyncio.gather(in_process(runner, 10), through_service(service, 10))
         many = await compare(service, worker, runner, options.questions, options.rounds)

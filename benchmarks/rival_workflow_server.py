@@ -5,6 +5,7 @@ step of an outer workflow: its events are stored and streamed, but a crash would
 """
 
 import asyncio
+import gc
 import sys
 
 from llama_agents.server import SqliteWorkflowStore, WorkflowServer
@@ -33,6 +34,7 @@ async def serve(port):
     settings = load_settings()
     runner = Runner(settings)
     await runner.warm_up()
+    gc.freeze()  # As our worker does.
 
     class Answering(Workflow):
         @step

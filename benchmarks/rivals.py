@@ -88,7 +88,7 @@ def main():
         builds["llama-agents-server"] = workflow_server
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=200)
-    parser.add_argument("--processes", type=int, default=4, help="prefork's children")
+    parser.add_argument("--processes", type=int, default=3, help="prefork's children")
     parser.add_argument("--only", choices=builds, action="append")
     options = parser.parse_args()
     with Service() as service:

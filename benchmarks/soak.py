@@ -66,7 +66,12 @@ def main():
             report = measure(service, worker, server, parser.parse_args().jobs)
     print(json.dumps(report))
     warm = report["worker_mb"][WARM_UP_SAMPLES - 1 :]
-    return warm[-1] <= 1.05 * warm[0] and report["redis_mb_after"] <= report["redis_mb_before"] + 1
+    kinds_left = {key.split(":")[2] for key in report["keys_left"]}
+    return (
+        warm[-1] <= 1.05 * warm[0]
+        and report["redis_mb_after"] <= report["redis_mb_before"] + 1
+        and kinds_left <= {"metrics", "pulse", "rate", "workers"}
+    )
 
 
 if __name__ == "__main__":

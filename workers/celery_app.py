@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from celery import Celery
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
+from kombu.entity import Queue as CeleryQueue
 
 from citeloop.jobs.connection import SOCKET_TIMEOUT, redis_url
 from citeloop.jobs.messages import TASKS_OF, Queue, celery_queue
@@ -43,7 +44,7 @@ def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None])
     """Each of the queue's tasks calls `attempt` with its id, on a thread of the pool."""
     app = Celery("citeloop", fixups=[])
     app.set_default()  # The pool's threads look their tasks up there.
-    url = redis_url(settings)
+    url, own_queue = redis_url(settings), celery_queue(settings, queue)
     app.conf.update(
         # `broker_url` would give way to a stray CELERY_BROKER_URL.
         broker_read_url=url,
@@ -62,7 +63,8 @@ def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None])
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
-        task_default_queue=celery_queue(settings, queue),
+        # Declaring a queue is a write, which a full Redis refuses, and a list needs none.
+        task_queues=[CeleryQueue(own_queue, no_declare=True)],  # type: ignore[no-untyped-call]
         # Together these make a worker take a message only when it has a free slot.
         task_acks_late=True,
         worker_prefetch_multiplier=1,

@@ -6,6 +6,7 @@ and so on, until the culprit dies alone.
 """
 
 import asyncio
+import contextlib
 import logging
 import os
 import sys
@@ -19,12 +20,16 @@ logger = logging.getLogger(__name__)
 
 READY = b"ready\n"
 
+# Each needs a worker's memory, and a lack of memory may be what the suspects died of.
+_LIVE_CELLS = 3
+_START_SECONDS = 180
+
 
 class _Cell:
-    def __init__(self, settings: Settings, queue: Queue) -> None:
+    def __init__(self, settings: Settings, queue: Queue, room: asyncio.Semaphore) -> None:
         self.suspects: set[Task] = set()
         self._orders: asyncio.Queue[Task | None] = asyncio.Queue()
-        self.death = asyncio.create_task(self._live(settings, queue))
+        self.death = asyncio.create_task(self._live(settings, queue, room))
 
     def admit(self, task: Task) -> None:
         self.suspects.add(task)
@@ -35,22 +40,15 @@ class _Cell:
         if not self.suspects:
             self._orders.put_nowait(None)
 
-    async def _live(self, settings: Settings, queue: Queue) -> int:
+    async def _live(self, settings: Settings, queue: Queue, room: asyncio.Semaphore) -> int:
         """Returns how many suspects the process held when it ended."""
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "workers.cell", queue),
-            env=os.environ | settings.as_environment(),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-        )
-        assert process.stdin
-        assert process.stdout
-        if await process.stdout.readline() != READY:
-            await process.wait()
-            raise UnavailableError("A worker cannot start a child process. See the worker's log.")
-        sending = asyncio.create_task(self._send(process.stdin))
-        await process.wait()
-        sending.cancel()
+        async with room:
+            if self.suspects:
+                process = await _start_cell(settings, queue)
+                assert process.stdin
+                sending = asyncio.create_task(self._send(process.stdin))
+                await process.wait()
+                sending.cancel()
         return len(self.suspects)
 
     async def _send(self, pipe: asyncio.StreamWriter) -> None:
@@ -59,10 +57,29 @@ class _Cell:
         pipe.close()
 
 
+async def _start_cell(settings: Settings, queue: Queue) -> asyncio.subprocess.Process:
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "workers.cell", queue),
+        env=os.environ | settings.as_environment(),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+    )
+    assert process.stdout
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_START_SECONDS):
+            if await process.stdout.readline() == READY:
+                return process
+    with contextlib.suppress(ProcessLookupError):
+        process.kill()
+    await process.wait()
+    raise UnavailableError("A worker cannot start a child process. See the worker's log.")
+
+
 class Quarantine:
     def __init__(self, settings: Settings, queue: Queue) -> None:
         self._settings = settings
         self._queue = queue
+        self._room = asyncio.Semaphore(_LIVE_CELLS)
         self._cells: dict[int, list[_Cell]] = {}
 
     async def run(self, task: Task, claim: Claim) -> None:
@@ -82,5 +99,5 @@ class Quarantine:
             cell for cell in self._cells.get(splits, []) if cell.suspects and not cell.death.done()
         ]
         if len(cells) < 2:
-            cells.append(_Cell(self._settings, self._queue))
+            cells.append(_Cell(self._settings, self._queue, self._room))
         return min(cells, key=lambda cell: len(cell.suspects))

@@ -4,7 +4,7 @@ import pytest
 from fakeredis import FakeAsyncRedis
 from prometheus_client.parser import text_string_to_metric_families
 
-from citeloop.errors import OverloadedError
+from citeloop.errors import OverloadedError, UnavailableError
 from citeloop.jobs.connection import Connection
 from citeloop.jobs.store import JobStore
 from citeloop.schemas import QueryRequest, Usage
@@ -42,6 +42,22 @@ async def test_readiness_says_when_redis_cannot_keep_the_promise(make_desk, tmp_
 
         desk.redis.config_set("maxmemory-policy", "noeviction", "maxmemory", 1)
         assert "out of memory" in (await desk.store.readiness()).problems["redis"]
+
+
+async def test_a_full_redis_refuses_new_jobs_and_lets_accepted_ones_end(make_desk, tmp_path):
+    with RedisServer(tmp_path) as server:
+        desk = make_desk(redis_url=server.url)
+        answered, cancelled = await desk.ask(), await desk.ask()
+        desk.redis.config_set("maxmemory", 1)
+
+        with pytest.raises(UnavailableError, match="memory"):
+            await desk.ask()
+        await desk.beat()
+        await desk.store.gate.count_request("ann", per_minute=1)
+        await desk.store.cancel("query", cancelled.id)
+        await desk.answer_next()
+
+        assert (await desk.store.get("query", answered.id)).status == "succeeded"
 
 
 async def test_metrics_count_outcomes_tokens_and_waits(desk):

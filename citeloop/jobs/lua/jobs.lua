@@ -58,6 +58,7 @@ function operations.get()
 end
 
 function operations.cancel()
+  go_on_when_full()
   if not owned_job(call.id, 'finished_at').finished_at then
     abort(call.id, 'cancelled', call.error)
     redis.call('PUBLISH', key.stops(), call.id)

@@ -35,6 +35,7 @@ local key = {
   pulse = named('pulse:'), -- hash: the last heartbeat that Redis heard on a queue
   metrics = named('metrics'), -- hash
   rate = named('rate:'), -- counter
+  nothing = named('nothing'), -- never set
 }
 
 local FORMAT = 1
@@ -70,6 +71,12 @@ end
 -- Members of a sorted set cannot expire, so heartbeats remove them (see leases.lua).
 local function unlist_after(listing, member, milliseconds)
   redis.call('ZADD', key.expiries(), now + milliseconds, listing .. ' ' .. member)
+end
+
+-- A full Redis refuses a script whose first write could grow it, and lets any other run to its end.
+-- Only new jobs should be refused: those that it has accepted must end, or it would stay full.
+local function go_on_when_full()
+  redis.call('DEL', key.nothing())
 end
 
 local function tally(series, amount)

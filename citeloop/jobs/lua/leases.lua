@@ -79,6 +79,7 @@ end
 
 -- Renews the caller's leases, and returns the holders that have lost theirs.
 function operations.beat()
+  go_on_when_full()
   local lost = {}
   for holder, task_id in pairs(call.held) do
     if redis.call('HGET', key.task(task_id), 'holder') == holder then

@@ -25,6 +25,7 @@ end
 
 -- The requests in the caller's current window, and the milliseconds that are left of it.
 function operations.count_request()
+  go_on_when_full()
   local counter = key.rate(call.caller)
   local count = redis.call('INCR', counter)
   if count == 1 then redis.call('PEXPIRE', counter, call.window) end

@@ -4,6 +4,7 @@
 local HISTORY_TURNS, KEPT_TURNS = 20, 1000
 
 local function held(...)
+  go_on_when_full()
   local task = load(key.task(call.task), 'holder', 'job', 'queue', ...)
   if not task or task.holder ~= call.holder then refuse('stopped') end
   return task
@@ -16,6 +17,7 @@ end
 
 -- Takes the lease. Nothing shows in the trace yet, and a crash before `start` is not counted.
 function operations.claim()
+  go_on_when_full()
   local task = load(
     key.task(call.task), 'holder', 'job', 'queue', 'payload', 'checkpoint', 'crashes',
     'splits')
