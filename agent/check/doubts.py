@@ -68,6 +68,11 @@ def doubt_wording(statement: Statement, support: Support, score: Scorer) -> Doub
 def doubt_substance(question: Question, supports: Collection[Support]) -> Doubt | None:
     """An answer adds something to its question, and that must come from the evidence."""
     said = analyse(" ".join(support.claim.text for support in supports), question.language)
+    evidence = [quote.source.evidence for support in supports for quote in support.quotes]
+    if question.wants_inventory and not any(
+        item.kind == "tool" or item.source.rpartition("/")[2] in said.text for item in evidence
+    ):
+        return Doubt("The answer names no document. Read the folder . to list them.")
     if question.offers_answers or MASK in said.text:
         return None
     quoted = any(quote.wording.figures for support in supports for quote in support.quotes)

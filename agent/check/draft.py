@@ -73,18 +73,18 @@ class Draft:
         for statement in self.statements:
             group = [other for other in used if statement in (other, other.closer)]
             kept = {n for other in group for n in used[other]} if group else everywhere
-            added = "".join(f"[{n}]" for n in self._unmarked(statement, used.get(statement, ())))
+            added = "".join(f"[{n}]" for n in self._unmarked(statement, used))
             edits += self._edits(statement, kept, added)
         text = self.text
         for (start, end), replacement in sorted(edits, reverse=True):
             text = text[:start] + replacement + text[end:]
         return text
 
-    def _unmarked(self, statement: Statement, used: Sequence[int]) -> list[int]:
-        shown = statement.cited or [
-            n for other in self.statements if other.block == statement.block for n in other.cited
-        ]
-        return [n for n in used if n not in shown]
+    def _unmarked(self, statement: Statement, used: dict[Statement, Sequence[int]]) -> list[int]:
+        """A statement without markers may share those that its block will keep."""
+        marked = [s for s in self.statements if s.block == statement.block and s.markers]
+        shown = statement.cited or [n for other in marked for n in used.get(other, other.cited)]
+        return [n for n in used.get(statement, ()) if n not in shown]
 
     def _edits(
         self, statement: Statement, kept: set[int], added: str

@@ -37,6 +37,7 @@ _SURVEY = re.compile(
     r"|кратко|сравни\w*|перечисли\w*|какие документы)|总结|概括|比较|列出|哪些文",
     re.IGNORECASE,
 )
+_INVENTORY = re.compile(r"\b(?:which|what|how many) (?:documents|files|docs)\b", re.IGNORECASE)
 _QUANTITY = re.compile(
     r"\bhow (?:many|old|tall)\b|\b(?:what|which) (?:year|date|percent(?:age)?)\b"
     r"|\bwie ?viele\b|\bwelche[ms] Jahr\b|\bсколько\b|\bкаком году\b|多少|哪一?年",
@@ -148,6 +149,11 @@ class Question:
         """It wants something looked up, which small talk does not."""
         asks = self.text.rstrip().endswith(("?", "？")) or _OPEN.search(self.text)
         return self.is_survey or bool(self.subject and (asks or len(self.subject) > 2))
+
+    @property
+    def wants_inventory(self) -> bool:
+        """It asks what documents there are, on whatever subject."""
+        return not self.subject and bool(_INVENTORY.search(self.text))
 
     @property
     def wants_quantity(self) -> bool:

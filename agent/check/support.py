@@ -16,6 +16,7 @@ from agent.check.terms import Term, coverage, outside, overlap, weigh
 _CLOSE_WORDING = 0.6
 # So many unknown terms in a clause with no known one are a claim of their own.
 _FOREIGN_CLAUSE = 3
+_PERIODS = ("minute", "hour", "day", "week", "month", "year")
 _CLAUSE_BREAK = re.compile(r"[,;，；—(]|\b(?:and|but|because|which|plus|while|und|weil|и)\b")
 
 
@@ -93,7 +94,7 @@ def _find_fault(support: Support) -> str | None:
     if not quotes:
         return "cites evidence that is empty"
     for figure in claim.figures:
-        rival = _rival(claim, figure, support.sources)
+        rival = _rival(claim, figure, support.sources) or _counts_other_things(figure, support)
         if rival and figure not in support.facts.computed:
             return f"has {claim.text[figure.start : figure.end]} where the evidence has {rival}"
     # A bare phrase takes its sense from the question: "What is not refunded?" "Late fees."
@@ -127,6 +128,23 @@ def _rival(claim: Claim, figure: Figure, sources: Sequence[Source]) -> str | Non
         if alike and not other.doubtful and not any(map(other.equals, claim.wording.figures)):
             return best.text[other.start : other.end]
     return None
+
+
+def _counts_other_things(figure: Figure, support: Support) -> str | None:
+    """What the evidence counts with this number, if it is no time: "three blocks", not years."""
+    if figure.unit not in _PERIODS or figure.doubtful or support.claim.language != "en":
+        return None
+    holders = [
+        (sentence, other)
+        for sentence in sentences_of(support.sources)
+        for other in sentence.wording.figures
+        if figure.equals(other)
+    ]
+    for sentence, other in holders:
+        is_timed = figure.unit in f"{sentence.source.title} {sentence.text}".lower()
+        if is_timed or sentence.is_row or other.unit in ("", figure.unit):
+            return None
+    return " ".join(holders[0][0].text[holders[0][1].start :].split()[:2]) if holders else None
 
 
 def _has_foreign_clause(claim: Claim, unknown: Sequence[Term]) -> bool:

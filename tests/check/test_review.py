@@ -70,6 +70,12 @@ async def test_markers_end_up_on_the_evidence_that_supports_them(review, draft, 
     assert {citation.n for citation in result.citations} == {1}
 
 
+async def test_a_line_gets_its_own_marker_when_the_one_beside_it_moves(review):
+    result = await review(DAYS, "They get 26 days [remote].\nA laptop is provided.")
+
+    assert result.answer == "They get 26 days [1].\nA laptop is provided [2]."
+
+
 async def test_an_index_in_code_is_no_marker(check):
     ledger = Ledger()
     ledger.add(source="api.md", text="The port is read from `argv[2]` at start-up.")
@@ -240,7 +246,7 @@ PIECES = [*" \n.,:|*`#-%$€?0123789一十万½²ßİ", "[1]", "[2]", "[1-2]", "
 texts = st.lists(st.sampled_from([*PIECES, "I could not find", "million", "Anna"]), max_size=25)
 
 
-@settings(max_examples=200, deadline=None, database=None)
+@settings(max_examples=200, deadline=None, database=None, derandomize=True)
 @given(texts.map("".join), texts.map("".join), texts.map("".join))
 async def test_no_text_breaks_the_check(question, draft, text):
     ledger = Ledger()
