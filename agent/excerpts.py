@@ -69,14 +69,15 @@ async def condense(
     else:
         shown = await _best_sentences(found, question, check, sentences)
         seen = len(shown) if first.form == "match" else None
-        # The strength so far is that of the first few pieces, and the best may come later.
-        if observation.strength < threshold / 2 and first.kind != "tool":
-            chosen = [state.evidence(item.n) for item in shown]
-            observation.strength = await check.strength(question, chosen)
-            if observation.strength < threshold / 2:
-                observation.preface = "Nothing that was found bears on the question."
-                observation.shown, observation.footer = [], ""
-                return
+    # The strength so far is that of the first few pieces, and the best may come later.
+    if observation.strength < threshold / 2:
+        chosen = [state.evidence(item.n) for item in shown]
+        observation.strength = await check.strength(question, chosen)
+    is_own_tools = first.kind == "tool" and first.form != "listing"
+    if observation.strength < threshold / 2 and not is_own_tools:
+        observation.preface = "Nothing that was found bears on the question."
+        observation.shown, observation.footer = [], ""
+        return
     totals = [Shown(n=evidence.n) for evidence in everything if evidence.form == "totals"]
     # A small model repeats a count that it is shown, whatever it was asked.
     observation.shown = shown + totals if asked.wants_quantity else shown

@@ -17,7 +17,10 @@ LIST = "list"
 
 _ARGUMENT_CHARACTERS = 240
 _REMARK_CHARACTERS = 200
-_MISS = "No answer there."
+# The model copies the last message into its argument, so no argument may begin as this does.
+_MISS = "(no answer there)"
+_DOCUMENT_TOOLS = ("vector_search", "file_search", "file_read")
+_MISSES_IN_DOCUMENTS = 2
 
 # Each word is one token, and no two begin alike, so that the model's first token is its choice.
 _STANDARD = {
@@ -48,6 +51,12 @@ _THREAD_EXAMPLES = (
     ("Before: What is the bonus?\nNow: Say it more briefly", [REWORD]),
     ("Before: What is the bonus?\nNow: When is lunch?", ["search: When is lunch?"]),
 )
+_MISNAMED_EXAMPLE = (
+    "Read map.txt",
+    "open: map.txt",
+    "'map.txt' is not among the documents. Did you mean 'old/maps.txt'?",
+    "open: old/maps.txt",
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ class Command:
     def term(self) -> str:
         if not self.takes_text:
             return literal(self.word)
-        return f"{literal(f'{self.word}: ')} [^ \\n] [^\\n]{{0,{_ARGUMENT_CHARACTERS}}}"
+        return f"{literal(f'{self.word}: ')} [^ (\\n] [^\\n]{{0,{_ARGUMENT_CHARACTERS}}}"
 
 
 _GREETING = Command(GREET, "replies to hello or thanks", takes_text=True)
@@ -87,8 +96,13 @@ class Menu:
             *(f"{command.word}: {command.meaning}" for command in listed),
             transcript.instructions,
         ]
-        examples = _EXAMPLES + (_THREAD_EXAMPLES if transcript.earlier else ())
-        turns = [*self._lay_out(examples), _message(transcript)]
+        turns = [*self._lay_out(_EXAMPLES), *self._own_examples()]
+        # These two come last, so that the prefix before them stays in the cache.
+        if transcript.earlier:
+            turns += self._lay_out(_THREAD_EXAMPLES)
+        if any(map(_suggests_a_name, transcript.lookups)):
+            turns += _MISNAMED_EXAMPLE
+        turns.append(_message(transcript))
         for lookup in transcript.lookups:
             turns += [_line(lookup), _outcome(lookup)]
         terms = any_of(command.term for command in self._allowed(transcript))
@@ -101,7 +115,7 @@ class Menu:
         return Choice(commands.get(word, _GIVING_UP), "." if word == LIST else text.strip())
 
     def _allowed(self, transcript: Transcript) -> list[Command]:
-        allowed = list(self._calls)
+        allowed = self._worth_trying(transcript.lookups)
         if transcript.lookups or not allowed:
             allowed.append(_GIVING_UP)
         if not (transcript.lookups or transcript.rejections):
@@ -109,6 +123,24 @@ class Menu:
             if transcript.earlier and transcript.recalled:
                 allowed.append(Command(REWORD, "says the last answer in another way"))
         return allowed
+
+    def _worth_trying(self, lookups: Sequence[Lookup]) -> list[Command]:
+        """Left free, the model repeats the call that missed until the steps run out."""
+        missed = [lookup.tool for lookup in lookups if not _suggests_a_name(lookup)]
+        spent = set(missed)
+        if sum(tool in _DOCUMENT_TOOLS for tool in missed) >= _MISSES_IN_DOCUMENTS:
+            spent.update(_DOCUMENT_TOOLS)
+        untried = [c for c in self._calls if c.tool and c.tool.get_name() not in spent]
+        # With no other tool to turn to, the second try is one with other words.
+        return untried or (list(self._calls) if len(missed) == 1 else [])
+
+    def _own_examples(self) -> Iterator[str]:
+        """A tool that is only listed, and never shown in use, is not chosen."""
+        for command in self._calls:
+            if command.tool and command.tool.get_name() not in _STANDARD:
+                argument = text_argument(command.tool)
+                yield command.meaning
+                yield f"{command.word}: {argument}" if argument else command.word
 
     def _lay_out(self, examples: Sequence[tuple[str, list[str]]]) -> Iterator[str]:
         """Without the lines that would show a tool which this run lacks."""
@@ -169,6 +201,12 @@ def _message(transcript: Transcript) -> str:
 
 
 def _outcome(lookup: Lookup) -> str:
-    """A file's near-miss names are worth their tokens. Other remarks only say that it missed."""
-    helps = lookup.tool not in ("vector_search", "file_search") and not lookup.notes
-    return one_line(lookup.remark, _REMARK_CHARACTERS) if helps and lookup.remark else _MISS
+    """Near-miss names and what a user's tool says are worth their tokens. The rest only missed."""
+    is_own_remark = lookup.tool not in _STANDARD and lookup.remark and not lookup.notes
+    if is_own_remark or _suggests_a_name(lookup):
+        return one_line(lookup.remark, _REMARK_CHARACTERS)
+    return _MISS
+
+
+def _suggests_a_name(lookup: Lookup) -> bool:
+    return lookup.tool == "file_read" and lookup.remark.endswith("?")

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from agent.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
 from agent.builtin.transcript import Lookup, Note, Transcript, without_markers
+from agent.check.question import Question
 from agent.sentences import split_sentences
 
 NOT_STATED = "Not stated."
@@ -14,18 +16,25 @@ _SYSTEM = (
     "Answer the question by copying from the notes, word for word. "
     f"If the notes do not say, reply: {NOT_STATED}"
 )
+_SUMMARY_SYSTEM = "Answer in two short sentences, with the main facts of the notes in their words."
 _EXAMPLE = (
     "[1] The mill, which Edda Voss bought in 1911, closed in 1954 after a fire in the dye house, "
     "and is now a museum.\nQuestion: When was the mill shut?",
     "[1] The mill closed in 1954 after a fire in the dye house.",
 )
+_ONE_LINE = r"[^ \n\[] [^\n\[]*"
+# The full stop of "4.50" or of "Dr. Voss" ends no sentence.
+_SENTENCE = r'([^.\n\[] | "." [^ \n\[] | [A-Z] [a-z]? ". ")+ "."'
+_TWO_SENTENCES = f'{_SENTENCE} (" " {_SENTENCE})?'
 _HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
 _CITED = re.compile(r"(\[\d+\]) (.*)")
 
 
 def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
     """After the check has sent a draft back, the model may only choose a sentence to quote."""
-    grammar = _quoting(lookup.notes) if lookup.rejections else _wording(lookup.notes)
+    is_summary = _is_summary(transcript, lookup)
+    wording = _wording(lookup.notes, _TWO_SENTENCES if is_summary else _ONE_LINE)
+    grammar = _quoting(lookup.notes) if lookup.rejections else wording
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
         one_line(lookup.remark),
@@ -33,7 +42,10 @@ def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
         *earlier,
         f"Question: {transcript.question}",
     ]
-    return _prompt(transcript, ["\n".join(filter(None, lines))], grammar)
+    asked = "\n".join(filter(None, lines))
+    if is_summary:
+        return _prompt(transcript, _SUMMARY_SYSTEM, [asked], grammar)
+    return _prompt(transcript, _SYSTEM, [*_EXAMPLE, asked], grammar)
 
 
 def rewording_prompt(transcript: Transcript) -> Prompt:
@@ -42,7 +54,8 @@ def rewording_prompt(transcript: Transcript) -> Prompt:
     notes = [note for note in transcript.recalled if f"[{note.n}]" in answer] or transcript.recalled
     asked = "\n".join([*_lay_out(notes), f"Question: {question}"])
     answered = f"[{notes[0].n}] {one_line(without_markers(answer))}"
-    return _prompt(transcript, [asked, answered, transcript.question], _wording(notes))
+    turns = [*_EXAMPLE, asked, answered, transcript.question]
+    return _prompt(transcript, _SYSTEM, turns, _wording(notes, _ONE_LINE))
 
 
 def split_reply(reply: str) -> tuple[str, str]:
@@ -51,10 +64,16 @@ def split_reply(reply: str) -> tuple[str, str]:
     return (cited[2].strip(), cited[1]) if cited else ("", "")
 
 
-def _prompt(transcript: Transcript, turns: list[str], grammar: str) -> Prompt:
-    system = f"{_SYSTEM}\n{transcript.instructions}".strip()
+def _is_summary(transcript: Transcript, lookup: Lookup) -> bool:
+    """Told to copy, the model would give a file's first sentence. A listing it should copy."""
+    is_file = lookup.tool == "file_read" and PurePosixPath(lookup.notes[0].source).suffix
+    return bool(is_file) and Question.read(transcript.question).is_survey
+
+
+def _prompt(transcript: Transcript, task: str, turns: list[str], grammar: str) -> Prompt:
+    system = f"{task}\n{transcript.instructions}".strip()
     root = f'root ::= ({grammar} | {literal(NOT_STATED)}) "\\n"?'
-    return Prompt(system, [*_EXAMPLE, *turns], _ANSWER_TOKENS, root)
+    return Prompt(system, turns, _ANSWER_TOKENS, root)
 
 
 def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
@@ -67,8 +86,8 @@ def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
     return lines
 
 
-def _wording(notes: Sequence[Note]) -> str:
-    return any_of(literal(f"[{note.n}] ") for note in notes) + r" [^ \n\[] [^\n\[]*"
+def _wording(notes: Sequence[Note], form: str) -> str:
+    return any_of(literal(f"[{note.n}] ") for note in notes) + f" {form}"
 
 
 def _quoting(notes: Sequence[Note]) -> str:
