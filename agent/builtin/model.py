@@ -99,7 +99,6 @@ class BuiltinModel(_OnlyStreams, FunctionCallingLLM):
         return {"messages": chat_history, "tools": tools, **kwargs}
 
 
-
 class _Step:
     """Reads the newest result, if there is one. Failing an answer, chooses what to do next."""
 

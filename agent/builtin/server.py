@@ -87,7 +87,6 @@ def _body(prompt: Prompt, temperature: float) -> dict[str, Any]:
         "stream": True,
         "stream_options": {"include_usage": True},
         "return_progress": True,
-        "chat_template_kwargs": {"enable_thinking": False},
     }
     return {name: value for name, value in body.items() if value is not None}
 

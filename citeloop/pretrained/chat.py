@@ -14,6 +14,7 @@ from citeloop.errors import ConfigurationError
 from citeloop.pretrained import hub
 from citeloop.pretrained.cache import build_once, read_record, slug, write_record
 from citeloop.pretrained.choice import FailedCheckError, choose
+from citeloop.pretrained.llama_server import prepare_openmp
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.settings import Settings
 
@@ -38,6 +39,7 @@ def prepare_chat_model(settings: Settings, reporter: Reporter = LOG_REPORTER) ->
         raise ConfigurationError(
             f"{settings.model} is not a built-in model. Set CITELOOP_MODEL to local."
         )
+    prepare_openmp(settings.cache, reporter)
     store = settings.cache / "chat"
     if name := settings.model_name:
         path = Path(name).expanduser()
@@ -49,26 +51,30 @@ def prepare_chat_model(settings: Settings, reporter: Reporter = LOG_REPORTER) ->
         model = _from_hub(repository, store, reporter)
         if repository == FIRST_CHOICE:
             passed = store / f"{slug(repository)}.checked"
-            build_once(passed, lambda draft: _check_and_note(model, draft, reporter))
+            build_once(
+                passed, lambda draft: _check_and_note(model, settings.cache, draft, reporter)
+            )
         return model
 
     return choose("chat", FIRST_CHOICE, STAND_BY, load, cache=settings.cache, reporter=reporter)
 
 
-def check_known_answer(model: Path) -> None:
+def check_known_answer(model: Path, cache: Path) -> None:
     """Raise `FailedCheckError` unless the model loads and can repeat a name that it was told."""
     command = [sys.executable, "-P", "-m", "citeloop.pretrained.llama_server"]
     asked = subprocess.run(
-        [*command, str(model), _KNOWN_QUESTION], stdin=subprocess.DEVNULL, capture_output=True
+        [*command, str(model), str(cache), _KNOWN_QUESTION],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
     )
     if _KNOWN_ANSWER not in asked.stdout.decode(errors="replace").lower():
         fault = "did not load" if asked.returncode else "got a known answer wrong"
         raise FailedCheckError(f"{model.name} {fault}. Name another model in CITELOOP_MODEL.")
 
 
-def _check_and_note(model: Path, note: Path, reporter: Reporter) -> None:
+def _check_and_note(model: Path, cache: Path, note: Path, reporter: Reporter) -> None:
     reporter.say("Checking the chat model on a known answer, once.")
-    check_known_answer(model)
+    check_known_answer(model, cache)
     note.touch()
 
 

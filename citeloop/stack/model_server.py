@@ -9,7 +9,7 @@ from citeloop.errors import CiteloopError, ConfigurationError
 from citeloop.pretrained import llama_server
 from citeloop.pretrained.chat import prepare_chat_model
 from citeloop.settings import Settings, load_settings
-from citeloop.stack.ports import is_free
+from citeloop.stack.ports import require_free
 
 DEFAULT_PORT = 8080
 LOOPBACK_NAMES = ("127.0.0.1", "::1", "localhost")
@@ -24,14 +24,10 @@ def serve(settings: Settings) -> None:
             f"On {host} anyone could use the model. Set CITELOOP_MODEL_API_KEY, here and for "
             "the workers."
         )
-    if not is_free(port, host):
-        raise ConfigurationError(
-            f"The model cannot listen on {host}:{port}. Stop what uses that port, "
-            "or set CITELOOP_PORT.",
-            code="port_taken",
-        )
+    require_free(port, host)
     _server = llama_server.start(
         prepare_chat_model(settings),
+        cache=settings.cache,
         host=host,
         port=port,
         key=key,

@@ -49,7 +49,8 @@ async def answers(tiny_server):
     server = LlamaServer(tiny_server.settings)
 
     async def sample(lookup):
-        prompts = [reading.answer_prompt(Transcript(question=text), lookup) for text in QUESTIONS]
+        transcripts = [Transcript(question=text) for text in QUESTIONS]
+        prompts = [reading.answer_prompt(transcript, lookup) for transcript in transcripts]
         replies = {(await server.reply(prompt, Exchange())).strip() for prompt in prompts}
         assert replies != {reading.NOT_STATED}, "no answer is left to judge"
         return replies - {reading.NOT_STATED}

@@ -1,13 +1,15 @@
 """From a name in the settings to one GGUF file."""
 
+import ctypes.util
 import json
 import shutil
+import sys
 from types import SimpleNamespace
 
 import pytest
 
 from citeloop.errors import ConfigurationError
-from citeloop.pretrained import chat
+from citeloop.pretrained import chat, llama_server
 from citeloop.pretrained.chat import FIRST_CHOICE, STAND_BY, prepare_chat_model
 from tests.builtin import tiny_model
 from tests.pretrained.loopback_hub import Transcript, serve_hub
@@ -75,7 +77,7 @@ def test_a_first_choice_that_writes_nonsense_gives_way(prepare, hub, folder, tol
 def test_a_first_choice_that_passes_is_kept_and_checked_once(prepare, hub, monkeypatch):
     hub.repositories[FIRST_CHOICE] = {"Qwen3-4B-Q4_K_M.gguf": b"GGUF"}
     checked = []
-    monkeypatch.setattr(chat, "check_known_answer", checked.append)
+    monkeypatch.setattr(chat, "check_known_answer", lambda model, _: checked.append(model))
 
     assert [prepare("local"), prepare("local")] == checked * 2
     assert checked[0].name == "Qwen3-4B-Q4_K_M.gguf"
@@ -129,6 +131,18 @@ def test_damaged_weights_leave_no_model_behind(prepare, folder, tmp_path, kept, 
     with pytest.raises(ConfigurationError, match=reason):
         prepare(f"local:{folder}")
     assert not [*tmp_path.rglob("*.gguf"), *tmp_path.rglob("*.partial")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only the Linux build uses libgomp")
+@pytest.mark.parametrize(("found", "wanted"), [("libgomp.so.1", []), (None, ["libgomp"])])
+def test_openmp_is_installed_only_where_it_is_missing(prepare, folder, monkeypatch, found, wanted):
+    installed = []
+    monkeypatch.setattr(ctypes.util, "find_library", lambda _: found)
+    monkeypatch.setattr(llama_server, "install_once", lambda name, *_, **__: installed.append(name))
+
+    prepare(f"local:{folder}")
+
+    assert installed == wanted
 
 
 def test_a_full_disk_is_noticed_before_converting(prepare, folder, monkeypatch):

@@ -57,10 +57,16 @@ def test_a_containers_quota_limits_the_threads(tmp_path, monkeypatch):
     assert llama_server.usable_cores() == 1
 
 
+def test_thinking_is_off(tiny_server):
+    laid_out = tiny_server.post("/apply-template", messages=[{"role": "user", "content": "Hi"}])
+
+    assert laid_out["prompt"].endswith("<think>\n\n</think>\n\n")
+
+
 def test_a_taken_port_is_explained(tiny_settings):
     with socket.create_server(("127.0.0.1", 0)) as other:
         settings = tiny_settings.replace(port=other.getsockname()[1])
-        with pytest.raises(ConfigurationError, match="Stop what uses that port"):
+        with pytest.raises(ConfigurationError, match="the port is taken"):
             model_server.serve(settings)
 
 
@@ -74,4 +80,4 @@ def test_a_damaged_model_ends_it_with_a_remedy(make_settings, tmp_path):
     server = ModelServer(make_settings(model=f"local:{tmp_path / 'damaged.gguf'}"))
 
     assert server.start(wait=False).child.wait(timeout=120) == 1
-    assert server.log.read_text().endswith("Name a whole GGUF chat model that fits in memory.\n")
+    assert "Name a whole GGUF chat model" in server.log.read_text()

@@ -1,6 +1,7 @@
 """The built-in model in the real agent. A stand-in for llama.cpp plays the model's lines."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -76,6 +77,10 @@ def calls(run):
     return [(event.tool, *event.arguments.values()) for event in run.of("action")]
 
 
+def allowed(request):
+    return re.findall(r'"([a-z]+)(?:: )?"', request["grammar"])
+
+
 async def test_the_model_searches_and_reads_only_the_sentence_that_bears_on_the_question(ask):
     run = await ask(SEARCH, f"[1] {LEAVE}")
 
@@ -94,11 +99,40 @@ async def test_a_question_in_a_document_is_shown_with_its_answer(ask):
 async def test_after_a_miss_the_prompt_only_grows_and_the_model_can_try_again(ask):
     question = "Which ferry has the hull code QF 7731?"
 
-    run = await ask("find: QF 7731", "find: QF-7731", "[1] The Heron.", question=question)
+    run = await ask("find: QF 7731", "search: QF-7731", "[1] The Heron.", question=question)
 
     first, second, _ = (request["messages"] for request in run.requests)
     assert second[: len(first)] == first
-    assert "The file heron.md says" in run.shown[2]
+    assert run.result.outcome == "answered"
+
+
+async def test_a_tool_that_missed_gives_way_and_two_misses_leave_only_other_sources(ask):
+    run = await ask("find: zebra", "search: zebra", "stop", question="Who feeds the zebra?")
+
+    assert [allowed(request) for request in run.requests] == [
+        ["search", "find", "open", "list", "timetable", "hello"],
+        ["search", "open", "list", "timetable", "stop"],
+        ["timetable", "stop"],
+    ]
+
+
+async def test_the_only_tool_can_be_tried_again_with_other_words(ask):
+    run = await ask("find: zebra", "find: horse", "stop", tools=["file_search"])
+
+    assert calls(run) == [("file_search", "zebra"), ("file_search", "horse")]
+
+
+async def test_a_match_is_shown_with_the_name_of_its_file(ask):
+    run = await ask("find: QF-7731", "[1] heron.md", question="Which file mentions QF-7731?")
+
+    assert run.shown[1].startswith("[1] The file heron.md says: ")
+    assert run.result.outcome == "answered"
+
+
+async def test_a_misnamed_file_can_be_opened_by_the_name_that_is_suggested(ask):
+    run = await ask("open: leaf.md", "open: leave.md", f"[1] {LEAVE}")
+
+    assert "leave.md" in run.shown[1]
     assert run.result.outcome == "answered"
 
 
@@ -111,7 +145,7 @@ async def test_evidence_beside_the_question_is_not_read_unless_the_threshold_all
     )
 
     assert (strict.result.outcome, strict.result.steps) == ("declined", 2)
-    assert strict.shown[1] == "No answer there."
+    assert strict.shown[1] == "(no answer there)"
     assert lax.shown[1].startswith("[")
 
 

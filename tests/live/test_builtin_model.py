@@ -25,7 +25,7 @@ def model_settings(request, make_settings):
 
 
 def test_the_model_passes_the_known_answer_check(model_settings):
-    check_known_answer(prepare_chat_model(model_settings))
+    check_known_answer(prepare_chat_model(model_settings), model_settings.cache)
 
 
 def test_the_model_answers_greets_and_declines(model_settings):
