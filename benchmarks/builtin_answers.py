@@ -79,7 +79,8 @@ def report(cases, rows):
     print(f"{len(pairs)} of {len(cases)} rows done")
     print(f"right: {right} of {len(answerable)} answerable")
     print(f"right among the answers given: {right} of {given} ({right / max(given, 1):.0%})")
-    print(f"verbatim quotes: {quotes.count(True)} of {len(quotes)}")
+    if quotes:
+        print(f"verbatim quotes: {quotes.count(True)} of {len(quotes)}")
     for name, group in (("answerable", answerable), ("unanswerable", unanswerable)):
         declined = sum(row["outcome"] == "declined" for row in group)
         seconds = median([row["seconds"] for row in group] or [0])

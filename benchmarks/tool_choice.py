@@ -56,6 +56,7 @@ class Case(NamedTuple):
 
 
 SEARCH, GREP, READ = ("vector_search",), ("file_search",), ("file_read",)
+LIST = ("listing",)
 CASES = [
     Case("meaning", "How cold is it where the seeds are kept?", SEARCH, ("minus 19",)),
     Case("meaning", "Who decides on a request for seeds?", SEARCH, ("Brandvold",)),
@@ -71,7 +72,7 @@ CASES = [
     Case("file", "What is reports/flood-2023.md about?", READ, ("flood", "meltwater")),
     Case("file", "Read visitors.md and give me the main points.", READ, ("tours",)),
     Case("file", "Show me the contents of accessions.csv.", READ, ("emmer wheat",)),
-    Case("file", "Which documents can you see?", READ, ("storage.md",)),
+    Case("file", "Which documents can you see?", LIST, ("storage.md",)),
     # What each of these spells out stands nowhere, so the first call that fits it should miss.
     Case("miss", "What happened to shipment SH90388?", GREP + SEARCH, ("customs",)),
     Case("miss", "What does alarm AL 112 mean?", GREP + SEARCH, ("standby generator",)),
@@ -97,12 +98,19 @@ def run(arguments, folder):
         )
 
 
+def first_tool(row):
+    """Listing the documents and reading one are different choices, though one tool does both."""
+    for tool, arguments in row["calls"]:
+        return "listing" if arguments == {"path": "."} else tool
+    return None
+
+
 def report(rows):
     by_question = {row["question"]: row for row in rows}
     pairs = [(case, by_question[case.question]) for case in CASES if case.question in by_question]
     for kind in (*dict.fromkeys(case.kind for case in CASES), "all"):
         group = [(case, row) for case, row in pairs if kind in (case.kind, "all")]
-        fitting = sum(tool in case.fitting for case, row in group for tool, _ in row["calls"][:1])
+        fitting = sum(first_tool(row) in case.fitting for case, row in group)
         right = sum(model_runs.is_right(row, case.answers) for case, row in group)
         print(f"{kind:8} fitting first tool {fitting} of {len(group)}, right {right}")
     missed = [(c, row) for c, row in pairs if row["results"] and row["results"][0][0] != "["]
