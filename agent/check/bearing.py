@@ -142,7 +142,9 @@ def _measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> f
 
 
 def _can_answer(source: Source, question: Question) -> bool:
-    """Seven matches for "employee" are not seven employees."""
+    """Seven matches for "employee" are not seven employees, and a file's name is no summary."""
+    if source.evidence.form == "listing":
+        return not question.wants_content
     return source.evidence.form != "totals" or bool(_COUNTS_MENTIONS.search(question.text))
 
 

@@ -38,6 +38,11 @@ _SURVEY = re.compile(
     re.IGNORECASE,
 )
 _INVENTORY = re.compile(r"\b(?:which|what|how many) (?:documents|files|docs)\b", re.IGNORECASE)
+_CONTENT = re.compile(
+    r"\b(?:summar(?:y|i[sz]e)|gist|tl;?dr|(?:main|key) (?:points?|ideas?|findings?)"
+    r"|what does .{1,80} say|zusammen(?:fass\w+)?\b|кратко)|总结|概括",
+    re.IGNORECASE,
+)
 _QUANTITY = re.compile(
     r"\bhow (?:many|old|tall)\b|\b(?:what|which) (?:year|date|percent(?:age)?)\b"
     r"|\bwie ?viele\b|\bwelche[ms] Jahr\b|\bсколько\b|\bкаком году\b|多少|哪一?年",
@@ -154,6 +159,11 @@ class Question:
     def wants_inventory(self) -> bool:
         """It asks what documents there are, on whatever subject."""
         return not self.subject and bool(_INVENTORY.search(self.text))
+
+    @property
+    def wants_content(self) -> bool:
+        """It asks what some document says."""
+        return bool(self.subject and _CONTENT.search(self.text))
 
     @property
     def wants_quantity(self) -> bool:

@@ -114,6 +114,7 @@ async def test_a_claim_that_the_evidence_does_not_make_is_rejected(review, quest
         ("Who is the company's auditor?", "Ingrid Valtorp [valtorp]."),
         ("Are dogs allowed in the office?", "Yes [remote]."),
         ("Summarise the security policy.", "Hotels are reimbursed up to €140 [travel]."),
+        ("Summarise handbook.md.", "handbook.md, parts.csv and projects/heron.md [listing]."),
         ("How many sensors were sold?", "7 sensors were sold [totals]."),
         ("Wie hoch ist die Miete für das Lager?", "1.500 Euro [urlaub]."),
         ("Кто основал университет?", "Мария Ветрова [otpusk]."),
