@@ -21,7 +21,7 @@ def main(folder, chroma_url, model):
     embedding = HuggingFaceEmbedding(model)
     tokenize = AutoTokenizer.from_pretrained(model).tokenize
     # Its own sentence cutter needs nltk, which refuses the hard links of a uv install.
-    sentences = re.compile(r"(?<=[.!?] )").split
+    sentences = re.compile(r"(?<=[.!?] )(?=\S)").split
     splitter = SentenceSplitter(
         chunk_size=254, chunk_overlap=0, tokenizer=tokenize, chunking_tokenizer_fn=sentences
     )
