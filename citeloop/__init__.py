@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.embedded import Agent
-
     from citeloop.client import AsyncClient, Client
     from citeloop.errors import (
         CiteloopError,
