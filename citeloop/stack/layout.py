@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import secrets
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,7 @@ class Layout:
             self._require_space()
             self.logs.mkdir(exist_ok=True)
             if not marker.exists():
-                draft = marker.with_suffix(f".{os.getpid()}")
+                draft = marker.with_suffix(f".{secrets.token_hex(4)}")
                 draft.write_text(json.dumps({"format": FORMAT, "data": str(data)}))
                 draft.replace(marker)
             stored = json.loads(marker.read_text())["format"]
