@@ -1,6 +1,8 @@
 """The `citeloop` command. It talks to the service through `citeloop.Client`."""
 
+import codecs
 import errno
+import io
 import signal
 import sys
 from typing import NoReturn
@@ -69,6 +71,10 @@ def _terminate(*_: object) -> NoReturn:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # ASCII means that no locale was set, as under cron. It would turn accents into "?".
+        if isinstance(stream, io.TextIOWrapper) and codecs.lookup(stream.encoding).name == "ascii":
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     # Ending like Ctrl-C cancels the job in hand, which would otherwise resume at the next start.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, _terminate)

@@ -1,6 +1,7 @@
 """What is refused before anything is started."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -80,6 +81,13 @@ def test_extract_prints_the_text_or_the_reason(invoke, tmp_path):
     skipped = invoke("extract", "photo.png")
     assert (skipped.exit_code, skipped.stdout) == (1, "")
     assert skipped.stderr.startswith("photo.png: ")
+
+
+def test_accents_survive_where_no_locale_is_set(tmp_path):
+    (tmp_path / "menu.txt").write_text("Crème brûlée", encoding="utf-8")
+    bare = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "citeloop", "extract", tmp_path / "menu.txt"]
+    assert subprocess.check_output(command, env=bare).decode().strip() == "Crème brûlée"
 
 
 @pytest.mark.parametrize("argument", ["--help", "status"])
