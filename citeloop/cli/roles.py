@@ -8,14 +8,13 @@ from citeloop.cli import options
 from citeloop.cli.terminal import print_json
 from citeloop.errors import ConfigurationError
 from citeloop.settings import Settings, variable_name
-from citeloop.stack.ports import require_free
 
 
 @click.command()
 @options.listen_options
 def api() -> None:
     """Serve the HTTP API alone, on port 8000 by default."""
-    settings = _listener_settings("redis_url", "chroma_url")
+    settings = _role_settings("redis_url", "chroma_url")
     import_module("api.serve").serve(settings)
 
 
@@ -42,7 +41,7 @@ def mcp(transport: str, print_config: bool) -> None:
         client_config = import_module("mcp_server.client_config").client_config
         print_json(client_config(options.current_settings()))
     else:
-        settings = options.current_settings() if transport == "stdio" else _listener_settings()
+        settings = options.current_settings()
         import_module("mcp_server.serve").serve(settings, transport)
 
 
@@ -57,7 +56,7 @@ def ui() -> None:
     from citeloop.cli.status import read_status
     from citeloop.ui.serve import serve
 
-    settings = _listener_settings()
+    settings = options.current_settings()
     url = settings.url or read_status(settings).api_url
     if not url:
         raise ConfigurationError(
@@ -74,7 +73,7 @@ def model() -> None:
     """Serve the built-in model alone, on port 8080 by default."""
     from citeloop.stack.model_server import serve
 
-    serve(_listener_settings())
+    serve(options.current_settings())
 
 
 def _role_settings(*required: str) -> Settings:
@@ -84,11 +83,4 @@ def _role_settings(*required: str) -> Settings:
             f"A single role starts no servers. Set {' and '.join(missing)}, "
             "or run everything with `citeloop up`."
         )
-    return settings
-
-
-def _listener_settings(*required: str) -> Settings:
-    settings = _role_settings(*required)
-    if settings.port:
-        require_free(settings.port, settings.host)
     return settings
