@@ -12,11 +12,10 @@ from queue import SimpleQueue
 from typing import Any, Self
 
 from anyio.from_thread import start_blocking_portal
-from pydantic import ValidationError
 
 from agent.contract import Assignment, Conclusion
 from agent.runner import Runner
-from citeloop.errors import CiteloopError, ConflictError, InvalidInputError, NotFoundError
+from citeloop.errors import CiteloopError, ConflictError, NotFoundError
 from citeloop.events import AnswerEvent, Event, FailedEvent, StartedEvent
 from citeloop.knowledge.folder import require_folder
 from citeloop.knowledge.sync import sync_folder
@@ -29,6 +28,7 @@ from citeloop.schemas import (
     QueryRequest,
     ToolResult,
     Turn,
+    build_request,
 )
 from citeloop.settings import load_settings
 from citeloop.stack.holding import hold, named_for_folder
@@ -96,8 +96,13 @@ class Agent:
         """
         if not self._close.alive:
             raise ConflictError("This agent is closed. Make a new one.")
-        request = _validate(
-            question=question, thread_id=thread_id, user=user, paths=paths, options=options
+        request = build_request(
+            QueryRequest,
+            question=question,
+            thread_id=thread_id,
+            user=user,
+            paths=paths,
+            options=options,
         )
         self._settings.check_options(request.options)
         if thread_id is None:
@@ -194,13 +199,3 @@ class _Journal:
             event.job_id, event.seq = self.query_id, len(self.events) + 1
             self.events.append(event)
             self.live.put(event)
-
-
-def _validate(**fields: object) -> QueryRequest:
-    try:
-        return QueryRequest.model_validate(fields)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        reason = problem["msg"].removeprefix("Value error, ")
-        name = ".".join(map(str, problem["loc"]))
-        raise InvalidInputError(f"{name} is not valid: {reason}.") from None

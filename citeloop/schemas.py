@@ -4,7 +4,9 @@ import re
 from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from citeloop.errors import InvalidInputError
 
 Item = TypeVar("Item")
 
@@ -39,6 +41,20 @@ class Request(BaseModel):
     """Refuses unknown fields: a misspelt option must not be dropped in silence."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+SomeRequest = TypeVar("SomeRequest", bound=Request)
+
+
+def build_request(shape: type[SomeRequest], **fields: object) -> SomeRequest:
+    """A request from a caller's arguments, or an error that names the first wrong one."""
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise InvalidInputError(f"{field} is not valid: {reason}.") from None
 
 
 class Response(BaseModel):

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 from urllib.parse import quote
 
-from pydantic import ValidationError
-
 from citeloop.client.connection import Connection
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import Event
@@ -32,6 +30,7 @@ from citeloop.schemas import (
     SearchResults,
     Thread,
     ToolResult,
+    build_request,
 )
 
 SomeJob = TypeVar("SomeJob", bound=Job)
@@ -286,13 +285,7 @@ def _segment(text: str) -> str:
 
 
 def _body(shape: type[Request], **fields: object) -> dict[str, Any]:
-    try:
-        return shape.model_validate(fields).model_dump(mode="json", exclude_none=True)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(map(str, problem["loc"]))
-        reason = problem["msg"].removeprefix("Value error, ")
-        raise InvalidInputError(f"{field} is not valid: {reason}.") from None
+    return build_request(shape, **fields).model_dump(mode="json", exclude_none=True)
 
 
 def _read_file(file: File) -> tuple[bytes, str | None]:
