@@ -78,7 +78,7 @@ def _copy_graph(card: EncoderCard, graph: str, draft: Path, reporter: Reporter) 
 
 def _unsupported(card: EncoderCard, reason: str) -> ConfigurationError:
     return FailedCheckError(
-        f"{card.source} {reason}, so the onnx backend cannot run it. Install "
-        "citeloop[huggingface] and set CITELOOP_EMBEDDING_BACKEND=huggingface.",
+        f"{card.source} {reason}, so the onnx backend cannot run it. Install Citeloop's "
+        "huggingface extra and set CITELOOP_EMBEDDING_BACKEND=huggingface.",
         code="unsupported_model",
     )
