@@ -72,6 +72,11 @@ def clean_path(path: str) -> str:
     return "/".join(parts) or "."
 
 
+def clean_paths(paths: Iterable[str] | None) -> list[str] | None:
+    """None, which is no filter, stays None."""
+    return None if paths is None else [clean_path(path) for path in paths]
+
+
 def scan(root: Path, paths: Sequence[str] | None = None) -> Scan:
     """Every file at or under `paths`, sorted, at the cost of one stat each."""
     require_folder(root)

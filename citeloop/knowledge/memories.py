@@ -69,7 +69,10 @@ class Memories:
     def list(self, owner: Owner, cursor: str | None = None, limit: int = 50) -> Page[Memory]:
         """In order of id, so that deleting while paging skips nothing."""
         if cursor and not (cursor.isascii() and cursor.isalnum()):
-            raise InvalidInputError("The cursor is not valid. Pass the `next` of the last page.")
+            raise InvalidInputError(
+                "The cursor is not one of ours. Pass the `next` of the page before.",
+                code="invalid_cursor",
+            )
         ids = self._collection.get(where=_owned_by(owner), include=[])["ids"]
         ids = sorted(id_ for id_ in ids if id_ > (cursor or ""))
         items = sorted(self._load(owner, ids[:limit]), key=lambda memory: memory.id)

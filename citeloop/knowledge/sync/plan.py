@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from citeloop.errors import ConfigurationError
-from citeloop.knowledge.folder import IGNORE_FILE, FileStat, Scan, clean_path, scan
+from citeloop.knowledge.folder import IGNORE_FILE, FileStat, Scan, clean_paths, scan
 from citeloop.knowledge.paths import UPLOADS, within
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space, Text
@@ -25,7 +25,7 @@ _SHADOWED = "An upload has the same path. Rename the file, or delete the upload.
 class Planner:
     def __init__(self, store: Store, settings: Settings, request: IndexRequest) -> None:
         self._store, self._settings, self._rebuild = store, settings, request.rebuild
-        paths = None if request.paths is None else [clean_path(path) for path in request.paths]
+        paths = clean_paths(request.paths)
         self._paths = None if paths and "." in paths else paths
         # The catalogue is read first. What another sync enters after it cannot be taken for gone.
         self._seen = store.catalogue.latest()
