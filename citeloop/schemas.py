@@ -1,12 +1,13 @@
 """The shapes that cross the API, shared by the service and its clients."""
 
-import re
 from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from citeloop.errors import InvalidInputError
+from citeloop.surrogates import valid_unicode
+from citeloop.wording import reason_of
 
 Item = TypeVar("Item")
 
@@ -16,14 +17,11 @@ SearchMode = Literal["hybrid", "vector", "keyword"]
 VectorSearchMode = Literal["synthesize", "passages"]
 DocumentState = Literal["ready", "pending", "skipped", "failed"]
 
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-
 
 def _require_text(value: str) -> str:
     if not value.strip():
         raise ValueError("it is empty; write some text")
-    # JSON can carry lone surrogates, which neither Redis nor Chroma can store.
-    if _LONE_SURROGATE.search(value):
+    if value != valid_unicode(value):
         raise ValueError("it is not valid Unicode; send it as UTF-8")
     return value
 
@@ -53,8 +51,7 @@ def build_request(shape: type[SomeRequest], **fields: object) -> SomeRequest:
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
-        reason = problem["msg"].removeprefix("Value error, ")
-        raise InvalidInputError(f"{field} is not valid: {reason}.") from None
+        raise InvalidInputError(f"{field} is not valid: {reason_of(problem)}.") from None
 
 
 class Response(BaseModel):

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from citeloop.errors import ConfigurationError
 from citeloop.schemas import Question
 from citeloop.settings import Settings, load_settings
+from citeloop.wording import reason_of
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -123,5 +124,4 @@ def check_text(_context: click.Context, _parameter: click.Parameter, text: str) 
     try:
         return str(TypeAdapter(Question).validate_python(text))
     except ValidationError as error:
-        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise click.BadParameter(f"{reason}.") from None
+        raise click.BadParameter(f"{reason_of(error.errors()[0])}.") from None

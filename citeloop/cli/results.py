@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rich.text import Text
 
 from citeloop.cli.options import Exit
-from citeloop.cli.terminal import count, one_line, out, plain, print_error, print_json, print_note
+from citeloop.cli.terminal import one_line, out, plain, print_error, print_json, print_note
 from citeloop.client import Client
 from citeloop.errors import CiteloopError, NotFoundError
 from citeloop.schemas import (
@@ -18,6 +18,7 @@ from citeloop.schemas import (
     QueryResult,
     SearchResults,
 )
+from citeloop.wording import plural
 
 
 def show_job(client: Client, job: Query | IndexJob, as_json: bool) -> Exit:
@@ -43,7 +44,7 @@ def show_job(client: Client, job: Query | IndexJob, as_json: bool) -> Exit:
 def show_index_result(result: IndexResult, write: Callable[[str], None]) -> None:
     write(
         f"Indexed: {result.added:,} added, {result.updated:,} updated, {result.removed:,} removed, "
-        f"{result.unchanged:,} unchanged ({count(result.chunks_embedded, 'chunk')} embedded)"
+        f"{result.unchanged:,} unchanged ({plural(result.chunks_embedded, 'chunk')} embedded)"
     )
     problems = {"skipped": result.skipped, "failed": result.failed, "in part": result.warnings}
     for label, files in problems.items():
@@ -77,7 +78,7 @@ def _show_answer(client: Client, result: QueryResult) -> None:
             out.print(plain(f'      "{one_line(citation.quote)}"'))
     tokens = result.usage.input_tokens + result.usage.output_tokens
     confidence = f"confidence {result.confidence:.2f}, " if result.outcome == "answered" else ""
-    print_note(f"\n{confidence}{count(result.steps, 'step')}, {count(tokens, 'token')}")
+    print_note(f"\n{confidence}{plural(result.steps, 'step')}, {plural(tokens, 'token')}")
     _note_gaps(result.index)
 
 
@@ -100,9 +101,9 @@ def _caveat(client: Client, citation: Citation) -> str:
 
 def _note_gaps(index: IndexState) -> None:
     if index.pending:
-        print_note(f"Not searched yet: {count(index.pending, 'file')} being indexed.", "yellow")
+        print_note(f"Not searched yet: {plural(index.pending, 'file')} being indexed.", "yellow")
     if index.skipped:
         print_note(
-            f"Not searched: {count(index.skipped, 'file')} that could not be read. "
+            f"Not searched: {plural(index.skipped, 'file')} that could not be read. "
             "`citeloop index` lists them."
         )

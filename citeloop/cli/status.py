@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from citeloop.cli.terminal import count, out, plain
+from citeloop.cli.terminal import out, plain
 from citeloop.client import Client
 from citeloop.errors import CiteloopError
 from citeloop.schemas import Readiness
@@ -10,6 +10,7 @@ from citeloop.settings import Settings
 from citeloop.stack import control
 from citeloop.stack.holding import layout_of
 from citeloop.stack.ports import LOOPBACK
+from citeloop.wording import plural
 
 
 class ProcessStatus(BaseModel):
@@ -72,7 +73,7 @@ def show_status(found: Status) -> None:
             out.print(plain(f"{label:<10} {place}"))
     out.print()
     for process in found.processes:
-        restarts = f", {count(process.restarts, 'restart')}" if process.restarts else ""
+        restarts = f", {plural(process.restarts, 'restart')}" if process.restarts else ""
         state = "up" if process.ready else "starting"
         out.print(plain(f"  {process.name:<15} {state} (pid {process.pid}{restarts})", "dim"))
     for part, problem in found.problems.items():

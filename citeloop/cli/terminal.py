@@ -41,10 +41,6 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else f"{line[: width - 3]}..."
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def print_note(message: str, style: str = "dim") -> None:
     err.print(plain(message, style))
 

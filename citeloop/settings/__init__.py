@@ -22,6 +22,7 @@ from citeloop.settings.jobs import JobSettings
 from citeloop.settings.knowledge import KnowledgeSettings
 from citeloop.settings.places import PlaceSettings
 from citeloop.settings.reading import ReadingSettings
+from citeloop.wording import reason_of
 
 
 class Settings(
@@ -78,8 +79,7 @@ def _validate(values: dict[str, Any]) -> Settings:
         problem = error.errors()[0]
         name = str(problem["loc"][0]) if problem["loc"] else ""
         subject = variable_name(name) if name in fields else name or "A setting"
-        reason = problem["msg"].removeprefix("Value error, ")
-        raise ConfigurationError(f"{subject} is not valid: {reason}.") from None
+        raise ConfigurationError(f"{subject} is not valid: {reason_of(problem)}.") from None
     except SettingsError as error:
         raise ConfigurationError(f"A setting must be written as JSON: {error}.") from None
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from citeloop import events
 from citeloop.schemas import Query, QueryResult
-from citeloop.ui.markup import plural, show, tag
+from citeloop.ui.markup import show, tag
 from citeloop.ui.sources import Sources
+from citeloop.wording import plural
 
 _MARKER = re.compile(r"(\[\d{1,9}\])")
 _VERDICTS = {"declined": "Declined", "blocked": "Blocked by a guardrail"}

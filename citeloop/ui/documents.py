@@ -8,7 +8,8 @@ from citeloop.client import Client
 from citeloop.events import ProgressEvent
 from citeloop.schemas import Document, IndexJob
 from citeloop.ui.follower import REFRESH_SECONDS, Follower, follow, redraw_when_ended
-from citeloop.ui.markup import Html, explained, plural, show, show_problem, tag
+from citeloop.ui.markup import Html, explained, show, show_problem, tag
+from citeloop.wording import plural
 
 ROWS = 50
 UPLOADS = "uploads/"

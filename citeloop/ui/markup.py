@@ -51,10 +51,6 @@ def explained() -> Iterator[None]:
         show_problem(str(error))
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _escape(text: str) -> str:
     # Streamlit would dedent the lines.
     return html.escape(text).replace("\n", "&#10;")
