@@ -15,6 +15,7 @@ from pydantic import PrivateAttr
 from agent.models import wire
 from agent.models.profile import Profile
 from citeloop.errors import CiteloopError, ConfigurationError, ModelError, UnavailableError
+from citeloop.logs import Scrubber
 from citeloop.settings import Settings
 
 # Some servers refuse these by name. A request is whole without them.
@@ -38,6 +39,7 @@ class OpenAICompatibleModel(OpenAILike):
 
     _refused: set[str] = PrivateAttr(default_factory=set)
     _strict_roles: bool = PrivateAttr(False)
+    _scrub: Scrubber = PrivateAttr()
 
     def __init__(self, settings: Settings, profile: Profile) -> None:
         if settings.model_url is None:
@@ -55,6 +57,7 @@ class OpenAICompatibleModel(OpenAILike):
             is_chat_model=True,
             is_function_calling_model=True,
         )
+        self._scrub = Scrubber(settings)
         self._aclient = openai.AsyncOpenAI(
             base_url=self.api_base,
             api_key=self.api_key,
@@ -126,9 +129,7 @@ class OpenAICompatibleModel(OpenAILike):
             return ModelError(
                 "The model's account is out of credit. Add to it.", code="model_quota"
             )
-        return wire.refusal(
-            status, str(detail).replace(self.api_key or "", "***"), retry_after, _REMEDY
-        )
+        return wire.refusal(status, self._scrub(str(detail)), retry_after, _REMEDY)
 
 
 def _with_notes_folded_in(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:

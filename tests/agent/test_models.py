@@ -90,6 +90,13 @@ async def test_an_error_does_not_repeat_the_key(agent, model):
     assert "hush-hush-key" not in str(raised.value)
 
 
+async def test_a_placeholder_for_a_key_does_not_garble_the_servers_reason(agent, model):
+    model.play(fail(404, "That model does not exist."))
+
+    with pytest.raises(ModelError, match="That model does not exist"):
+        await agent(model_api_key="x")()
+
+
 async def test_a_cut_off_answer_is_not_taken_for_a_whole_one(agent, model, provider):
     model.play([READ, cite(LEAVE, cut_off=True), cite(LEAVE)])
     run = await agent(provider)()
