@@ -11,12 +11,14 @@ from llama_index.core.tools import AsyncBaseTool
 from pydantic import TypeAdapter, ValidationError
 
 from agent.evidence import defuse_markers
-from agent.models.chat import Reply, valid_unicode
+from agent.models.chat import Reply
 from agent.state import Call, Observation, RunState
-from agent.tools.definition import Definition, Desk
+from agent.tools.definition import Definition
+from agent.tools.desk import Desk
 from agent.trace import Trace
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import GuardrailStage
+from citeloop.surrogates import valid_unicode
 
 CALLS_AT_ONCE = 8
 

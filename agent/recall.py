@@ -5,11 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agent.blocking import in_thread
 from agent.check import AnswerCheck
 from agent.evidence import Evidence
 from agent.reflection import WEAK
 from agent.state import Exchange, RunState
-from agent.tools.definition import Desk, in_thread
+from agent.tools.desk import Desk
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.paths import within

@@ -7,6 +7,7 @@ import time
 from functools import partial
 from typing import Any
 
+from agent.blocking import in_thread
 from agent.calls import Tools
 from agent.contract import Assignment, Journal
 from agent.conversation import Conversation, size
@@ -18,7 +19,7 @@ from agent.reflection import reflect, weigh
 from agent.resources import Resources
 from agent.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
 from agent.state import Call, Note, Observation, RunState, Shown, Step
-from agent.tools.definition import Desk, in_thread
+from agent.tools.desk import Desk
 from agent.trace import Trace
 from citeloop.errors import InvalidInputError, ModelError
 from citeloop.events import (

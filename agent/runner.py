@@ -4,13 +4,13 @@ import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
+from agent.blocking import in_thread
 from agent.contract import Assignment, Conclusion, Journal
 from agent.models.throttle import Throttle
 from agent.options import resolve_options
 from agent.resources import Resources
 from agent.run import Run
 from agent.state import RunState
-from agent.tools.definition import in_thread
 from agent.workflow import CitingWorkflow
 from citeloop.errors import CiteloopError, DeadlineExceededError
 from citeloop.knowledge.base import KnowledgeBase

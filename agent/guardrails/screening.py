@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agent.guardrails.gate import TokenGate
 from agent.guardrails.injection import find_injections
-from agent.guardrails.patterns import denied_finder, find_personal_data, find_secrets
+from agent.guardrails.patterns import Finder, denied_finder, find_personal_data, find_secrets
 from agent.sentences import Span
 from citeloop.errors import ConfigurationError
 from citeloop.events import GuardrailAction
@@ -23,7 +23,7 @@ MASK = "█"
 # Searching a longer text would hold up every other run on the event loop.
 _INLINE_CHARACTERS = 2000
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Finding(NamedTuple):
@@ -45,7 +45,7 @@ class Screening:
 class _Rule(NamedTuple):
     name: str
     action: GuardrailAction
-    find: Callable[[str], Iterable[Span]]
+    find: Finder
 
 
 class Guardrails:
@@ -53,16 +53,12 @@ class Guardrails:
         self._rules = {stage: _built_in_rules(settings, stage) for stage in STAGES}
         self._custom = [_load_guardrail(reference) for reference in settings.custom_guardrails]
 
-    @property
-    def redacts_output(self) -> bool:
-        """Whether any rule may keep a part of an answer from the asker."""
-        return bool(self._custom or self._withholding_rules())
-
     def token_gate(self) -> TokenGate:
         """A gate for one reply of the model."""
-        if not self.redacts_output:
+        withholding = {rule.name for rule in self._rules["answer"] if rule.action != "flag"}
+        if not (self._custom or withholding):
             return TokenGate(self._screen_answer, "token")
-        secrets_alone = not self._custom and self._withholding_rules() == {"secrets"}
+        secrets_alone = not self._custom and withholding == {"secrets"}
         return TokenGate(self._screen_answer, "word" if secrets_alone else "sentence")
 
     async def apply(self, stage: Stage, text: str) -> Screening:
@@ -81,16 +77,13 @@ class Guardrails:
         found = ((rule, list(rule.find(text))) for rule in self._rules[stage])
         return [(rule.name, Verdict(rule.action, spans)) for rule, spans in found if spans]
 
-    def _withholding_rules(self) -> set[str]:
-        return {rule.name for rule in self._rules["answer"] if rule.action != "flag"}
-
     async def _screen_answer(self, text: str) -> str | None:
         screening = await self.apply("answer", text)
         return None if screening.blocked else screening.text
 
 
 def _built_in_rules(settings: Settings, stage: Stage) -> list[_Rule]:
-    finders: list[tuple[str, list[str], Callable[[str], Iterable[Span]]]] = [
+    finders: list[tuple[str, list[str], Finder]] = [
         ("secrets", settings.guard_secrets, find_secrets),
         ("personal_data", settings.guard_personal_data, find_personal_data),
         ("injection", settings.guard_injection, find_injections),
@@ -129,11 +122,11 @@ async def _ask_custom(name: str, function: Callable[..., Any], stage: Stage, tex
             verdict = await verdict
     except Exception as error:
         # The error's message and traceback may hold the text.
-        log.error("The guardrail %s raised %s, so it blocks.", name, type(error).__name__)
+        logger.error("The guardrail %s raised %s, so it blocks.", name, type(error).__name__)
         return Verdict.block()
     if isinstance(verdict, Verdict):
         return verdict
-    log.error("The guardrail %s returned no Verdict, so it blocks.", name)
+    logger.error("The guardrail %s returned no Verdict, so it blocks.", name)
     return Verdict.block()
 
 

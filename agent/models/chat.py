@@ -25,6 +25,7 @@ from agent.trace import TokenStream, Trace
 from citeloop.errors import InvalidInputError, ModelError, OverloadedError, UnavailableError
 from citeloop.schemas import Usage
 from citeloop.settings import Settings
+from citeloop.surrogates import valid_unicode
 
 if TYPE_CHECKING:
     from agent.builtin import BuiltinModel
@@ -39,7 +40,6 @@ _THROTTLED_PATIENCE = 4
 _RUNAWAY_CHARACTERS_PER_TOKEN = 12
 # Open reasoning models write this into the text, unless their server parses it out.
 _INLINE_REASONING = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def load_backend(settings: Settings) -> "Backend":
@@ -55,11 +55,6 @@ def load_backend(settings: Settings) -> "Backend":
     from agent.builtin import BuiltinModel
 
     return BuiltinModel(settings)
-
-
-def valid_unicode(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which nothing downstream can store."""
-    return _LONE_SURROGATE.sub("\ufffd", text)
 
 
 @dataclass(frozen=True)

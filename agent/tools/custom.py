@@ -8,12 +8,14 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, PydanticUserError, create_model
 
+from agent.blocking import in_thread
 from agent.evidence import Portion
-from agent.models.chat import valid_unicode
 from agent.state import Observation, Shown
-from agent.tools.definition import Definition, Desk, from_function, in_thread, withheld
+from agent.tools.definition import Definition, from_function
+from agent.tools.desk import Desk, withheld
 from citeloop.errors import ConfigurationError
 from citeloop.extensions import Evidence
+from citeloop.surrogates import valid_unicode
 
 logger = logging.getLogger(__name__)
 

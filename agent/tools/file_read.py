@@ -2,9 +2,11 @@
 
 from pydantic import BaseModel, Field
 
+from agent.blocking import in_thread
 from agent.evidence import Portion
 from agent.state import Observation
-from agent.tools.definition import Definition, Desk, from_function, in_thread
+from agent.tools.definition import Definition, from_function
+from agent.tools.desk import Desk
 from citeloop.errors import NotFoundError
 from citeloop.knowledge.extraction import landmark_at
 from citeloop.knowledge.folder import clean_path
@@ -33,6 +35,8 @@ async def file_read(desk: Desk, path: str, offset: int | None, page: int | None)
         documents = await _documents_in(desk, path)
         if documents and error.code == NotFoundError.code:
             return await _list(desk, path, documents, offset)
+        if not documents and (namesake := await _only_one_named(desk, path)):
+            return await file_read(desk, namesake, offset, page)
         if documents or desk.paths is None:
             raise
         # Its suggestions would name documents that the asker left out.
@@ -40,6 +44,13 @@ async def file_read(desk: Desk, path: str, offset: int | None, page: int | None)
     if not within(part.path, desk.paths):
         raise await _not_chosen(desk, path)
     return await _show(desk, part)
+
+
+async def _only_one_named(desk: Desk, name: str) -> str | None:
+    """People name a file without its folder, and models repeat them."""
+    paths = (document.path for document in await _documents_in(desk, None))
+    named = [path for path in paths if path.endswith(f"/{name}")]
+    return named[0] if len(named) == 1 else None
 
 
 async def _not_chosen(desk: Desk, path: str) -> NotFoundError:

@@ -7,10 +7,11 @@ import httpx
 from pydantic import BaseModel, Field
 from tavily import AsyncTavilyClient, errors
 
-from agent.models.chat import valid_unicode
 from agent.models.throttle import back_off
 from agent.state import Observation, Shown
-from agent.tools.definition import Definition, Desk, Text, from_function, withheld
+from agent.tools.definition import Definition, Text, from_function
+from agent.tools.desk import Desk, withheld
+from citeloop.surrogates import valid_unicode
 
 _RESULTS = 5
 _LONGEST_QUERY = 400

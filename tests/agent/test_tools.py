@@ -3,8 +3,11 @@
 import pytest
 
 from citeloop.errors import InvalidInputError
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.sync import sync_folder
+from tests.agent import library
 from tests.agent.library import DOCUMENTS, LEAVE
-from tests.standins import Call, Reply, Tavily, call, cite, fail
+from tests.standins import Call, Reply, Tavily, call, cite, fail, say
 
 GIVE_UP = "I could not find the answer."
 PAGES = [
@@ -121,6 +124,23 @@ async def test_file_read_says_where_to_read_on(use):
 @pytest.mark.parametrize("paths", [None, ["fleet"]])
 async def test_file_read_suggests_a_name_for_a_near_miss(use, paths):
     assert "fleet/heron.md" in await use(call("file_read", path="heron.txt"), paths=paths)
+
+
+async def test_file_read_takes_a_bare_name_that_only_one_document_has(use):
+    result = await use(call("file_read", path="heron.md"))
+
+    assert "240 passengers" in result
+    assert "(source: fleet/heron.md" in result
+
+
+async def test_file_read_does_not_guess_between_namesakes(agent, model, settings):
+    library.write(settings.data, {"new/fares.md": "It costs 9.", "old/fares.md": "It costs 7."})
+    sync_folder(settings)
+    model.play([call("file_read", path="fares.md"), say("I could not find it.")])
+    ask = agent(knowledge=KnowledgeBase(settings))
+
+    assert "Did you mean 'new/fares.md' or 'old/fares.md'?" in (await ask()).results[0]
+    assert "It costs 7." in (await ask(paths=["old"])).results[0]
 
 
 async def test_file_read_says_why_a_file_has_no_text(use):

@@ -46,7 +46,6 @@ async def test_other_redaction_releases_a_sentence_at_a_time(guardrails):
 async def test_rules_that_only_flag_hold_nothing_back(guardrails):
     rules = guardrails(guard_secrets="flag")
 
-    assert not rules.redacts_output
     assert await stream(rules.token_gate(), "One") == ["O", "n", "e"]
 
 
