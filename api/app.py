@@ -13,15 +13,12 @@ from api.limits import BodyLimit, RateLimit
 from api.openapi import PROBLEM_RESPONSES, DocumentedApi
 from api.routes import completions, documents, health, jobs, memories, threads, traces
 from api.service import Service
-from api.streams import Streams
 from citeloop.access import AccessMiddleware
-from citeloop.settings import Settings
 
 
-def create_app(settings: Settings, streams: Streams) -> FastAPI:
+def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.service = service = Service(settings, streams)
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         await service.jobs.aclose()
 
@@ -30,7 +27,7 @@ def create_app(settings: Settings, streams: Streams) -> FastAPI:
         summary="Answers questions about a folder of documents. It cites or it declines.",
         version=version("citeloop"),
         lifespan=lifespan,
-        middleware=_guards(settings),
+        middleware=_guards(service),
         exception_handlers=ERROR_HANDLERS,
         responses=PROBLEM_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
@@ -38,13 +35,15 @@ def create_app(settings: Settings, streams: Streams) -> FastAPI:
         # A DELETE with an empty id must not be redirected to the whole collection.
         redirect_slashes=False,
     )
+    app.state.service = service
     for routes in (jobs, traces, documents, threads, memories, completions, health):
         app.include_router(routes.router)
     return app
 
 
-def _guards(settings: Settings) -> list[Middleware]:
+def _guards(service: Service) -> list[Middleware]:
     """Outermost first. CORS leads, since a browser's preflight carries no key."""
+    settings = service.settings
     guards = [
         Middleware(
             AccessMiddleware,
@@ -52,7 +51,7 @@ def _guards(settings: Settings) -> list[Middleware]:
             open_paths=health.PROBE_PATHS,
             page_paths={"/docs", "/openapi.json"},
         ),
-        Middleware(RateLimit, settings.requests_per_minute, exempt=health.PROBE_PATHS),
+        Middleware(RateLimit, service, exempt=health.PROBE_PATHS),
         Middleware(BodyLimit, settings),
     ]
     if not settings.allowed_origins:

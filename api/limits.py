@@ -16,19 +16,19 @@ from citeloop.settings.reading import MEGABYTE
 class RateLimit:
     """Counts each key's requests in Redis, so that all API processes share one limit."""
 
-    def __init__(self, app: ASGIApp, per_minute: int, exempt: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, service: Service, exempt: Collection[str]) -> None:
         self._app = app
-        self._per_minute = per_minute
+        self._rates = service.jobs.rates
+        self._per_minute = service.settings.requests_per_minute
         self._exempt = exempt
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         respond = self._app
         if self._per_minute and scope["type"] != "lifespan" and scope["path"] not in self._exempt:
-            service: Service = scope["app"].state.service
             try:
                 # Search and reading need no Redis, and should outlive it.
                 with contextlib.suppress(UnavailableError):
-                    await service.jobs.gate.count_request(scope["user"].key_name, self._per_minute)
+                    await self._rates.count_request(scope["user"].key_name, self._per_minute)
             except OverloadedError as error:
                 respond = problem_response(error)
         await respond(scope, receive, send)

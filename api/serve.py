@@ -7,7 +7,7 @@ import socket
 import uvicorn
 
 from api.app import create_app
-from api.streams import Streams
+from api.service import Service
 from citeloop.access import require_safe_binding
 from citeloop.errors import ConfigurationError
 from citeloop.logs import configure_logging
@@ -21,9 +21,9 @@ logger = logging.getLogger(__name__)
 
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
-        self._streams = Streams(settings.max_streams)
+        self._service = Service(settings)
         config = uvicorn.Config(
-            create_app(settings, self._streams),
+            create_app(self._service),
             log_config=None,
             log_level=logging.WARNING,
             access_log=False,
@@ -38,7 +38,7 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._streams.release_resumable()
+        self._service.streams.release_resumable()
         await super().shutdown(sockets)
 
 
@@ -47,10 +47,10 @@ def serve(settings: Settings) -> None:
     require_safe_binding(settings)
     configure_logging(settings)
     allow_sockets(settings.max_streams)
-    port = settings.port or DEFAULT_PORT
+    server, port = Server(settings), settings.port or DEFAULT_PORT
     with _listen(settings.host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         logger.info("The API listens on %s, port %d", settings.host, port)
-        Server(settings).run([listener])
+        server.run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -22,9 +22,9 @@ _KNOWLEDGE_THREADS = 8
 class Service:
     """Connects to nothing when built, so the API starts while Redis or Chroma is down."""
 
-    def __init__(self, settings: Settings, streams: Streams) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.streams = streams
+        self.streams = Streams(settings.max_streams)
         self.jobs = JobStore(settings)
         self.knowledge = KnowledgeBase(settings)
         self.memories = Memories(self.knowledge)

@@ -79,11 +79,14 @@ class Connection:
             async with asyncio.timeout(SOCKET_TIMEOUT):
                 return await self._script(args=[self._prefix, operation, encoded])
 
-    async def info(self) -> dict[str, Any]:
-        with self._our_errors():
+    async def describe_server(self) -> dict[str, Any]:
+        """The fields of INFO, and `appendfsync`. A managed Redis may withhold either."""
+        facts: dict[str, Any] = {}
+        with contextlib.suppress(RedisError, OSError):
             async with asyncio.timeout(SOCKET_TIMEOUT):
-                info: dict[str, Any] = await self._client.info()
-        return info
+                facts |= await self._client.info()
+                facts |= await self._client.config_get("appendfsync")
+        return facts
 
     async def listen(
         self, topic: Literal["traces", "stops"], deliver: Callable[[str | None], None]
@@ -145,7 +148,20 @@ class Connection:
 
 
 def _connect(url: str) -> redis.Redis:
-    pool = redis.BlockingConnectionPool.from_url(
+    try:
+        pool = _pool(url)
+        pool.make_connection()  # Opens nothing. Only here does the driver check the URL's options.
+    except (ValueError, TypeError, RedisError):
+        # The driver's own message could quote a part of the password.
+        raise ConfigurationError(
+            "CITELOOP_REDIS_URL has a port or an option that is not valid. Write an address such "
+            "as redis://:password@127.0.0.1:6379/0, with the password percent-encoded."
+        ) from None
+    return redis.Redis.from_pool(pool)
+
+
+def _pool(url: str) -> redis.ConnectionPool:
+    return redis.BlockingConnectionPool.from_url(
         url,
         max_connections=_CONNECTIONS,
         timeout=None,
@@ -157,7 +173,6 @@ def _connect(url: str) -> redis.Redis:
         decode_responses=True,
         protocol=2,
     )
-    return redis.Redis.from_pool(pool)
 
 
 @cache

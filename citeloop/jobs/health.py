@@ -1,9 +1,8 @@
 """Whether jobs can run, and whether Redis is set up to keep them."""
 
-import contextlib
 from typing import Any
 
-from citeloop.errors import CiteloopError, UnavailableError
+from citeloop.errors import CiteloopError
 from citeloop.jobs.connection import Connection
 from citeloop.jobs.messages import Queue
 from citeloop.jobs.metrics import Census
@@ -30,9 +29,7 @@ async def check_readiness(connection: Connection) -> Readiness:
         for queue, census in censuses.items()
         if not census.workers
     }
-    info: dict[str, Any] = {}
-    with contextlib.suppress(UnavailableError):  # A managed Redis may forbid INFO.
-        info = await connection.info()
+    info = await connection.describe_server()
     if trouble := _cannot_write(info):
         problems["redis"] = trouble
     return Readiness(ready=not problems, problems=problems, warnings=_weaknesses(info))
@@ -52,6 +49,11 @@ def _weaknesses(info: dict[str, Any]) -> list[str]:
         warnings.append(
             "Redis reports no persistence by an append-only file, so its restart can lose accepted "
             "jobs. Set `appendonly yes` and `appendfsync always`."
+        )
+    elif (syncing := info.get("appendfsync", "always")) != "always":
+        warnings.append(
+            f"Redis confirms jobs before they are on its disk ({syncing}), so its crash can lose "
+            "the latest. Set `appendfsync always`."
         )
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         warnings.append(

@@ -57,7 +57,9 @@ async def read_page(
 ) -> tuple[list[dict[str, Any]], str | None]:
     """A listing's records, newest first, and the cursor that follows them."""
     if cursor and not _CURSOR.fullmatch(cursor):
-        raise InvalidInputError("That is not a cursor. Pass the `next` of the page before.")
+        raise InvalidInputError(
+            "That is not a cursor. Pass the `next` of the page before.", code="invalid_cursor"
+        )
     records, following = await connection.run(
         "list", of=of, listing=listing, before=cursor or "+inf", limit=limit
     )

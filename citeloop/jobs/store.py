@@ -11,8 +11,8 @@ from citeloop.errors import ConflictError, NotFoundError, OverloadedError
 from citeloop.jobs import health, metrics
 from citeloop.jobs.connection import Connection, RefusalError, as_record
 from citeloop.jobs.feed import PAGE, Feed
-from citeloop.jobs.gate import Gate
 from citeloop.jobs.messages import INDEX_TASK, QUERY_TASK, celery_message
+from citeloop.jobs.rates import Rates
 from citeloop.jobs.records import (
     QUEUE_OF,
     Kind,
@@ -52,7 +52,7 @@ class JobStore:
         self._connection = connection or Connection(settings)
         self._feed = Feed(self._connection, settings.outage_patience)
         self.threads = Threads(self._connection)
-        self.gate = Gate(self._connection)
+        self.rates = Rates(self._connection)
 
     async def submit_query(
         self,

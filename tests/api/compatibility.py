@@ -8,7 +8,7 @@ import math
 from pathlib import Path
 
 from api.app import create_app
-from api.streams import Streams
+from api.service import Service
 from citeloop.events import EVENT_ADAPTER
 from citeloop.settings import Settings
 
@@ -18,8 +18,9 @@ _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 
 
 def current_documents():
+    unconnected = Service(Settings(redis_url="redis://127.0.0.1"))
     return {
-        "openapi.json": create_app(Settings(), Streams(1)).openapi(),
+        "openapi.json": create_app(unconnected).openapi(),
         "events.json": EVENT_ADAPTER.json_schema(mode="serialization"),
     }
 

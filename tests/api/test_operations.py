@@ -130,6 +130,12 @@ def test_a_taken_port_is_named_with_the_remedy(idle_api, monkeypatch):
         serve(idle_api.settings.replace(port=idle_api.port))
 
 
+def test_a_missing_redis_url_is_named_before_the_api_listens(make_settings, monkeypatch):
+    monkeypatch.setattr("api.serve.configure_logging", lambda _: None)
+    with pytest.raises(ConfigurationError, match="CITELOOP_REDIS_URL"):
+        serve(make_settings(port=free_port()))
+
+
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [

@@ -35,6 +35,10 @@ async def test_readiness_names_each_queue_that_has_no_worker(desk):
 async def test_readiness_says_when_redis_cannot_keep_the_promise(make_desk, tmp_path):
     with RedisServer(tmp_path) as server:
         desk = make_desk(redis_url=server.url)
+        desk.redis.config_set("appendfsync", "everysec")
+        (syncing,) = (await desk.store.readiness()).warnings
+        assert "everysec" in syncing
+
         desk.redis.config_set("appendonly", "no", "maxmemory-policy", "allkeys-lru")
         persistence, eviction = (await desk.store.readiness()).warnings
         assert "appendonly yes" in persistence
@@ -42,6 +46,19 @@ async def test_readiness_says_when_redis_cannot_keep_the_promise(make_desk, tmp_
 
         desk.redis.config_set("maxmemory-policy", "noeviction", "maxmemory", 1)
         assert "out of memory" in (await desk.store.readiness()).problems["redis"]
+
+
+async def test_readiness_does_without_the_commands_that_a_managed_redis_forbids(
+    make_desk, tmp_path
+):
+    with RedisServer(tmp_path) as server:
+        desk = make_desk(redis_url=server.url)
+        desk.redis.execute_command("ACL SETUSER default -config")
+        readiness = await desk.store.readiness()
+        assert ("redis" in readiness.problems, readiness.warnings) == (False, [])
+
+        desk.redis.execute_command("ACL SETUSER default -info")
+        assert "redis" not in (await desk.store.readiness()).problems
 
 
 async def test_a_full_redis_refuses_new_jobs_and_lets_accepted_ones_end(make_desk, tmp_path):
@@ -53,7 +70,7 @@ async def test_a_full_redis_refuses_new_jobs_and_lets_accepted_ones_end(make_des
         with pytest.raises(UnavailableError, match="memory"):
             await desk.ask()
         await desk.beat()
-        await desk.store.gate.count_request("ann", per_minute=1)
+        await desk.store.rates.count_request("ann", per_minute=1)
         await desk.store.cancel("query", cancelled.id)
         await desk.answer_next()
 
@@ -83,8 +100,8 @@ async def test_metrics_show_the_depth_of_each_queue(fake_store):
 
 async def test_each_caller_has_a_rate_of_its_own(fake_store):
     for caller in ("ann", "ann", "bob"):
-        await fake_store.gate.count_request(caller, per_minute=2)
+        await fake_store.rates.count_request(caller, per_minute=2)
 
     with pytest.raises(OverloadedError) as raised:
-        await fake_store.gate.count_request("ann", per_minute=2)
+        await fake_store.rates.count_request("ann", per_minute=2)
     assert 1 <= raised.value.retry_after <= 60

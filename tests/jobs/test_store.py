@@ -15,6 +15,7 @@ from citeloop.errors import (
     UnavailableError,
 )
 from citeloop.jobs.messages import QUERY_TASK, celery_queue
+from citeloop.jobs.store import JobStore
 from citeloop.jobs.task import TaskStopped
 from citeloop.stack.ports import free_port
 from tests.jobs.conftest import RESULT, eventually
@@ -91,8 +92,9 @@ async def test_lists_are_paged_newest_first(desk):
 
     assert [job.id for job in first.items + second.items] == ids[::-1]
     assert second.next is None
-    with pytest.raises(InvalidInputError):
+    with pytest.raises(InvalidInputError) as raised:
         await desk.store.list("query", cursor="(1")
+    assert raised.value.code == "invalid_cursor"
 
 
 async def test_one_idempotency_key_gives_one_job_even_in_a_race(desk):
@@ -215,3 +217,12 @@ async def test_with_redis_down_the_error_gives_its_address_but_no_password(make_
         await desk.ask()
     assert "sesame" not in str(raised.value)
     assert "sesame" not in json.dumps((await desk.store.readiness()).problems["redis"])
+
+
+@pytest.mark.parametrize(
+    "rest", ["127.0.0.1:port/0", ":sesame/1@127.0.0.1", "127.0.0.1?db=x", "127.0.0.1?colour=red"]
+)
+def test_a_malformed_redis_url_is_refused_at_the_start_without_showing_it(make_settings, rest):
+    with pytest.raises(ConfigurationError, match="CITELOOP_REDIS_URL") as raised:
+        JobStore(make_settings(redis_url=f"redis://{rest}"))
+    assert "sesame" not in str(raised.value)

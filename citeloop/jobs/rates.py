@@ -7,7 +7,7 @@ from citeloop.jobs.connection import Connection
 from citeloop.jobs.records import digest
 
 
-class Gate:
+class Rates:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
