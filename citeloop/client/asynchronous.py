@@ -252,6 +252,11 @@ class AsyncClient:
         return await self._connection.fetch(Readiness, "GET", "/readyz", accept=503)
 
     async def _submit(self, kind: type[SomeJob], body: object, key: str | None) -> SomeJob:
+        if key and not (key.isprintable() and key == key.strip()):
+            raise InvalidInputError(
+                "The idempotency key cannot be sent as a header. Use printable characters, with "
+                "no space at either end."
+            )
         # With one key for all tries, a reply that was lost cannot lead to a second job.
         headers = {"Idempotency-Key": (key or uuid.uuid4().hex).encode()}
         return await self._connection.fetch(
@@ -297,5 +302,6 @@ def _read_file(file: File) -> tuple[bytes, str | None]:
         return file.read(), Path(name).name if isinstance(name, str) else None
     try:
         return Path(file).read_bytes(), Path(file).name
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {file} ({error.strerror}). Check the path.") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InvalidInputError(f"Cannot read {file} ({reason}). Check the path.") from None

@@ -14,8 +14,15 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosedError, InvalidStatus, WebSocketException
 from websockets.frames import CloseCode
 
-from citeloop.client.failures import Backoff, error_for, error_from_response, unexpected_response
-from citeloop.errors import CiteloopError, ConfigurationError, OverloadedError, UnavailableError
+from citeloop.client.backoff import Backoff
+from citeloop.client.failures import error_for, error_from_response, unexpected_response
+from citeloop.errors import (
+    CiteloopError,
+    ConfigurationError,
+    InvalidInputError,
+    OverloadedError,
+    UnavailableError,
+)
 from citeloop.events import Event, TerminalEvent, parse_event
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -87,7 +94,11 @@ class Connection:
     ) -> httpx.Response:
         try:
             response = await self._http().request(method, self.url + path, **request)
-        except httpx.TransportError as error:
+        except (httpx.InvalidURL, UnicodeEncodeError) as error:
+            raise InvalidInputError(
+                "An id, path or name is too long for a URL, or is not valid Unicode. Check it."
+            ) from error
+        except httpx.RequestError as error:
             self._was_reached |= not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             raise self._unreachable(error) from error
         self._was_reached = True

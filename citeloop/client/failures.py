@@ -1,10 +1,7 @@
 """Turns a service's refusal back into the error that it raised."""
 
-import asyncio
 import contextlib
 import json
-import random
-import time
 
 from citeloop import errors
 
@@ -21,8 +18,6 @@ _BY_STATUS: dict[int, type[errors.CiteloopError]] = {
         errors.UnavailableError,
     )
 }
-_FIRST_PAUSE = 0.05
-_LONGEST_PAUSE = 2.0
 
 
 def error_from_response(
@@ -33,8 +28,12 @@ def error_from_response(
     with contextlib.suppress(ValueError, TypeError, KeyError):
         problem = json.loads(body)
         return error_for(status, problem["code"], problem["detail"], seconds)
-    if status >= 500:
-        return errors.UnavailableError(
+    if status == errors.TooLargeError.status:
+        return errors.TooLargeError(
+            "A proxy in front of the service refuses a body this large. Raise the proxy's limit."
+        )
+    if status == errors.OverloadedError.status or status >= 500:
+        return _BY_STATUS.get(status, errors.UnavailableError)(
             f"The service, or a proxy in front of it, answered HTTP {status}. Try again soon.",
             retry_after=seconds,
         )
@@ -56,25 +55,3 @@ def unexpected_response(what: str) -> errors.CiteloopError:
         f"The server answered with {what}, which is not a Citeloop reply. Check the URL.",
         code="unexpected_response",
     )
-
-
-class Backoff:
-    """Pauses between tries, until the failures in a row have lasted `seconds`."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self.reset()
-
-    def reset(self) -> None:
-        self._deadline: float | None = None
-        self._pause = _FIRST_PAUSE
-
-    async def pause_or_raise(self, error: errors.CiteloopError) -> None:
-        now = time.monotonic()
-        self._deadline = self._deadline or now + self._seconds
-        # The jitter keeps the clients of a restarted service from returning all at once.
-        pause = max(error.retry_after or 0, self._pause) * random.uniform(1, 1.5)
-        if now + pause > self._deadline:
-            raise error
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
-        await asyncio.sleep(pause)

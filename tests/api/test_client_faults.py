@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from websockets.sync.server import serve
 
-from citeloop import CiteloopError, Client, Query, UnavailableError
+from citeloop import CiteloopError, Client, InvalidInputError, Query, UnavailableError
 
 QUERY = Query(id="q", status="running", created_at=datetime.now(UTC), question="Who?")
 END = {"type": "cancelled", "error": {"code": "cancelled", "message": "Stopped."}}
@@ -60,10 +60,32 @@ def test_a_socket_that_always_drops_is_not_retried_for_ever(client_of):
 
 @pytest.mark.parametrize(
     ("status", "code"),
-    [(200, "unexpected_response"), (404, "unexpected_response"), (502, "unavailable")],
+    [
+        (200, "unexpected_response"),
+        (404, "unexpected_response"),
+        (413, "too_large"),
+        (429, "overloaded"),
+        (502, "unavailable"),
+    ],
 )
 def test_another_servers_page_is_a_clear_error(client_of, status, code):
     client = client_of(process_request=lambda socket, _: socket.respond(status, "<html>"))
     with pytest.raises(CiteloopError) as failure:
         client.queries()
     assert failure.value.code == code
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        lambda client: client.submit("Who?", idempotency_key="two\nlines"),
+        lambda client: client.submit("Who?", idempotency_key="padded "),
+        lambda client: client.submit("Who?", idempotency_key="\ud800"),
+        lambda client: client.threads(user="\ud800"),
+        lambda client: client.read("x" * 70_000),
+        lambda client: client.upload("no\0file"),
+    ],
+)
+def test_what_cannot_be_sent_is_the_callers_error_and_no_outage(client_of, request_):
+    with pytest.raises(InvalidInputError):
+        request_(client_of())
