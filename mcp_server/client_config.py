@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from citeloop.settings import Settings, variable_name
+from mcp_server.library import refuse_remote_service
 
 _SETTINGS = (
     "home",
@@ -23,10 +24,9 @@ _MODEL_FOLDERS = ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
 
 
 def client_config(settings: Settings) -> dict[str, Any]:
-    if (
-        settings.embedding_model
-        and (folder := Path(settings.embedding_model).expanduser()).is_dir()
-    ):
+    refuse_remote_service(settings)
+    embedder = settings.embedding_model
+    if embedder and (folder := Path(embedder).expanduser()).is_dir():
         settings = settings.replace(embedding_model=str(folder.resolve()))
     given = settings.as_environment()
     environment = {name: given[name] for name in map(variable_name, _SETTINGS) if name in given}

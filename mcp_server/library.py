@@ -10,13 +10,23 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TypeVar
 
-from citeloop.errors import NotFoundError, UnavailableError
+from citeloop.errors import ConfigurationError, NotFoundError, UnavailableError
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.schemas import IndexState
 from citeloop.settings import Settings
 from citeloop.stack import hold
 
 Result = TypeVar("Result")
+
+
+def refuse_remote_service(settings: Settings) -> None:
+    """Whoever names a service means its documents, and would get the local folder's instead."""
+    if settings.url and not settings.chroma_url:
+        raise ConfigurationError(
+            "The MCP server reads Chroma itself, so it cannot use --url or CITELOOP_URL. For that "
+            "service's documents, set its CITELOOP_CHROMA_URL and CITELOOP_KNOWLEDGE_BASE. For "
+            "the local folder's, leave the URL out."
+        )
 
 
 class Library:

@@ -101,3 +101,11 @@ def test_the_block_passes_on_where_models_are_cached(settings, monkeypatch):
     monkeypatch.setenv("HF_HOME", "models")
     environment = client_config(settings)["mcpServers"]["citeloop"]["env"]
     assert environment["HF_HOME"] == f"{Path.cwd()}{os.sep}models"
+
+
+@pytest.mark.parametrize("flags", [[], ["--print-config"]])
+def test_a_remote_service_is_refused_and_not_swapped_for_the_local_folder(flags):
+    command = [*COMMAND, "--url", "http://127.0.0.1:8000", "mcp", *flags]
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (1, "")
+    assert "CITELOOP_CHROMA_URL" in ended.stderr
