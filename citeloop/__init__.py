@@ -138,7 +138,9 @@ _LIGHT_MODULES = ("errors", "schemas", "events", "extensions", "client")
 def __getattr__(name: str) -> Any:
     """Load names on first use: every process imports this package, and few need them."""
     if name == "Agent":
-        return import_module("agent.embedded").Agent
+        from citeloop.service_packages import import_service
+
+        return import_service("agent.embedded").Agent
     if name in __all__:
         for module in _LIGHT_MODULES:
             if value := getattr(import_module(f"{__name__}.{module}"), name, None):

@@ -1,12 +1,11 @@
 """One role a process, for deployments. The roles are loaded by name, since they stand above us."""
 
-from importlib import import_module
-
 import click
 
 from citeloop.cli import options
 from citeloop.cli.terminal import print_json
 from citeloop.errors import ConfigurationError
+from citeloop.service_packages import import_service, require_unhidden
 from citeloop.settings import Settings, variable_name
 
 
@@ -15,7 +14,7 @@ from citeloop.settings import Settings, variable_name
 def api() -> None:
     """Serve the HTTP API alone, on port 8000 by default."""
     settings = _role_settings("redis_url", "chroma_url")
-    import_module("api.serve").serve(settings)
+    import_service("api.serve").serve(settings)
 
 
 @click.command()
@@ -25,7 +24,8 @@ def api() -> None:
 def worker(queue: str) -> None:
     """Run one queue's worker alone."""
     settings = _role_settings("redis_url", "chroma_url")
-    import_module("workers.serve").serve(settings, queue)
+    require_unhidden("agent")
+    import_service("workers.serve").serve(settings, queue)
 
 
 @click.command()
@@ -38,11 +38,11 @@ def worker(queue: str) -> None:
 def mcp(transport: str, print_config: bool) -> None:
     """Serve the documents to MCP clients."""
     if print_config:
-        client_config = import_module("mcp_server.client_config").client_config
+        client_config = import_service("mcp_server.client_config").client_config
         print_json(client_config(options.current_settings()))
     else:
         settings = options.current_settings()
-        import_module("mcp_server.serve").serve(settings, transport)
+        import_service("mcp_server.serve").serve(settings, transport)
 
 
 @click.command()

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from citeloop.service_packages import require_unhidden
 from citeloop.stack.chroma_server import chroma_command
 from citeloop.stack.layout import Layout
 from citeloop.stack.ports import LOOPBACK, free_port, is_free, require_free
@@ -87,6 +88,8 @@ def plan_launch(
     usual_ports: bool,
 ) -> Launch:
     """Addresses are fixed before anything starts, so that all parts can start side by side."""
+    if part == "api":  # No worker starts without it.
+        require_unhidden("api", "workers", "agent")
     needs = needs_of(part, environment)
     variables = {**environment, "CITELOOP_HOST": LOOPBACK}
     for need in needs:
