@@ -17,7 +17,8 @@ PROGRAM = str(Path(sys.executable).with_name("citeloop"))
 class Citeloop:
     """A working folder with `data/` in it, and a home of its own."""
 
-    def __init__(self, root, documents=None, **settings):
+    def __init__(self, root, documents=None, program=PROGRAM, **settings):
+        self.program = program
         self.root, self.data, self.home = root, root / "data", root / "home"
         self.data.mkdir(parents=True, exist_ok=True)
         for name, text in (documents or {}).items():
@@ -38,7 +39,7 @@ class Citeloop:
 
     def start(self, *arguments, **variables):
         return subprocess.Popen(
-            [PROGRAM, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             cwd=self.root,
             env=self.environment | variables,
             text=True,
