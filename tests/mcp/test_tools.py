@@ -70,7 +70,9 @@ async def test_the_listing_says_why_a_file_was_not_read(indexed):
     async with connect(indexed) as client:
         listing = await call(client, "list_documents")
     reasons = {document["path"]: document["reason"] for document in listing["items"]}
-    assert reasons == dict.fromkeys(DOCUMENTS) | {"blank.txt": "It is empty."}
+    assert reasons == dict.fromkeys(DOCUMENTS) | {
+        "blank.txt": "It is empty. Copy it again, or delete it."
+    }
 
 
 @pytest.mark.parametrize("tool", CALLS)

@@ -51,6 +51,11 @@ def test_an_outline_says_which_lines_are_headings():
     assert place_of(read(data), "ferry") == (1, "2 Fares")
 
 
+def test_a_damaged_title_in_the_outline_costs_no_text():
+    outline = "/Outlines <</First <</Title <FEFF0041D83D> /Dest [3 0 R /Fit]>>>>"
+    assert read(pdf_file(show(BODY), catalog=outline)).text == BODY
+
+
 def test_a_table_row_keeps_its_column_names():
     rows = [["Route", "Minutes", "Fare"], ["R1", "25", "18"], ["R2", "", "32"]]
     page = "".join(

@@ -1,8 +1,7 @@
-"""Plain text, Markdown, JSON and e-mail, however they were saved."""
+"""Plain text, Markdown and JSON, however they were saved."""
 
 import json
 import unicodedata
-from email.message import EmailMessage
 
 import pytest
 
@@ -126,11 +125,6 @@ def test_half_a_surrogate_pair_cannot_reach_the_index():
     assert read('{"a": "x\\ud83d"}', "a.json").text == "a: x\ufffd"
 
 
-def test_an_email_is_decoded_and_names_its_unread_attachments():
-    message = EmailMessage()
-    message["Subject"], message["From"] = "Entrée", "desk@example.org"
-    message.set_content(FRENCH, cte="base64")
-    message.add_attachment(b"\0\1", "application", "pdf", filename="menu.pdf")
-    found = read(message.as_bytes(), "note.eml")
-    assert found.text == f"Entrée\n\nFrom: desk@example.org\n\n{FRENCH}"
-    assert "menu.pdf" in found.warnings[0]
+def test_a_windows_file_whose_lines_all_look_like_mail_headers_is_text():
+    settings = [f"key{number}: value" for number in range(200)]
+    assert lines("\r\n".join(settings), "settings.yaml") == settings

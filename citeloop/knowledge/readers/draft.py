@@ -98,7 +98,10 @@ class Draft:
 
     def finish(self) -> Extraction:
         if not (text := self.text.rstrip()):
-            raise UnreadableFileError("It holds no text.", code="no_text")
+            raise UnreadableFileError(
+                "It holds no text. If its words are in pictures, save it as PDF and run OCR on it.",
+                code="no_text",
+            )
         landmarks = [landmark for landmark in self._landmarks if landmark.start < len(text)]
         return Extraction(text, landmarks, self.page, self.warnings)
 

@@ -20,15 +20,17 @@ _HTML = re.compile(
     r"\s*(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*)*+<(?:!doctype\s+html|html)\b", re.I | re.S
 )
 _HTML_FRAGMENT = re.compile(r"\s*<(?:table|head|body|meta|div|p|h1)\b", re.I)
-_MIME = re.compile(r"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*)*?MIME-Version:", re.I)
+# `.*` takes a line's \r. An optional \r after it would double the time with every such line.
+_MIME = re.compile(rb"(?:\xef\xbb\xbf)?(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?MIME-Version:", re.I)
 _TEXT_READERS = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".csv", ".tsv", ".tab", ".xls", ".xlsx"), "delimited"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".ipynb"), "records"),
-    ".eml": "mail",
+    **dict.fromkeys((".eml", ".mht", ".mhtml"), "mail"),
 }
 _NEVER_TEXT = (".pdf", ".docx", ".xlsx", ".pptx")
+_HEAD = 4096
 
 
 def read_any(source: Source, draft: Draft) -> Generator[tuple[int, int], None, None]:
@@ -100,6 +102,9 @@ def _identify_compound_file(source: Source) -> str:
 
 
 def _identify_text(source: Source) -> str:
+    # Asked of the bytes, since a saved page may hold its pictures unencoded.
+    if _MIME.match(source.data, 0, _HEAD):
+        return "mail"
     try:
         text = source.text
     except UnreadableFileError:
@@ -107,10 +112,8 @@ def _identify_text(source: Source) -> str:
             raise corrupt(f"it does not start as a {source.suffix} file does") from None
         raise
     if not text.strip("\ufeff \t\r\n"):
-        raise UnreadableFileError("It is empty.", code="empty")
-    head = text[:4096]
+        raise UnreadableFileError("It is empty. Copy it again, or delete it.", code="empty")
+    head = text[:_HEAD]
     if _HTML.match(head) or (source.suffix in (".xls", ".doc") and _HTML_FRAGMENT.match(head)):
         return "html"
-    if _MIME.match(head):
-        return "mail"
     return _TEXT_READERS.get(source.suffix, "plain")

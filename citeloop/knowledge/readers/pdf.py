@@ -2,7 +2,7 @@
 
 import ctypes
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
 
@@ -62,7 +62,9 @@ def _bookmarks(document: pdfium.PdfDocument) -> dict[int, dict[str, int]]:
     titles: dict[int, dict[str, int]] = {}
     for bookmark in document.get_toc():
         if (target := bookmark.get_dest()) and (index := target.get_index()) is not None:
-            titles.setdefault(index + 1, {})[one_line(bookmark.get_title())] = bookmark.level + 1
+            # The bookmark's own method raises on a title that was cut inside a character.
+            title = _string(pdfium_c.FPDFBookmark_GetTitle, bookmark)
+            titles.setdefault(index + 1, {})[title] = bookmark.level + 1
     return titles
 
 
@@ -101,9 +103,14 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
 
 
 def _entry(annotation: object, key: bytes) -> str:
-    size = pdfium_c.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+    return _string(pdfium_c.FPDFAnnot_GetStringValue, annotation, key)
+
+
+def _string(getter: Callable[..., int], *arguments: object) -> str:
+    """PDFium's getters say how large a buffer they need, and then fill it."""
+    size = getter(*arguments, None, 0)
     buffer = (ctypes.c_ushort * (size // 2))()
-    pdfium_c.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
+    getter(*arguments, buffer, size)
     return one_line(bytes(buffer).decode("utf-16-le", "replace"))
 
 
