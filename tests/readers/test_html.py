@@ -37,6 +37,15 @@ def test_a_table_row_keeps_its_column_names_across_spans():
     ]
 
 
+@pytest.mark.parametrize("cells", [("4", "5"), ("low", "high")])
+def test_a_name_that_spans_columns_joins_the_names_under_it(cells):
+    header = "<tr><th rowspan=2>Shop<th colspan=2>Price<tr><th>net<th>gross"
+    markup = f"<table>{header}<tr><td>Quay<td>{cells[0]}<td>{cells[1]}</table>"
+    assert lines(markup, "a.html") == [
+        "Shop: Quay | Price net: {} | Price gross: {}".format(*cells)
+    ]
+
+
 def test_a_table_needs_no_header_tags():
     markup = "<table><tr><td>Item<td>Price<tr><td>Tea<td>4</table>"
     assert lines(markup, "page.html") == ["Item: Tea | Price: 4"]

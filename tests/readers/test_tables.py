@@ -90,6 +90,31 @@ def test_a_header_of_two_rows_gives_both_names():
     assert read_rows(*rows) == ["Shop: A | 2023 In: 1 | 2023 Out: 2 | 2024 In: 3 | 2024 Out: 4"]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["Shop", "Price", "Price", "Staff"], ["", "Net", "Gross", ""]],
+        [["Shop", "Price", "Price", "Staff"], ["Shop", "Net", "Gross", "Staff"]],
+        [["Shop", "Price", "", "Staff"], ["", "Net", "Gross", ""]],
+    ],
+)
+def test_an_upper_row_as_wide_as_the_table_is_not_the_whole_header(header):
+    expected = "Shop: Quay | Price Net: 4 | Price Gross: 5 | Staff: 3"
+    assert read_rows(*header, ["Quay", *"453"], *header, ["Quay", *"453"]) == [expected] * 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [
+        (["Name,Type", "Name,text", "Age,number"], "Name: Name | Type: text"),
+        (["Shop,Tel,Tel", "Quay,none,none", "Mast,1,2"], "Shop: Quay | Tel: none | Tel: none"),
+        (["Shop,Cook,Cook", "Quay,Ana,Bo", "Mast,Cy,Di"], "Shop: Quay | Cook: Ana | Cook: Bo"),
+    ],
+)
+def test_a_first_row_of_words_is_not_taken_into_the_header(rows, first):
+    assert lines("\n".join(rows), "a.csv")[0] == first
+
+
 def test_a_row_of_units_joins_the_names():
     rows = [["Item", "Mass", "Price"], ["", "kg", "$"], ["Tea", "2", "4"]]
     assert read_rows(*rows) == ["Item: Tea | Mass (kg): 2 | Price ($): 4"]

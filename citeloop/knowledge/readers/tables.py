@@ -41,6 +41,9 @@ def table_lines(rows: Iterable[Row], header: bool | None = None) -> Iterator[str
     body = [row for row in body if row != names]
     if titles and _groups(titles[-1], names):
         names = _grouped_names(titles.pop(), names)
+    elif len(body) > 1 and _divides(body[0], names, body[1]):
+        lower = body[0]
+        names, body = _grouped_names(names, lower), [row for row in body if row != lower]
     if len(body) > 1 and _gives_units(body[0], names, body[1]):
         names = names | {c: f"{names[c]} ({unit.strip('()[]')})" for c, unit in body.pop(0).items()}
     yield from (_line(row, {}) for row in titles)
@@ -150,6 +153,24 @@ def _groups(above: Row, names: Row) -> bool:
     interlocks = bool(above.keys() - names.keys()) and len(names.keys() - above.keys()) > 0
     spans = len(above) > 1 and len(names) > 1 and max(names) > max(above)
     return spans and (repeats or interlocks) and _could_name(above, {})
+
+
+def _divides(row: Row, names: Row, below: Row) -> bool:
+    """Whether `row` is the lower line of a header, which parts a name into several columns.
+
+    Such a name is repeated over its columns, or stands over the first of them alone.
+    """
+    spanned = [c for c in row if c - 1 in row and c - 1 in names and c not in names]
+    repeated = [c for c in row if c - 1 in row and c in names and names[c] == names.get(c - 1)]
+    if not _could_name(row, below) or _gives_units(row, names, below):
+        return False
+    if any(
+        is_value(below.get(c, "")) and not _NO_VALUE.fullmatch(row[c]) for c in spanned + repeated
+    ):
+        return True
+    # Above words, only a first name that is merged over both lines tells the row from data.
+    first = min(names)
+    return bool(spanned) and first in below and row.get(first, names[first]) == names[first]
 
 
 def _grouped_names(above: Row, names: Row) -> Row:
