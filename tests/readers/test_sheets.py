@@ -1,11 +1,22 @@
+import struct
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 
 import pytest
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from tests.readers.files import lines, place_of, read, saved, workbook, zipped
+from tests.readers.files import (
+    lines,
+    place_of,
+    read,
+    refusal,
+    relationships,
+    saved,
+    workbook,
+    zipped,
+)
 
 
 @pytest.mark.parametrize(
@@ -105,3 +116,58 @@ def test_an_open_document_spreadsheet_is_read():
         }
     )
     assert lines(data, "menu.ods") == ["Menu", "Item: Tea | Price: 12"]
+
+
+LEGACY_WORKBOOK = Path(__file__).with_name("menu.xls")
+
+
+@pytest.mark.parametrize("name", ["menu.xls", "menu.xlsx"])
+def test_a_legacy_workbook_gives_its_values_sheet_by_sheet(name):
+    assert lines(LEGACY_WORKBOOK.read_bytes(), name) == [
+        "Menu",
+        "Code: 007 | Item: Thé | Price: 12 | Since: 2024-03-01 | Hot: TRUE",
+        "Code: 012 | Item: Квас | Price: 0.3 | Since: 2024-03-01 14:30:00 | Hot: FALSE",
+        "Staff",
+        "Three cooks",
+    ]
+
+
+def test_a_legacy_workbook_that_was_cut_short_is_corrupt():
+    assert refusal(LEGACY_WORKBOOK.read_bytes()[:-300], "menu.xls").code == "corrupt"
+
+
+def binary_workbook(name, rows):
+    """The fewest records that make an .xlsb. No kind needs over two bytes, and no size over one."""
+
+    def record(kind, body=b""):
+        head = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
+        return bytes([*head, len(body)]) + body
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    def cell(column, value):
+        place = struct.pack("<II", column, 0)
+        if isinstance(value, str):
+            return record(6, place + string(value))
+        return record(5, place + struct.pack("<d", value))
+
+    cells = b"".join(
+        record(0, struct.pack("<I", number)) + b"".join(map(cell, range(len(row)), row))
+        for number, row in enumerate(rows)
+    )
+    extent = record(148, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1))
+    sheet = record(156, bytes(8) + string("worksheet") + string(name))
+    return zipped(
+        {
+            "_rels/.rels": relationships(officeDocument="xl/workbook.bin"),
+            "xl/workbook.bin": sheet + record(144) + record(132),
+            "xl/_rels/workbook.bin.rels": relationships(worksheet="worksheets/sheet1.bin"),
+            "xl/worksheets/sheet1.bin": extent + record(145) + cells + record(146),
+        }
+    )
+
+
+def test_a_binary_workbook_is_read():
+    data = binary_workbook("Menu", [["Item", "Price"], ["Thé", 12]])
+    assert lines(data, "menu.xlsb") == ["Menu", "Item: Thé | Price: 12"]
