@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from citeloop.errors import CiteloopError, InvalidInputError
 from citeloop.problems import problem_response
+from citeloop.wording import reason_of
 
 _MOST_FAULTS = 5
 _LONGEST_FIELD_NAME = 40
@@ -56,7 +57,7 @@ def _describe_fault(fault: Mapping[str, Any]) -> str:
     field = ".".join(str(part)[:_LONGEST_FIELD_NAME] for part in fault["loc"]) or "The body"
     if fault["type"] == "extra_forbidden":
         return f"{field} is not a field of this request; /docs lists them."
-    return f"{field} is not valid: {fault['msg'].removeprefix('Value error, ')}."
+    return f"{field} is not valid: {reason_of(fault)}."
 
 
 async def _on_http_error(_: HTTPConnection, error: HTTPException) -> Response:

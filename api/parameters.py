@@ -8,7 +8,6 @@ from starlette.requests import HTTPConnection
 
 from api.service import Service
 from citeloop.errors import ForbiddenError
-from citeloop.knowledge.folder import clean_path
 from citeloop.schemas import Name, Owner
 
 # The largest integer that JSON clients and Redis's Lua hold exactly.
@@ -57,9 +56,3 @@ WriterKeyName = Annotated[str, Depends(_writer_key_name)]
 TheOwner = Annotated[Owner, Depends(_owner)]
 Cursor = Annotated[str | None, Query(max_length=8192, description="The last page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-
-
-def check_paths(paths: list[str] | None) -> None:
-    """Refuse a path that leaves the folder now, and not once its job runs."""
-    for path in paths or ():
-        clean_path(path)

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.folder import clean_path
+from citeloop.knowledge.folder import clean_path, clean_paths
 from citeloop.schemas import (
     Document,
     DocumentText,
@@ -75,7 +75,7 @@ class Tools:
         `hybrid` ranks by meaning and by keywords; `vector` and `keyword` by one of them.
         """
         with _as_tool_error():
-            _refuse_outside(paths)
+            paths = clean_paths(paths)
             return self._library.consult_index(lambda base: base.search(query, k, mode, paths))
 
     def grep_documents(
@@ -87,7 +87,7 @@ class Tools:
         tried as plain text. Gives 20 matches at a time, with the totals.
         """
         with _as_tool_error():
-            _refuse_outside(paths)
+            paths = clean_paths(paths)
             return self._library.consult_index(lambda base: base.grep(pattern, paths, offset))
 
     def read_document(
@@ -125,11 +125,6 @@ class Tools:
 
         with _as_tool_error():
             return self._library.consult(listing)
-
-
-def _refuse_outside(paths: list[str] | None) -> None:
-    for path in paths or ():
-        clean_path(path)
 
 
 @contextlib.contextmanager

@@ -39,10 +39,10 @@ class Work(Protocol):
 def load_work(settings: Settings, queue: Queue) -> Work:
     """Each worker imports only what its own queue needs."""
     if queue == "queries":
-        from workers.queries import QueryWork
+        from workers.query_work import QueryWork
 
         return QueryWork(settings)
-    from workers.indexing import IndexWork
+    from workers.index_work import IndexWork
 
     return IndexWork(settings)
 

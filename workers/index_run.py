@@ -2,19 +2,10 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, NamedTuple
+from typing import Any
 
 from citeloop.events import ProgressEvent
-from citeloop.jobs.task import BatchOutcome, Task, TaskStopped
-
-__all__ = ["BatchOutcome", "FanOut", "IndexRun"]
-
-
-class FanOut(NamedTuple):
-    """Run each payload as a batch, then coordinate again with `state` and their outcomes."""
-
-    payloads: list[str]
-    state: str
+from citeloop.jobs.task import Task, TaskStopped
 
 
 class IndexRun:
@@ -36,7 +27,6 @@ class IndexRun:
     def save(self, checkpoint: str) -> None:
         """Keep `checkpoint` for a rerun of this batch."""
         self._call(self._task.record([], checkpoint=checkpoint))
-        self.checkpoint = checkpoint
 
     def raise_if_stopped(self) -> None:
         """Costs no round trip, so call it often."""

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from api.parameters import LARGEST_NUMBER, Cursor, Limit, TheService, WriterKeyName, check_paths
+from api.parameters import LARGEST_NUMBER, Cursor, Limit, TheService, WriterKeyName
 from api.routes.jobs import INDEX_JOBS
 from api.service import Service
 from citeloop.errors import InvalidInputError, OverloadedError, UnavailableError
-from citeloop.knowledge.folder import clean_path
+from citeloop.knowledge.folder import clean_path, clean_paths
 from citeloop.knowledge.paths import UPLOADS
 from citeloop.schemas import (
     Document,
@@ -42,10 +42,8 @@ class DocumentJob(IndexJob):
 @router.post("/search")
 async def search(body: SearchRequest, service: TheService) -> SearchResults:
     """The best passages, found with no chat model."""
-    check_paths(body.paths)
-    return await service.in_thread(
-        service.knowledge.search, body.query, body.k, body.mode, body.paths
-    )
+    paths = clean_paths(body.paths)
+    return await service.in_thread(service.knowledge.search, body.query, body.k, body.mode, paths)
 
 
 @router.get("/documents")

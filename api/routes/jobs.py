@@ -7,9 +7,10 @@ from typing import Annotated
 import fastapi
 from fastapi import APIRouter, Header, Request, Response
 
-from api.parameters import Cursor, KeyName, Limit, TheService, WriterKeyName, check_paths
+from api.parameters import Cursor, KeyName, Limit, TheService, WriterKeyName
 from citeloop.errors import UnavailableError
 from citeloop.jobs.records import Kind
+from citeloop.knowledge.folder import clean_paths
 from citeloop.schemas import IndexJob, IndexRequest, Job, Page, Query, QueryRequest, ToolResult
 
 
@@ -55,8 +56,8 @@ async def submit_query(
 ) -> Query:
     """Queue a question. From the 202 on, the query is sure to reach an end."""
     service.settings.check_options(body.options)
-    check_paths(body.paths)
-    query = await service.jobs.submit_query(body, key_name, idempotency_key or None)
+    clean_paths(body.paths)  # Refuses a bad path now, and not once the job runs.
+    query = await service.jobs.submit_query(body, key_name, idempotency_key)
     QUERIES.locate(query, response)
     return query
 
@@ -71,8 +72,8 @@ async def submit_index_job(
 ) -> IndexJob:
     """Bring the index into step with the folder, or with `paths` in it."""
     body = body or IndexRequest()
-    check_paths(body.paths)
-    job = await service.jobs.submit_index(body, key_name, idempotency_key or None)
+    clean_paths(body.paths)
+    job = await service.jobs.submit_index(body, key_name, idempotency_key)
     INDEX_JOBS.locate(job, response)
     return job
 

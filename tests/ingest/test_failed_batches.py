@@ -6,10 +6,11 @@ from unittest import mock
 import pytest
 
 from citeloop.errors import CiteloopError
+from citeloop.jobs.task import BatchOutcome
 from citeloop.schemas import IndexRequest, JobError
 from tests.knowledge.library import Library
-from workers.index_run import BatchOutcome, IndexRun
-from workers.ingest import Ingest
+from workers.index_run import IndexRun
+from workers.index_steps import IndexSteps
 
 CRASH = JobError(code="worker_crashed", message="It kept crashing its worker.")
 
@@ -21,7 +22,7 @@ def library(settings):
 
 @pytest.fixture
 def ingest(settings):
-    with contextlib.closing(Ingest(settings)) as ingest:
+    with contextlib.closing(IndexSteps(settings)) as ingest:
         yield ingest
 
 

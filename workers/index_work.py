@@ -9,19 +9,19 @@ from typing import TypeVar
 from citeloop.jobs.task import Claim, Task
 from citeloop.schemas import IndexRequest
 from citeloop.settings import Settings
-from workers.index_run import FanOut, IndexRun
-from workers.ingest import Ingest
+from workers.index_run import IndexRun
+from workers.index_steps import FanOut, IndexSteps
 
 Result = TypeVar("Result")
 
 
 class IndexWork:
     def __init__(self, settings: Settings) -> None:
-        self._ingest = Ingest(settings)
+        self._steps = IndexSteps(settings)
         self._threads = ThreadPoolExecutor(settings.ingest_concurrency, "ingest")
 
     async def warm_up(self) -> None:
-        await self._on_thread(self._ingest.warm_up)
+        await self._on_thread(self._steps.warm_up)
 
     async def admit(self, task: Task) -> None:
         """A free slot is all that an index job waits for."""
@@ -30,13 +30,13 @@ class IndexWork:
         await task.start()
         run = IndexRun(task, claim.checkpoint, asyncio.get_running_loop())
         if task.is_batch:
-            result = await self._on_thread(lambda: self._ingest.run_batch(run, claim.payload))
+            result = await self._on_thread(lambda: self._steps.run_batch(run, claim.payload))
             await task.finish_batch(result)
             return
         request = IndexRequest.model_validate_json(claim.payload)
         batches = await task.batch_outcomes()
         step = await self._on_thread(
-            lambda: self._ingest.coordinate(run, request, claim.checkpoint, batches)
+            lambda: self._steps.coordinate(run, request, claim.checkpoint, batches)
         )
         if isinstance(step, FanOut):
             await task.fan_out(step.payloads, step.state)
@@ -44,7 +44,7 @@ class IndexWork:
             await task.indexed(step)
 
     async def aclose(self) -> None:
-        await asyncio.to_thread(self._ingest.close)
+        await asyncio.to_thread(self._steps.close)
 
     async def _on_thread(self, function: Callable[[], Result]) -> Result:
         context = contextvars.copy_context()

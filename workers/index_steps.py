@@ -2,13 +2,15 @@
 
 import math
 import time
+from typing import NamedTuple
 
 from citeloop.errors import CiteloopError
+from citeloop.jobs.task import BatchOutcome
 from citeloop.knowledge.encoders import load_embedder
 from citeloop.knowledge.sync import Batch, Indexer, Watcher, add_up
 from citeloop.schemas import IndexRequest, IndexResult
 from citeloop.settings import Settings
-from workers.index_run import BatchOutcome, FanOut, IndexRun
+from workers.index_run import IndexRun
 
 _SECONDS_BETWEEN_DETAILS = 0.5
 _KILLS_WORKERS = (
@@ -17,7 +19,14 @@ _KILLS_WORKERS = (
 )
 
 
-class Ingest:
+class FanOut(NamedTuple):
+    """Run each payload as a batch, then coordinate again with `state` and their outcomes."""
+
+    payloads: list[str]
+    state: str
+
+
+class IndexSteps:
     """One for each process. Its methods run on several threads, and again after a crash."""
 
     def __init__(self, settings: Settings) -> None:
