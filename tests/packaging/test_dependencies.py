@@ -14,8 +14,8 @@ ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 RANGES = {r.name: r.specifier for r in map(Requirement, PYPROJECT["project"]["dependencies"])}
-# Celery, boto3 and pydantic dictate their versions.
-BUNDLED = {"kombu", "botocore", "pydantic_core"}
+# Celery and pydantic dictate their versions.
+BUNDLED = {"kombu", "pydantic_core"}
 OPTIONAL = {"transformers"}
 
 
