@@ -22,6 +22,7 @@ from citeloop.schemas import (
     SearchResults,
 )
 from citeloop.settings import Settings
+from citeloop.surrogates import valid_unicode
 
 if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
@@ -71,9 +72,8 @@ class KnowledgeBase:
         if mode not in get_args(SearchMode):
             raise InvalidInputError(f"There is no mode {mode!r}. Write hybrid, vector or keyword.")
         snapshot, view = self._open()[1].latest()
-        query = query.encode(errors="replace").decode()
         vectors = partial(self.store.vectors, query=query_vectors)
-        search = Search(vectors, snapshot, view, self.embedder, query, paths)
+        search = Search(vectors, snapshot, view, self.embedder, valid_unicode(query), paths)
         return SearchResults(results=search.passages(mode, k), index=view.state_of(snapshot))
 
     def grep(
@@ -112,10 +112,8 @@ class KnowledgeBase:
         )
 
     def document(self, path: str) -> Document:
-        from citeloop.knowledge.ranges import resolve
-
         files = self.store.catalogue.latest().files
-        path = resolve(files, path)
+        path = files.paths.resolve(path)
         return files.entries[path].describe(path)
 
     def versions(self, paths: Sequence[str]) -> dict[str, str]:

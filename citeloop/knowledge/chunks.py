@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from citeloop.knowledge.encoders import Embedder
-from citeloop.knowledge.extraction import Extraction
+from citeloop.knowledge.extraction import TRAIL_SEPARATOR, Extraction
 
 # Raise it when the same text would give other chunks.
 CHUNKER_VERSION = 1
@@ -22,7 +22,6 @@ CHUNKER_VERSION = 1
 MOST_TOKENS = 384
 # A tokenizer may count a megabyte of base64 as one unknown token.
 MOST_CHARACTERS = 2400
-TRAIL_SEPARATOR = " > "
 
 # Text is cut after a match, and by a later pattern only if it is still too long.
 CUTS = tuple(

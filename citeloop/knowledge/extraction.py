@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 from citeloop.schemas import Landmark
 
+TRAIL_SEPARATOR = " > "
+"""A heading is the whole trail of titles, such as `Manual > Pumps > Care`."""
+
 
 @dataclass(frozen=True)
 class Extraction:

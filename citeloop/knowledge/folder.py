@@ -17,7 +17,7 @@ from pathspec import GitIgnoreSpec
 
 from citeloop.errors import ConfigurationError, InvalidInputError, UnreadableFileError
 from citeloop.knowledge.readers.decoding import decode
-from citeloop.knowledge.readers.limits import check_file_size
+from citeloop.knowledge.readers.refusals import check_file_size
 from citeloop.schemas import FileProblem
 from citeloop.settings.reading import ReadingSettings
 

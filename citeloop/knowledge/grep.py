@@ -16,6 +16,7 @@ from citeloop.knowledge.extraction import landmark_at
 from citeloop.knowledge.mirror.text_pack import TextPack
 from citeloop.knowledge.mirror.view import Selection, View
 from citeloop.schemas import IndexState, Match, Matches
+from citeloop.surrogates import valid_unicode
 
 LONGEST_PATTERN = 1000
 MOST_MATCHES = 100_000
@@ -51,7 +52,7 @@ def grep(
         raise InvalidInputError(
             f"Write a pattern of 1 to {LONGEST_PATTERN:,} characters.", code="invalid_pattern"
         )
-    pattern = unicodedata.normalize("NFC", pattern.encode(errors="replace").decode())
+    pattern = unicodedata.normalize("NFC", valid_unicode(pattern))
     selection = view.select(paths)
     regex = _compile(_for_every_script(pattern)) if _SYNTAX.search(pattern) else None
     found = _find(view.pack, selection, regex) if regex else _Found()

@@ -9,6 +9,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from citeloop.errors import NotFoundError
+
 UPLOADS = "uploads"
 
 
@@ -39,6 +41,17 @@ class PathIndex:
         place = _canonical(path)
         spellings = [spelling for _, spelling in self._between(place, f"{place}\0")]
         return path if path in spellings else next(iter(spellings), None)
+
+    def resolve(self, path: str) -> str:
+        """As `find`, but a miss is an error that says what may have been meant."""
+        if (found := self.find(path)) is not None:
+            return found
+        shown = repr(path[:200])
+        if self.select([path]):
+            raise NotFoundError(f"{shown} is a folder. List it, or name a document in it.")
+        near = " or ".join(map(repr, self.suggest(path)))
+        advice = f"Did you mean {near}?" if near else "List them to see which."
+        raise NotFoundError(f"{shown} is not among the documents. {advice}")
 
     def suggest(self, path: str, most: int = 3) -> list[str]:
         """Near misses: the same name in another case, folder or format, then similar names."""

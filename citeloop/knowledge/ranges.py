@@ -5,25 +5,13 @@ from collections.abc import Sequence
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.knowledge.extraction import landmark_at
 from citeloop.knowledge.mirror.view import View
-from citeloop.knowledge.store.records import Files, Text
+from citeloop.knowledge.store.records import Text
 from citeloop.schemas import DocumentText, Landmark
-
-
-def resolve(files: Files, path: str) -> str:
-    """The catalogue's spelling of `path`."""
-    if (found := files.paths.find(path)) is not None:
-        return found
-    shown = repr(path[:200])
-    if files.paths.select([path]):
-        raise NotFoundError(f"{shown} is a folder. List it, or name a document in it.")
-    near = files.paths.suggest(path)
-    advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "List them to see which."
-    raise NotFoundError(f"{shown} is not among the documents. {advice}")
 
 
 def read_range(view: View, path: str, offset: int, length: int, page: int | None) -> DocumentText:
     """With `page`, reading starts at that page, or at `offset` if that lies within it."""
-    path = resolve(view.files, path)
+    path = view.files.paths.resolve(path)
     stored = _readable(view, path)
     text, landmarks = view.pack.text(stored.key), view.pack.landmarks(stored.key)
     start, stop = (0, len(text)) if page is None else _page_range(path, stored, landmarks, page)

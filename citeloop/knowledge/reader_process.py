@@ -21,7 +21,7 @@ import psutil
 from citeloop.errors import UnavailableError, UnreadableFileError
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.readers import extract
-from citeloop.knowledge.readers.limits import check_file_size, over_limit
+from citeloop.knowledge.readers.refusals import check_file_size, over_limit
 from citeloop.knowledge.readers.source import OnPage
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import MEGABYTE, ReadingSettings

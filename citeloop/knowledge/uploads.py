@@ -6,7 +6,6 @@ from functools import partial
 from citeloop.errors import ConflictError, InvalidInputError, TooLargeError
 from citeloop.knowledge.folder import clean_path
 from citeloop.knowledge.paths import UPLOADS
-from citeloop.knowledge.ranges import resolve
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot
 from citeloop.schemas import Document
@@ -35,7 +34,7 @@ def put_upload(store: Store, path: str, data: bytes, settings: ReadingSettings) 
 
 
 def delete_upload(store: Store, path: str) -> None:
-    path = resolve(store.catalogue.latest().files, path)
+    path = store.catalogue.latest().files.paths.resolve(path)
 
     def remove(now: Snapshot) -> Change | None:
         _refuse_folder_file(now, path)

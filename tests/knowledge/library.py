@@ -7,6 +7,7 @@ import numpy as np
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import IndexRequest
+from tests.readers.files import pdf_file, show
 
 
 class Library:
@@ -76,21 +77,4 @@ def plan(indexer, **request):
 
 def pdf(pages):
     """A PDF with one line of text on each page. An empty string gives a blank page."""
-    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 612 792]>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-    ]
-    for text in pages:
-        stream = f"BT /F1 12 Tf 72 400 Td ({text}) Tj ET" if text else ""
-        resources = "/Resources<</Font<</F1 3 0 R>>>>"
-        objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-    body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{content}\nendobj\n"
-    size = len(objects) + 1
-    trailer = f"trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
-    return f"{body}xref\n0 {size}\n{table}{trailer}".encode()
+    return pdf_file(*(text and show(text) for text in pages))

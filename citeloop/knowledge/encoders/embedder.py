@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citeloop.pretrained.encoder_card import EncoderCard
+from citeloop.surrogates import valid_unicode
 
 Vectors = NDArray[np.float32]
 
@@ -61,8 +62,3 @@ class Embedder(ABC):
     @abstractmethod
     def _lengths(self, texts: list[str]) -> list[int]:
         """Each text's tokens, special ones included, with nothing cut off."""
-
-
-def valid_unicode(text: str) -> str:
-    """A model's JSON can hold a lone surrogate, which tokenizers refuse."""
-    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from citeloop.knowledge.encoders.embedder import valid_unicode
 from citeloop.knowledge.encoders.network import Network
 from citeloop.pretrained.encoder_card import EncoderCard
+from citeloop.surrogates import valid_unicode
 
 
 class CrossEncoder:

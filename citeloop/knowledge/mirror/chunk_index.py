@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from tantivy import DocAddress, Document, Index, Occur, Query, SchemaBuilder
 
+from citeloop.knowledge.extraction import TRAIL_SEPARATOR
 from citeloop.knowledge.mirror.terms import index_terms
 from citeloop.knowledge.store.contents import Content
 
@@ -126,5 +127,6 @@ def _any_of(field: str, values: Iterable[int]) -> Query:
 
 def _with_heading(text: str, heading: str | None) -> str:
     """A section's first chunk begins with its heading, which must not count twice."""
-    trail = [part for part in (heading or "").split(" > ") if part not in text[: len(part) + 8]]
+    titles = (heading or "").split(TRAIL_SEPARATOR)
+    trail = [title for title in titles if title not in text[: len(title) + 8]]
     return " ".join([*trail, text])

@@ -5,15 +5,12 @@ from contextlib import closing
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.readers.draft import Draft
 from citeloop.knowledge.readers.formats import read_any
-from citeloop.knowledge.readers.limits import check_file_size
+from citeloop.knowledge.readers.refusals import check_file_size
 from citeloop.knowledge.readers.source import OnPage, Source
 from citeloop.settings.reading import ReadingSettings
 
 READER_VERSION = 1
 """Raise this when the same bytes give other text, so that indexed files are read again."""
-
-SKIP_CODES = frozenset({"empty", "encrypted", "no_text", "outside_folder", "unsupported_format"})
-"""The file holds nothing for us. Any other code means that reading it failed."""
 
 
 def extract(

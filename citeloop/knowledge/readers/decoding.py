@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from citeloop.knowledge.readers.limits import unsupported
+from citeloop.knowledge.readers.refusals import unsupported
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.extraction import Extraction
-from citeloop.knowledge.readers.limits import check_expanded_size
+from citeloop.knowledge.extraction import TRAIL_SEPARATOR, Extraction
+from citeloop.knowledge.readers.refusals import check_expanded_size
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import ReadingSettings
+from citeloop.surrogates import valid_unicode
 
 _LONGEST_HEADING = 120
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -17,7 +18,6 @@ _LINE_END = re.compile("\r+\n|[\r\v\f\x85\u2028\u2029]")
 # marks stay, since some scripts need them.
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
 _ODD_SPACE = re.compile("[\xa0\u2007\u2009\u202f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _EXPONENT = re.compile(r" *[-+−]?[0-9]+ *")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _PRINTABLE_ASCII = re.compile(r"[ -~\t\n]*")
@@ -28,7 +28,7 @@ def tidy(text: str) -> str:
     if _PRINTABLE_ASCII.fullmatch(text):
         return text
     text = _INVISIBLE.sub("", _LINE_END.sub("\n", _COLOUR_CODE.sub("", text)))
-    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", _ODD_SPACE.sub(" ", text)))
+    return unicodedata.normalize("NFC", valid_unicode(_ODD_SPACE.sub(" ", text)))
 
 
 def one_line(text: str) -> str:
@@ -71,7 +71,7 @@ class Draft:
         self._headings = {n: name for n, name in self._headings.items() if n < level}
         if title := one_line(title):
             self._headings[level] = title[:_LONGEST_HEADING].rstrip()
-        self._heading = " > ".join(self._headings.values()) or None
+        self._heading = TRAIL_SEPARATOR.join(self._headings.values()) or None
 
     def paragraph(self, text: str) -> None:
         if text := tidy(text).strip():

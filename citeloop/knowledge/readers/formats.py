@@ -6,7 +6,7 @@ from importlib import import_module
 
 from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.readers.draft import Draft
-from citeloop.knowledge.readers.limits import corrupt, encrypted, unsupported
+from citeloop.knowledge.readers.refusals import corrupt, encrypted, unsupported
 from citeloop.knowledge.readers.source import Source
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

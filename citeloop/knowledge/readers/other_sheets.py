@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from python_calamine import CalamineWorkbook, PasswordError
 
 from citeloop.knowledge.readers.draft import Draft
-from citeloop.knowledge.readers.limits import encrypted
 from citeloop.knowledge.readers.number_formats import show, show_duration
+from citeloop.knowledge.readers.refusals import encrypted
 from citeloop.knowledge.readers.source import Source
 from citeloop.knowledge.readers.tables import as_row, stacked_tables, table_lines
 

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.readers.limits import check_expanded_size, corrupt, encrypted
+from citeloop.knowledge.readers.refusals import check_expanded_size, corrupt, encrypted
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
 
 Element: TypeAlias = Any

@@ -11,9 +11,9 @@ import pypdfium2.raw as pdfium_c
 
 from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.readers.draft import Draft, one_line
-from citeloop.knowledge.readers.limits import corrupt, encrypted
 from citeloop.knowledge.readers.pdf_layout import Layout
 from citeloop.knowledge.readers.pdf_lines import read_lines
+from citeloop.knowledge.readers.refusals import corrupt, encrypted
 from citeloop.knowledge.readers.source import Source
 
 # A scanner or a court adds a line of real text to a scanned page.

@@ -7,7 +7,6 @@ one chunk. Headers and footers come last.
 from collections.abc import Iterator
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.readers import SKIP_CODES
 from citeloop.knowledge.readers.draft import Draft, one_line
 from citeloop.knowledge.readers.drawings import write_drawing
 from citeloop.knowledge.readers.formats import read_any
@@ -20,6 +19,7 @@ from citeloop.knowledge.readers.package import (
     name_of,
     number_at,
 )
+from citeloop.knowledge.readers.refusals import SKIP_CODES
 from citeloop.knowledge.readers.source import Source
 from citeloop.knowledge.readers.tables import Row, table_lines
 from citeloop.knowledge.readers.word_runs import NOTE_REFERENCES, REMOVED, Runs

@@ -1,5 +1,6 @@
 """The connection to Chroma, with the timeouts and the errors that its own client lacks."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -105,3 +106,15 @@ def connect(url: str | None) -> Chroma:
             "No Chroma server is named. Set CITELOOP_CHROMA_URL, or run `citeloop up`."
         )
     return Chroma(url)
+
+
+def slices(items: Sequence[Any], size: int = ROWS_PER_REQUEST) -> Iterator[Any]:
+    """`items` in pieces that one request can carry."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def all_ids(collection: Collection) -> Iterator[str]:
+    offset = 0
+    while ids := collection.get(include=[], limit=10 * ROWS_PER_REQUEST, offset=offset)["ids"]:
+        yield from ids
+        offset += len(ids)

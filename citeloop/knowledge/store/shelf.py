@@ -6,7 +6,6 @@ cost of a write.
 """
 
 import base64
-import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,7 +14,8 @@ import numpy as np
 from chromadb.api.collection_configuration import CreateHNSWConfiguration
 from chromadb.api.models.Collection import Collection
 
-from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST
+from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, all_ids, slices
+from citeloop.knowledge.store.keys import digest_of
 
 SHELF_INDEX: CreateHNSWConfiguration = {"ef_construction": 8, "max_neighbors": 4}
 """Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one."""
@@ -29,26 +29,6 @@ class _Row(NamedTuple):
     id: str
     digest: str
     fields: dict[str, Any]
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
-
-
-def key_of(*parts: object) -> int:
-    """A key that follows from `parts`. It has 63 bits, to fit every store's integers."""
-    return int(digest_of("\0".join(map(str, parts)).encode())[:16], 16) >> 1
-
-
-def slices(items: Sequence[Any], size: int) -> Iterator[Any]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def all_ids(collection: Collection) -> Iterator[str]:
-    offset = 0
-    while ids := collection.get(include=[], limit=10 * ROWS_PER_REQUEST, offset=offset)["ids"]:
-        yield from ids
-        offset += len(ids)
 
 
 class Shelf:
@@ -81,7 +61,7 @@ class Shelf:
         return {int(row.partition("/")[0]) for row in all_ids(self.collection)}
 
     def delete(self, keys: Sequence[int]) -> None:
-        for some in slices(keys, ROWS_PER_REQUEST):
+        for some in slices(keys):
             self.collection.delete(where=self._where("$in", some))
 
     def _where(self, operator: str, operand: object) -> dict[str, Any]:

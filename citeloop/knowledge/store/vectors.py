@@ -6,8 +6,7 @@ import numpy as np
 from chromadb.api.models.Collection import Collection
 from numpy.typing import NDArray
 
-from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, ChromaRefusedError
-from citeloop.knowledge.store.shelf import all_ids, slices
+from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, ChromaRefusedError, all_ids, slices
 
 Vector = NDArray[np.float32]
 QueryVectors = Callable[[Collection, Vector, int, list[str] | None], dict[str, float]]
@@ -35,12 +34,12 @@ class Vectors:
         self.collection.upsert(_ids(keys), vectors)
 
     def present(self, keys: Sequence[int]) -> set[int]:
-        found = (self.collection.get(_ids(some), include=[]) for some in _slices(keys))
+        found = (self.collection.get(_ids(some), include=[]) for some in slices(keys))
         return {int(row) for rows in found for row in rows["ids"]}
 
     def get(self, keys: Sequence[int]) -> dict[int, Vector]:
         vectors: dict[int, Vector] = {}
-        for some in _slices(keys):
+        for some in slices(keys):
             found = self.collection.get(_ids(some), include=["embeddings"])
             rows = np.asarray(found["embeddings"], dtype=np.float32)
             vectors.update(zip(map(int, found["ids"]), rows, strict=True))
@@ -50,7 +49,7 @@ class Vectors:
         return set(map(int, all_ids(self.collection)))
 
     def delete(self, keys: Sequence[int]) -> None:
-        for some in _slices(keys):
+        for some in slices(keys):
             self.collection.delete(_ids(some))
 
     def similarities(self, query: Vector, keys: Sequence[int]) -> dict[int, float]:
@@ -80,7 +79,3 @@ class Vectors:
 
 def _ids(keys: Iterable[int]) -> list[str]:
     return list(map(str, keys))
-
-
-def _slices(keys: Sequence[int]) -> Iterable[Sequence[int]]:
-    return slices(keys, ROWS_PER_REQUEST)

@@ -18,11 +18,11 @@ from citeloop.knowledge.encoders import Embedder
 from citeloop.knowledge.extraction import Extraction
 from citeloop.knowledge.folder import read_file, require_folder
 from citeloop.knowledge.reader_process import ReaderProcess
-from citeloop.knowledge.store.chroma import MissingCollectionError
+from citeloop.knowledge.store.chroma import MissingCollectionError, slices
 from citeloop.knowledge.store.contents import Content, StoredChunk
+from citeloop.knowledge.store.keys import digest_of, key_of
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Text
-from citeloop.knowledge.store.shelf import digest_of, key_of, slices
 from citeloop.knowledge.sync.plan import require_mounted
 from citeloop.knowledge.sync.problems import list_problems, problem_from
 from citeloop.knowledge.sync.work import Batch, Watcher, recipe_for

@@ -12,9 +12,9 @@ from operator import attrgetter
 from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.encoders import load_embedder
 from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.knowledge.store.keys import digest_of
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space
-from citeloop.knowledge.store.shelf import digest_of
 from citeloop.knowledge.sync.batch import BatchRun
 from citeloop.knowledge.sync.plan import Planner
 from citeloop.knowledge.sync.problems import list_problems, problem_from

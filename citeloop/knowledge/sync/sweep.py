@@ -11,10 +11,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST
+from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, slices
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import UPLOAD_SPACE, Change, Snapshot
-from citeloop.knowledge.store.shelf import slices
 
 Step = Callable[[], None]
 

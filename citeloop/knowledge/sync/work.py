@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from citeloop.knowledge.chunks import CHUNKER_VERSION
 from citeloop.knowledge.readers import READER_VERSION
-from citeloop.knowledge.store.shelf import key_of
+from citeloop.knowledge.store.keys import key_of
 from citeloop.schemas import IndexResult
 
 

@@ -1,8 +1,11 @@
-"""The refusals that several readers share."""
+"""Why a file gives no text: the reasons that several readers share."""
 
 from citeloop.errors import UnreadableFileError
 from citeloop.settings.group import ENV_PREFIX
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
+
+SKIP_CODES = frozenset({"empty", "encrypted", "no_text", "outside_folder", "unsupported_format"})
+"""The file holds nothing for us. Any other code means that reading it failed."""
 
 
 def check_file_size(size: int, settings: ReadingSettings) -> None:
