@@ -31,7 +31,7 @@ class Caller:
 
 def require_safe_binding(settings: Settings) -> None:
     """Call before listening on `settings.host`."""
-    if not settings.api_keys and not _is_loopback(settings.host):
+    if not settings.api_keys and not is_loopback(settings.host):
         raise ConfigurationError(
             f"Listening on {settings.host} would open the documents to the network. "
             "Set CITELOOP_API_KEYS to name:key pairs, or listen on 127.0.0.1.",
@@ -67,7 +67,7 @@ class AccessMiddleware:
         self._hosts = settings.allowed_hosts
         self._origins = settings.allowed_origins
         keyless = not self._callers
-        self._checks_host = keyless or bool(self._hosts) or (strict and _is_loopback(settings.host))
+        self._checks_host = keyless or bool(self._hosts) or (strict and is_loopback(settings.host))
         self._checks_origin = keyless or bool(self._origins) or strict
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -88,7 +88,7 @@ class AccessMiddleware:
 
     def _check_host(self, host: str) -> None:
         name = _host_name(f"//{host}")
-        if not self._checks_host or _is_loopback(name) or name in self._hosts:
+        if not self._checks_host or is_loopback(name) or name in self._hosts:
             return
         # Probes address a container by its IP, which no one can rebind.
         if self._callers and _ip_address(name):
@@ -103,7 +103,7 @@ class AccessMiddleware:
         if origin is None or not self._checks_origin or origin.lower() in self._origins:
             return
         is_own = self._checks_host and origin.partition("://")[2] == host
-        if not is_own and not _is_loopback(_host_name(origin)):
+        if not is_own and not is_loopback(_host_name(origin)):
             raise ForbiddenError(
                 "Pages from this Origin may not call the service. Add it to "
                 "CITELOOP_ALLOWED_ORIGINS.",
@@ -161,6 +161,6 @@ def _ip_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | No
         return None
 
 
-def _is_loopback(name: str) -> bool:
+def is_loopback(name: str) -> bool:
     address = _ip_address(name)
     return address.is_loopback if address else name == "localhost"

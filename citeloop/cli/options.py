@@ -119,6 +119,14 @@ def current_settings() -> Settings:
         raise
 
 
+def asking_settings() -> Settings:
+    """For a command that puts questions to the local stack or to a remote service."""
+    settings = current_settings()
+    if settings.url and flag_given("model"):
+        raise click.UsageError("A remote service has its own model. Leave out --model or --url.")
+    return settings
+
+
 def check_text(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
     """Refuse a bad question at once, before anything is started for it."""
     try:

@@ -59,10 +59,7 @@ def chat(thread: str | None, paths: list[str] | None, no_sync: bool) -> None:
 
 
 def _connect(no_sync: bool) -> AbstractContextManager[Client]:
-    settings = options.current_settings()
-    if settings.url and options.flag_given("model"):
-        raise click.UsageError("A remote service has its own model. Leave out --model or --url.")
-    return connect(settings, {"worker-queries"}, sync=not no_sync)
+    return connect(options.asking_settings(), {"worker-queries"}, sync=not no_sync)
 
 
 def _questions() -> Iterator[str]:

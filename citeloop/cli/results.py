@@ -7,7 +7,6 @@ from rich.text import Text
 from citeloop.cli.options import Exit
 from citeloop.cli.terminal import one_line, out, plain, print_error, print_json, print_note
 from citeloop.client import Client
-from citeloop.errors import CiteloopError, NotFoundError
 from citeloop.schemas import (
     Citation,
     IndexJob,
@@ -18,6 +17,7 @@ from citeloop.schemas import (
     QueryResult,
     SearchResults,
 )
+from citeloop.staleness import staleness
 from citeloop.wording import plural
 
 
@@ -88,15 +88,8 @@ def _place(source: str, spot: Citation | Passage) -> str:
 
 
 def _caveat(client: Client, citation: Citation) -> str:
-    if citation.kind != "document":
-        return " (from the web)" if citation.kind == "web" else ""
-    try:
-        current = client.read(citation.source, length=1).version
-    except NotFoundError:
-        return " (the document has been removed since)"
-    except CiteloopError:
-        return " (could not check whether the document has changed since)"
-    return "" if current == citation.version else " (the document has changed since)"
+    caveat = "from the web" if citation.kind == "web" else staleness(client, citation)
+    return f" ({caveat})" if caveat else ""
 
 
 def _note_gaps(index: IndexState) -> None:

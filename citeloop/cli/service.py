@@ -11,6 +11,7 @@ from citeloop.errors import CiteloopError
 from citeloop.knowledge.folder import require_folder
 from citeloop.settings import Settings
 from citeloop.stack import control
+from citeloop.stack.clients import client_of
 from citeloop.stack.holding import Hold, layout_of
 
 
@@ -35,10 +36,6 @@ def connect(settings: Settings, parts: Iterable[str], *, sync: bool = False) -> 
         if sync:
             sync_first(client)
         yield client
-
-
-def client_of(settings: Settings) -> Client:
-    return Client(settings.url, settings.api_key.get_secret_value() if settings.api_key else None)
 
 
 def sync_first(client: Client) -> None:

@@ -5,13 +5,14 @@ import contextlib
 import click
 
 from citeloop.cli import options
-from citeloop.cli.service import client_of, sync_first
+from citeloop.cli.service import sync_first
 from citeloop.cli.status import Status, read_status, show_status
 from citeloop.cli.terminal import TerminalReporter, print_error, print_json, print_note
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.folder import require_folder
 from citeloop.settings import Settings
 from citeloop.stack import control
+from citeloop.stack.clients import client_of
 from citeloop.stack.holding import Hold, layout_of
 from citeloop.stack.ports import require_free
 

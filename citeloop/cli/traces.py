@@ -1,6 +1,5 @@
 """Shows a job's trace as it happens."""
 
-import contextlib
 import json
 from typing import TypeVar, cast
 
@@ -11,8 +10,8 @@ from rich.text import Text
 from citeloop import events
 from citeloop.cli.terminal import TerminalReporter, err, one_line, plain
 from citeloop.client import Client
-from citeloop.errors import CiteloopError
 from citeloop.schemas import IndexJob, Query
+from citeloop.stack.clients import cancel_if_interrupted
 
 SomeJob = TypeVar("SomeJob", bound=Query | IndexJob)
 
@@ -21,12 +20,8 @@ _PREVIEW_WIDTH = 200
 
 def follow_own(client: Client, job: SomeJob) -> SomeJob:
     """Follow a job that this command submitted, and cancel it on Ctrl-C or a closed pipe."""
-    try:
+    with cancel_if_interrupted(client, [job]):
         return follow(client, job)
-    except (KeyboardInterrupt, SystemExit, BrokenPipeError):
-        with contextlib.suppress(CiteloopError):
-            client.cancel(job)
-        raise
 
 
 def follow(client: Client, job: SomeJob) -> SomeJob:

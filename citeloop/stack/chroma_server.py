@@ -9,9 +9,11 @@ import signal
 import sys
 from pathlib import Path
 
+from citeloop.stack.ports import LOOPBACK
+
 
 def chroma_command(folder: Path, port: int) -> list[str]:
-    place = ["--path", str(folder), "--host", "127.0.0.1", "--port", str(port)]
+    place = ["--path", str(folder), "--host", LOOPBACK, "--port", str(port)]
     return [sys.executable, "-P", "-m", "citeloop.stack.chroma_server", "run", *place]
 
 

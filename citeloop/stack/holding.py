@@ -34,6 +34,7 @@ def hold(
 ) -> Iterator[Settings]:
     """Keep `parts` running, and yield the settings with their addresses filled in."""
     # An outside Chroma is a deployment's, unless a local stack has indexed this folder into it.
+    # Setting the knowledge base's name, to what it is, keeps the folder from giving it another.
     if settings.chroma_url and not layout_of(settings).root.exists():
         settings = settings.replace(knowledge_base=settings.knowledge_base)
     if parts := with_needs(parts, settings.as_environment(), {}):
@@ -44,9 +45,7 @@ def hold(
 
 
 class Hold:
-    """Once entered, `settings` has the parts' addresses and `state` describes the stack."""
-
-    state: StackState
+    """Once entered, `settings` has the parts' addresses."""
 
     def __init__(
         self,
@@ -128,7 +127,6 @@ class Hold:
         if self.settings.api_key:
             addresses.pop("api_key", None)
         self.settings = self.settings.replace(**addresses)
-        self.state = granted.state
         if granted.ignored:
             self._reporter.say(
                 f"The running stack was started with other values of {', '.join(granted.ignored)}, "

@@ -51,7 +51,6 @@ class Granted(BaseModel):
     exports: dict[str, str]
     # Settings that the command names and that the running parts do not have.
     ignored: list[str]
-    state: StackState
 
 
 class Refused(BaseModel):

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 
+from citeloop.access import is_loopback
 from citeloop.errors import CiteloopError, ConfigurationError
 from citeloop.pretrained import llama_server
 from citeloop.pretrained.chat import prepare_chat_model
@@ -12,14 +13,13 @@ from citeloop.settings import Settings, load_settings
 from citeloop.stack.ports import require_free
 
 DEFAULT_PORT = 8080
-LOOPBACK_NAMES = ("127.0.0.1", "::1", "localhost")
 
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT, then end the process."""
     host, port = settings.host, settings.port or DEFAULT_PORT
     key = settings.model_api_key.get_secret_value() if settings.model_api_key else None
-    if not key and host not in LOOPBACK_NAMES:
+    if not key and not is_loopback(host):
         raise ConfigurationError(
             f"On {host} anyone could use the model. Set CITELOOP_MODEL_API_KEY, here and for "
             "the workers."

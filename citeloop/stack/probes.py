@@ -23,10 +23,8 @@ def is_ready(launch: Launch, pid: int) -> bool:
         if path := _HEALTH_PATHS.get(launch.name):
             return _get(launch.url, path)[0] == http.client.OK
         if launch.name.startswith("worker-"):
-            problems = json.loads(_get(launch.environment["CITELOOP_URL"], "/readyz")[1])[
-                "problems"
-            ]
-            return not problems.keys() & {"redis", launch.name}
+            _, readiness = _get(launch.environment["CITELOOP_URL"], "/readyz")
+            return not json.loads(readiness)["problems"].keys() & {"redis", launch.name}
     except (OSError, ValueError, KeyError, http.client.HTTPException, psutil.Error):
         return False
     return True

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from citeloop.conda import install_once
 from citeloop.progress import LOG_REPORTER, Reporter
+from citeloop.stack.ports import LOOPBACK
 
 _PACKAGE = "valkey-server"
 
@@ -30,7 +31,7 @@ def redis_command(program: Path, folder: Path, port: int, password: str) -> list
     configuration = folder / "redis.conf"
     configuration.touch(mode=0o600)
     configuration.write_text(
-        f"bind 127.0.0.1\nport {port}\nrequirepass {password}\n"
+        f"bind {LOOPBACK}\nport {port}\nrequirepass {password}\n"
         f"dir {json.dumps(str(folder), ensure_ascii=False)}\n"
         # With everysec, Redis may put off even the write, and kill -9 would lose an accepted job.
         'appendonly yes\nappendfsync always\nsave ""\nmaxmemory-policy noeviction\n',

@@ -96,9 +96,7 @@ class Supervisor:
         exports = {k: v for child in children for k, v in child.launch.exports.items()}
         exports |= self._fleet.outside_servers()
         ignored = self._fleet.ignored_settings(hold.request)
-        writer.write(
-            messages.encode(Granted(exports=exports, ignored=ignored, state=self._state()))
-        )
+        writer.write(messages.encode(Granted(exports=exports, ignored=ignored)))
 
     async def _end_on_hang_up(self, hold: _Hold, reader: asyncio.StreamReader) -> None:
         with contextlib.suppress(ConnectionError):

@@ -1,6 +1,5 @@
 """Keeps the index in step with the folder, by asking the API for index jobs."""
 
-import contextlib
 import logging
 import math
 import time
@@ -15,6 +14,7 @@ from citeloop.knowledge.folder import FileStat, scan
 from citeloop.logs import configure_logging
 from citeloop.schemas import IndexJob
 from citeloop.settings import load_settings
+from citeloop.stack.clients import cancel_if_interrupted, client_of
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def keep_in_step(
     seen: frozenset[FileStat] | None = None
     running: list[IndexJob] = []
     sync_at, pause = 0.0, _FIRST_RETRY_SECONDS
-    try:
+    with cancel_if_interrupted(client, running):
         for worth_a_look in _ticks(folder):
             files = _files(folder, paths) if worth_a_look else seen
             if time.monotonic() >= sync_at:
@@ -49,11 +49,6 @@ def keep_in_step(
                 else:
                     pause = _FIRST_RETRY_SECONDS
                 yield job
-    except KeyboardInterrupt:
-        with contextlib.suppress(CiteloopError):
-            for job in running:
-                client.cancel(job)
-        raise
 
 
 def _take_finished(client: Client, running: list[IndexJob]) -> Iterator[IndexJob]:
@@ -103,8 +98,7 @@ def _changed_paths(
 def main() -> None:
     """If the API stays out of reach this ends, and the supervisor starts it again."""
     configure_logging(settings := load_settings())
-    key = settings.api_key.get_secret_value() if settings.api_key else None
-    with Client(settings.url, key) as client:
+    with client_of(settings) as client:
         for job in keep_in_step(client, settings.data):
             if job.error:
                 logger.warning("The folder was not indexed: %s", job.error.message)

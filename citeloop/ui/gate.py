@@ -10,8 +10,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from citeloop.access import AccessMiddleware, require_safe_binding
-from citeloop.errors import ConfigurationError, ForbiddenError
+from citeloop.access import AccessMiddleware, is_loopback
+from citeloop.errors import ForbiddenError
 from citeloop.problems import problem_response
 from citeloop.settings import Settings
 
@@ -25,20 +25,8 @@ CONTENT_POLICY = (
 def guard(app: ASGIApp, settings: Settings) -> ASGIApp:
     """On loopback the service may have no keys, so there the Host is checked too."""
     gate = _Gate(app, settings)
-    return gate if is_exposed(settings) else AccessMiddleware(gate, _keyless(settings))
-
-
-def is_exposed(settings: Settings) -> bool:
-    """Whether the page listens on an address that other machines can reach."""
-    try:
-        require_safe_binding(_keyless(settings))
-    except ConfigurationError:
-        return True
-    return False
-
-
-def _keyless(settings: Settings) -> Settings:
-    return settings.model_copy(update={"api_keys": []})
+    keyless = settings.model_copy(update={"api_keys": []})
+    return AccessMiddleware(gate, keyless) if is_loopback(settings.host) else gate
 
 
 class _Gate:

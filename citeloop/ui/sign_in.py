@@ -9,10 +9,11 @@ from functools import lru_cache
 
 import streamlit as st
 
+from citeloop.access import is_loopback
 from citeloop.client import Client
 from citeloop.errors import ConfigurationError, UnauthorizedError
 from citeloop.settings import Settings
-from citeloop.ui.gate import BROWSER_COOKIE, is_exposed
+from citeloop.ui.gate import BROWSER_COOKIE
 from citeloop.ui.markup import show_problem
 
 KEPT_SECONDS = 12 * 3600
@@ -31,7 +32,7 @@ def connect(settings: Settings) -> Client | None:
     if not _is_accepted(client):
         _ask_for_key(settings)
         return None
-    if is_exposed(settings) and _is_accepted(_client(settings.url, "")):
+    if not is_loopback(settings.host) and _is_accepted(_client(settings.url, "")):
         raise ConfigurationError(
             f"The page listens on {settings.host} and the service has no keys, which would open "
             "the documents to the network. Set CITELOOP_API_KEYS there, or listen on 127.0.0.1."

@@ -5,17 +5,13 @@ from collections.abc import Sequence
 import streamlit as st
 
 from citeloop.client import Client
-from citeloop.errors import CiteloopError, NotFoundError
 from citeloop.schemas import Citation
+from citeloop.staleness import staleness
 from citeloop.ui.markup import clickable, explained, show, tag
 
 # Little enough before the quote that it shows without scrolling.
 CHARACTERS_BEFORE = 500
 CHARACTERS_AFTER = 2000
-
-CHANGED = "The document has changed since."
-REMOVED = "The document has been removed since."
-UNREADABLE = "The document cannot be read just now."
 
 
 class Sources:
@@ -36,26 +32,16 @@ class Sources:
                     *_place(citation),
                 ),
                 tag("div.quote", citation.quote, dir="auto"),
-                warning and tag("div.stale", warning),
+                warning and tag("div.stale", f"{warning.capitalize()}."),
             )
             if clickable(card, f"Open source {citation.n}", f"{key}-source-{place}"):
                 _open_source(self._client, citation)
 
     def _warning(self, citation: Citation) -> str | None:
         cited = (citation.source, citation.version)
-        if citation.kind == "document" and cited not in self._warnings:
-            self._warnings[cited] = _staleness(self._client, citation)
-        return self._warnings.get(cited)
-
-
-def _staleness(client: Client, citation: Citation) -> str | None:
-    try:
-        version = client.read(citation.source, length=1).version
-    except NotFoundError:
-        return REMOVED
-    except CiteloopError:
-        return UNREADABLE
-    return None if version == citation.version else CHANGED
+        if cited not in self._warnings:
+            self._warnings[cited] = staleness(self._client, citation)
+        return self._warnings[cited]
 
 
 def _place(citation: Citation) -> list[str]:
@@ -66,13 +52,13 @@ def _place(citation: Citation) -> list[str]:
 @st.dialog("Source", width="medium")
 def _open_source(client: Client, citation: Citation) -> None:
     show("div.place", *_place(citation))
-    warning = _staleness(client, citation) if citation.kind == "document" else None
+    warning = staleness(client, citation)
     if citation.kind == "document" and not warning:
         with explained():
             _draw_in_context(client, citation)
         return
     if warning:
-        show("div.note.warn", f"{warning} This is what it said.")
+        show("div.note.warn", f"{warning.capitalize()}. This is what it said.")
     show("div.source", tag("mark", citation.quote), dir="auto")
     if citation.kind == "web" and citation.source.startswith(("http://", "https://")):
         st.link_button("Open the web page", citation.source, icon=":material/open_in_new:")
