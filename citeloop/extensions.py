@@ -8,6 +8,9 @@ from typing import Any, Self
 from citeloop.errors import ConfigurationError
 from citeloop.events import GuardrailAction, GuardrailStage
 
+MASK = "█"
+"""What each redacted character becomes."""
+
 Stage = GuardrailStage
 """Where a guardrail is asked: `question`, `tool_result`, `web_query` or `answer`."""
 

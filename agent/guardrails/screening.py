@@ -14,11 +14,9 @@ from agent.guardrails.patterns import Finder, denied_finder, find_personal_data,
 from agent.sentences import Span
 from citeloop.errors import ConfigurationError
 from citeloop.events import GuardrailAction
-from citeloop.extensions import Stage, Verdict, load_function
+from citeloop.extensions import MASK, Stage, Verdict, load_function
 from citeloop.settings import Settings
 from citeloop.settings.guardrails import STAGES, parse_actions, parse_limits
-
-MASK = "█"
 
 # Searching a longer text would hold up every other run on the event loop.
 _INLINE_CHARACTERS = 2000

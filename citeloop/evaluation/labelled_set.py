@@ -15,6 +15,7 @@ from citeloop.errors import InvalidInputError
 
 Row = TypeVar("Row", bound=BaseModel)
 
+_CORPUS = "corpus.jsonl"
 _LAYOUT = "A labelled set holds questions.jsonl, or queries.jsonl with qrels.tsv."
 
 
@@ -73,12 +74,16 @@ def read_cases(folder: Path) -> list[Case]:
     return cases
 
 
+def has_corpus(folder: Path) -> bool:
+    return _find(folder, _CORPUS) is not None
+
+
 def write_corpus(folder: Path, target: Path) -> Corpus | None:
     """Make `target` hold the set's documents as files. None if the set brings none.
 
     A file that is already right is left alone, so a second run indexes nothing.
     """
-    source = _find(folder, "corpus.jsonl")
+    source = _find(folder, _CORPUS)
     if source is None:
         return None
     target.mkdir(parents=True, exist_ok=True)

@@ -6,9 +6,10 @@ import pytest
 
 from citeloop.errors import InvalidInputError
 from citeloop.evaluation import evaluate
-from citeloop.evaluation.scores import holds_answer, score_retrieval
+from citeloop.evaluation.answer_scores import Attempt, score_answers
+from citeloop.evaluation.attempts import holds_answer
+from citeloop.evaluation.retrieval import score_retrieval
 from citeloop.knowledge.base import KnowledgeBase
-from tests.standins import ScriptedModel, call, cite, say
 
 CORPUS = [
     {"_id": "a/1", "title": "Leave", "text": "Staff get 27 days of leave each year."},
@@ -26,6 +27,24 @@ def test_the_measures_match_a_worked_example():
     found, ideal = 1 / math.log2(3) + 2 / math.log2(5), 2 + 1 / math.log2(3) + 1 / 2
     assert scores.ndcg_at_10 == pytest.approx(found / ideal / 2)
     assert (scores.recall_at_10, scores.mrr_at_10) == pytest.approx((1 / 3, 1 / 4))
+
+
+def test_a_higher_threshold_trades_coverage_for_precision():
+    answers = [(0.65, False), (0.75, False), (0.8, True), (0.97, True)]
+    attempts = [
+        Attempt(id="", answerable=True, outcome="answered", confidence=confidence, right=right)
+        for confidence, right in answers
+    ]
+    scores = score_answers([*attempts, Attempt(id="", answerable=False, outcome="declined")])
+
+    assert [(r.threshold, r.coverage.rate, r.precision.rate) for r in scores.by_threshold] == [
+        (0.6, 4 / 5, 2 / 4),
+        (0.7, 3 / 5, 2 / 3),
+        (0.8, 2 / 5, 1),
+        (0.9, 1 / 5, 1),
+        (0.95, 1 / 5, 1),
+        (0.99, 0, None),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -56,29 +75,6 @@ def test_a_beir_folder_is_scored_in_a_knowledge_base_of_its_own(settings, tmp_pa
     assert KnowledgeBase(settings).state().ready == 0
 
 
-def test_questions_about_the_data_folder_score_answers_and_declining(settings, tmp_path):
-    def script(prompt):
-        if "leave" not in prompt.question:
-            return [call("vector_search", query=prompt.question), say("I could not find that.")]
-        return [call("vector_search", query=prompt.question), cite(fact, "27 days")]
-
-    fact = CORPUS[0]["text"]
-    (settings.data / "leave.txt").write_text(fact)
-    known = {"question": "How many days of leave do staff get?", "supporting": ["leave.txt"]}
-    questions = [
-        {"_id": "right", "answers": ["27"]} | known,
-        {"_id": "wrong", "answers": ["31"]} | known,
-        {"_id": "unanswerable", "question": "Who built the pier?"},
-    ]
-    (tmp_path / "questions.jsonl").write_text(lines(questions))
-    with ScriptedModel(script) as model:
-        evaluation = evaluate(tmp_path, settings.replace(**model.settings("openai")))
-    assert evaluation.lines()[-2:] == [
-        "2 answerable: 1 right, 2 cite a supporting document, 0 declined",
-        "1 unanswerable: 1 declined",
-    ]
-
-
 @pytest.mark.parametrize(
     ("files", "advice"),
     [
@@ -94,3 +90,10 @@ def test_a_wrong_set_is_refused_with_the_place(make_settings, tmp_path, files, a
         (tmp_path / name).write_text(text)
     with pytest.raises(InvalidInputError, match=advice):
         evaluate(tmp_path, make_settings())
+
+
+def test_a_set_with_a_corpus_is_kept_from_a_remote_service(make_settings, tmp_path):
+    (tmp_path / "corpus.jsonl").write_text(lines(CORPUS))
+    (tmp_path / "questions.jsonl").write_text(lines([{"_id": 1, "question": "Why?"}]))
+    with pytest.raises(InvalidInputError, match="Leave out --url"):
+        evaluate(tmp_path, make_settings(url="http://127.0.0.1:1"))
