@@ -16,7 +16,8 @@ from benchmarks.ingest_rig import cpu_seconds, machine
 from benchmarks.load import STEP_SECONDS, TIME_LIMIT, through_service
 from benchmarks.rival_prefork import create_app
 from benchmarks.service_rig import Service, open_session
-from citeloop.stack.ports import free_port, is_listening
+from citeloop.stack.ports import free_port
+from tests.processes import is_listening
 
 
 def ours(service, _):

@@ -14,9 +14,9 @@ from benchmarks import lockers
 from citeloop.knowledge.sync import sync_folder
 from citeloop.open_files import allow_sockets
 from citeloop.settings import load_settings
-from citeloop.stack.ports import free_port, is_listening
+from citeloop.stack.ports import free_port
 from tests.conftest import MINILM
-from tests.processes import Api, ChromaServer, Process, RedisServer, Worker
+from tests.processes import Api, ChromaServer, Process, RedisServer, Worker, is_listening
 
 REPOSITORY = str(Path(__file__).parents[1])
 # For Bedrock's wire format on loopback. They also keep boto3 from looking for real credentials.

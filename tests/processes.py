@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import platformdirs
 import redis
 
 from citeloop.stack.chroma_server import chroma_command
-from citeloop.stack.ports import free_port, is_listening
+from citeloop.stack.ports import LOOPBACK, free_port
 from citeloop.stack.redis_server import find_redis, redis_command
 
 CACHE = platformdirs.user_cache_path("citeloop")
@@ -26,6 +27,14 @@ def wait_until(condition, what="the condition", timeout=120):
             raise TimeoutError(f"gave up waiting for {what}")
         time.sleep(0.05)
     return value
+
+
+def is_listening(port):
+    try:
+        socket.create_connection((LOOPBACK, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
 
 
 class Process:

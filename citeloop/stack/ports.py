@@ -21,14 +21,6 @@ def is_free(port: int, host: str = LOOPBACK) -> bool:
     return True
 
 
-def is_listening(port: int) -> bool:
-    try:
-        socket.create_connection((LOOPBACK, port), timeout=1).close()
-    except OSError:
-        return False
-    return True
-
-
 def require_free(port: int, host: str = LOOPBACK) -> None:
     if not is_free(port, host):
         raise ConfigurationError(

@@ -18,10 +18,10 @@ from dotenv import dotenv_values
 from citeloop import Client, errors
 from citeloop.schemas import Readiness
 from citeloop.settings import Settings, variable_name
-from citeloop.stack.ports import free_port, is_listening
+from citeloop.stack.ports import free_port
 from citeloop.stack.redis_server import find_redis
 from tests.conftest import MINILM
-from tests.processes import CACHE, ChromaServer, Process
+from tests.processes import CACHE, ChromaServer, Process, is_listening
 from tests.standins import ScriptedModel, search_then_cite
 
 ROOT = Path(__file__).parents[2]

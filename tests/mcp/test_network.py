@@ -11,9 +11,9 @@ from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from citeloop.stack.ports import free_port, is_listening
+from citeloop.stack.ports import free_port
 from tests.mcp.conftest import COMMAND, call
-from tests.processes import Api, Process
+from tests.processes import Api, Process, is_listening
 
 KEY = "a-long-enough-test-key"
 WITH_KEY = {"Authorization": f"Bearer {KEY}"}

@@ -4,8 +4,8 @@ import contextlib
 import shutil
 import sys
 
-from citeloop.stack.ports import free_port, is_listening
-from tests.processes import Process
+from citeloop.stack.ports import free_port
+from tests.processes import Process, is_listening
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
