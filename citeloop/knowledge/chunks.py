@@ -7,7 +7,7 @@ their own content decides: an edit then reaches only the chunks around it.
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -64,12 +64,23 @@ class _Piece(NamedTuple):
     tokens: int
 
 
-def split(extraction: Extraction, embedder: Embedder) -> list[Chunk]:
-    """Chunks in order, holding all the text but the white space between them."""
+def split(
+    extraction: Extraction, embedder: Embedder, check: Callable[[], None] = lambda: None
+) -> list[Chunk]:
+    """Chunks in order, holding all the text but the white space between them.
+
+    A long text takes minutes, so `check` is called often, and may raise to end the work.
+    """
+
+    def count(text: str) -> int:
+        check()
+        return embedder.count_tokens([text])[0]
+
+    window = min(embedder.max_tokens, MOST_TOKENS)
     return [
         chunk
         for section in _sections(extraction)
-        for chunk in _SectionCutter(extraction.text, section, embedder).chunks()
+        for chunk in _SectionCutter(extraction.text, section, window, count).chunks()
     ]
 
 
@@ -114,9 +125,10 @@ def _trim(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 class _SectionCutter:
-    def __init__(self, text: str, section: _Section, embedder: Embedder) -> None:
-        self._text, self._section, self._embedder = text, section, embedder
-        self._window = min(embedder.max_tokens, MOST_TOKENS)
+    def __init__(
+        self, text: str, section: _Section, window: int, count: Callable[[str], int]
+    ) -> None:
+        self._text, self._section, self._window, self._count = text, section, window, count
         self._context, taken = self._short_heading()
         self._room = self._window - taken
 
@@ -132,7 +144,7 @@ class _SectionCutter:
         """The heading, shortened from the left until it takes at most a quarter of the window."""
         heading = (self._section.heading or "")[-MOST_CHARACTERS:]
         while heading:
-            [tokens] = self._embedder.count_tokens([f"{heading}\n"])
+            tokens = self._count(f"{heading}\n")
             if tokens <= self._window // 4:
                 return f"{heading}\n", tokens
             heading = heading[len(heading) // 8 + 1 :]
@@ -140,7 +152,7 @@ class _SectionCutter:
 
     def _cut(self, start: int, end: int, level: int) -> list[_Piece]:
         if end - start <= MOST_CHARACTERS:
-            [tokens] = self._embedder.count_tokens([self._text[start:end]])
+            tokens = self._count(self._text[start:end])
             if tokens <= self._room or level == len(CUTS):
                 return [_Piece(start, end, tokens)]
         cuts = [
@@ -175,7 +187,7 @@ class _SectionCutter:
     def _fitted(self, start: int, end: int) -> list[Chunk]:
         """Pieces can have more tokens together than apart, so count again, and halve if need be."""
         embedding_text = self._context + self._text[start:end]
-        if end - start == 1 or self._embedder.count_tokens([embedding_text])[0] <= self._window:
+        if end - start == 1 or self._count(embedding_text) <= self._window:
             return [self._chunk(start, end, embedding_text)]
         middle = (start + end) // 2
         space = self._text.find(" ", middle, end)

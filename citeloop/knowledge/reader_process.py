@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import IO, Any, Self
 
 import psutil
@@ -29,6 +30,8 @@ from citeloop.settings.reading import MEGABYTE, ReadingSettings
 _LENGTH = struct.Struct("!Q")
 _WATCH_INTERVAL = 0.05
 _BLOATED_MB = 200
+
+_OnWait = Callable[[], None]
 
 
 class ReaderProcess:
@@ -50,22 +53,29 @@ class ReaderProcess:
         if child:
             child.kill()
 
-    def extract(self, data: bytes, name: str, on_page: OnPage | None = None) -> Extraction:
-        """As `readers.extract`. An exception from `on_page` ends the parse and propagates."""
+    def extract(
+        self, data: bytes, name: str, on_page: OnPage | None = None, on_wait: _OnWait | None = None
+    ) -> Extraction:
+        """As `readers.extract`. `on_wait` is called again and again while the child is silent.
+
+        An exception from either callback ends the parse and propagates.
+        """
         check_file_size(len(data), self._settings)
         with self._turn:
             # A child can be killed from outside, so only a second death is blamed on the file.
             for _ in range(2):
                 with contextlib.suppress(_ChildDiedError):
-                    return _as_extraction(self._ask(data, name, on_page))
+                    return _as_extraction(self._ask(data, name, on_page, on_wait))
         raise UnreadableFileError(
             "It crashed the parser. Open it in its own program and save it again.", code="corrupt"
         )
 
-    def _ask(self, data: bytes, name: str, on_page: OnPage | None) -> dict[str, Any]:
+    def _ask(
+        self, data: bytes, name: str, on_page: OnPage | None, on_wait: _OnWait | None
+    ) -> dict[str, Any]:
         try:
             self._child = self._child or _Child(self._settings)
-            reply = self._child.ask(data, name, on_page)
+            reply = self._child.ask(data, name, on_page, on_wait)
         except BaseException:
             self.close()
             raise
@@ -96,7 +106,9 @@ class _Child:
         self._selector.register(self._replies, selectors.EVENT_READ)
         self._started = False
 
-    def ask(self, data: bytes, name: str, on_page: OnPage | None) -> dict[str, Any]:
+    def ask(
+        self, data: bytes, name: str, on_page: OnPage | None, on_wait: _OnWait | None
+    ) -> dict[str, Any]:
         self._await_start()
         try:
             _send(self._requests, json.dumps(name).encode(), data)
@@ -112,6 +124,8 @@ class _Child:
                 paused = time.monotonic()
                 on_page(*reply["page"])
                 deadline += time.monotonic() - paused
+            elif on_wait:
+                on_wait()
 
     def megabytes(self) -> float:
         try:

@@ -14,7 +14,7 @@ class ReaderInProcess:
     def __init__(self, settings):
         self.settings = settings
 
-    def extract(self, data, name, on_page=None):
+    def extract(self, data, name, on_page=None, on_wait=None):
         return extract(data, name, self.settings, on_page)
 
     def close(self):

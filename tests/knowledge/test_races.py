@@ -38,8 +38,8 @@ class Interruption(Watcher):
             self.action()
 
 
-# A batch of one new file pauses before it reads, parses, embeds and commits.
-PAUSES = range(4)
+# A batch of one new file pauses before it reads, parses, counts tokens (twice), embeds and commits.
+PAUSES = range(6)
 
 
 @pytest.mark.parametrize("pause", PAUSES)
@@ -51,6 +51,13 @@ def test_a_killed_batch_shows_nothing_and_can_run_again(library, indexer, pause)
     assert library.found("tide") == []
     assert indexer.run(batch, Watcher()).added == 1
     assert library.found("tide", mode="vector") == ["a.txt"]
+
+
+def test_a_batch_can_be_stopped_while_it_cuts_a_long_text(library, indexer):
+    library.write({"a.txt": "The tide turns.\n\n" * 1000})
+    with pytest.raises(KilledError):
+        indexer.run(plan(indexer).batches[0], Interruption(500, kill))
+    assert library.rows("vectors") == 0
 
 
 def test_a_batch_that_is_delivered_twice_counts_the_same_and_embeds_once(library, indexer):
@@ -109,7 +116,8 @@ def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
 
     library.sync({"b.txt": "Another."})
     library.write({"a.txt": "The tide turns."})
-    result = indexer.run(plan(indexer).batches[0], Interruption(3, sweep_while_it_is_not_pending))
+    before_the_commit = Interruption(PAUSES[-1], sweep_while_it_is_not_pending)
+    result = indexer.run(plan(indexer).batches[0], before_the_commit)
     assert result.chunks_embedded == 2
     library.assert_equals_a_fresh_index()
 

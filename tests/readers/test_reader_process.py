@@ -72,6 +72,19 @@ def test_an_exception_from_the_callback_ends_the_parse(others):
         assert set(parsers()) <= others
 
 
+def test_a_parse_that_reports_no_pages_can_be_ended_too(others):
+    def cancel():
+        raise TimeoutError
+
+    with ReaderProcess(DEFAULTS) as reader:
+        reader.extract(b"First.", "a.txt")
+        [child] = set(parsers()) - others
+        child.suspend()
+        with pytest.raises(TimeoutError):
+            reader.extract(b"Second.", "b.txt", on_wait=cancel)
+        assert not child.is_running()
+
+
 def test_one_death_is_forgiven_and_two_are_blamed_on_the_file(others):
     def kill(done=1, _total=1):
         for child in set(parsers()) - others if done == 1 else ():

@@ -101,6 +101,8 @@ class Header:
     """Names the sweep that is running."""
     swept_until: float = 0
     """What was retired before this time has been erased."""
+    mounts: tuple[str, ...] = ()
+    """The subfolders that were mount points when their files were entered."""
 
 
 @dataclass(frozen=True)

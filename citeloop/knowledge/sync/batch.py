@@ -23,7 +23,7 @@ from citeloop.knowledge.store.contents import Content, StoredChunk
 from citeloop.knowledge.store.keys import digest_of, key_of
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Text
-from citeloop.knowledge.sync.plan import require_mounted
+from citeloop.knowledge.sync.mounts import require_mounted, unmounted
 from citeloop.knowledge.sync.problems import list_problems, problem_from
 from citeloop.knowledge.sync.work import Batch, Watcher, recipe_for
 from citeloop.schemas import IndexResult
@@ -93,7 +93,7 @@ class BatchRun:
         self._staged = _Staged()
         long = []
         for path, key, extraction in self._extractions():
-            chunks = split(extraction, self._embedder)
+            chunks = split(extraction, self._embedder, self._watcher.check)
             if len(chunks) > _CHUNKS_PER_WRITE:
                 # A small file can unpack to a long text, and the others need not wait for it.
                 long.append((path, key, extraction, chunks))
@@ -147,8 +147,9 @@ class BatchRun:
             self._watcher.check()
             self._watcher.working(self._done, path, f"page {page:,} of {pages:,}")
 
+        name = PurePosixPath(path).name
         try:
-            extraction = self._reader.extract(data, PurePosixPath(path).name, on_page)
+            extraction = self._reader.extract(data, name, on_page, self._watcher.check)
             _require_room(extraction, self._settings)
             return extraction
         except UnreadableFileError as error:
@@ -184,8 +185,8 @@ class BatchRun:
         staged, self._staged = self._staged, _Staged()
         if not staged.entries:
             return
-        if None in staged.entries.values():
-            require_mounted(self._settings.data)
+        if gone := [path for path, entry in staged.entries.items() if entry is None]:
+            self._require_mounted(gone)
         last = next(reversed(staged.entries))
         self._embed(staged.texts, partial(self._watcher.working, self._done, last))
         self._store.texts(self._space).put(staged.contents)
@@ -196,6 +197,12 @@ class BatchRun:
                 del self._left[path]
         self._watcher.finished(self._done, last, self._embedded)
         self._staged.since = time.monotonic()
+
+    def _require_mounted(self, gone: list[str]) -> None:
+        root = self._settings.data
+        require_mounted(root)
+        for share in unmounted(root, self._seen.header.mounts, gone):
+            require_mounted(root / share.path)
 
     def _embed(self, texts: dict[int, str], report: Callable[[str], None]) -> None:
         vectors = self._store.vectors(self._space)

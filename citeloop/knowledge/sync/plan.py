@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from citeloop.errors import ConfigurationError
-from citeloop.knowledge.folder import IGNORE_FILE, FileStat, Scan, clean_paths, scan
+from citeloop.knowledge.folder import FileStat, Scan, clean_paths, scan
 from citeloop.knowledge.paths import UPLOADS, within
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space, Text
+from citeloop.knowledge.sync.mounts import mounts_above, require_mounted, unmounted
 from citeloop.knowledge.sync.problems import list_problems, may_pass
 from citeloop.knowledge.sync.work import Batch, Plan, PlannedFile, recipe_for
 from citeloop.schemas import FileProblem, IndexRequest, IndexResult
@@ -31,8 +31,8 @@ class Planner:
         self._seen = store.catalogue.latest()
         self._scope = self._seen.files.paths.select(self._paths)
         self._found = self._scan()
-        places = [problem.path for problem in self._found.problems]
-        self._out_of_reach = set(self._seen.files.paths.select(places))
+        mounts = self._seen.header.mounts
+        self._found.problems += unmounted(settings.data, mounts, self._missing_from_folder())
         self._gone = self._missing_from_folder()
         if self._gone and not self._found.files:
             require_mounted(settings.data)
@@ -59,7 +59,8 @@ class Planner:
             ],
         )
         list_problems(settled, result)
-        pending = {p: e for p, e in mine.items() if e.pending and p not in self._out_of_reach}
+        out_of_reach = self._out_of_reach()
+        pending = {p: e for p, e in mine.items() if e.pending and p not in out_of_reach}
         force = self._rebuild and self._paths is not None
         groups = _batches(pending, self._seen.files.texts)
         batches = [Batch(files=files, total=len(pending), force=force) for files in groups]
@@ -82,8 +83,11 @@ class Planner:
             return bool(self._scope)
         return all(within(path, [UPLOADS]) for path in self._paths)
 
+    def _out_of_reach(self) -> set[str]:
+        return set(self._seen.files.paths.select(problem.path for problem in self._found.problems))
+
     def _missing_from_folder(self) -> list[str]:
-        kept = {file.path for file in self._found.files} | self._out_of_reach
+        kept = {file.path for file in self._found.files} | self._out_of_reach()
         entries = self._seen.files.entries
         return [path for path in self._scope if path not in kept and entries[path].upload is None]
 
@@ -91,17 +95,19 @@ class Planner:
         return now.space is None or (self._rebuild and self._paths is None)
 
     def _change(self, now: Snapshot, fresh: Space) -> Change:
-        header = None
-        space = now.space
+        header, space = now.header, now.space
         if space is None or (self._starts_afresh(now) and fresh not in now.header.spaces):
-            header, space = replace(now.header, spaces=(*now.header.spaces, fresh)), fresh
+            header, space = replace(header, spaces=(*header.spaces, fresh)), fresh
         space.require_embedder(fresh.embedder)
         changes: dict[str, Entry | None] = dict(self._outdated(now, recipe_for(space.id)))
+        mounts = {mount for mount in header.mounts if now.files.paths.select([mount])}
+        mounts |= mounts_above(self._settings.data, changes)
+        header = replace(header, mounts=tuple(sorted(mounts)))
         for path in self._gone:
             entry = now.files.entries.get(path)
             if entry and entry.stamp == self._seen.files.entries[path].stamp:
                 changes[path] = None
-        return Change(changes, header)
+        return Change(changes, None if header == now.header else header)
 
     def _outdated(self, now: Snapshot, recipe: int) -> Iterator[tuple[str, Entry]]:
         entries = now.files.entries
@@ -141,17 +147,6 @@ class Planner:
         if entry.problem and entry.problem.state == "failed":
             return named or entry.recipe != recipe or may_pass(entry.problem, self._settings)
         return entry.recipe != recipe or (self._rebuild and named)
-
-
-def require_mounted(folder: Path) -> None:
-    """Before anything is removed: an unmounted share looks just like a folder that was emptied."""
-    if not scan(folder).files and not (folder / IGNORE_FILE).exists():
-        raise ConfigurationError(
-            f"The data folder {folder} has become empty, so nothing was removed from the index. "
-            f"If it is a share, mount it. To really empty the index, put an empty file named "
-            f"{IGNORE_FILE} in the folder and sync again.",
-            code="folder_empty",
-        )
 
 
 def _stamp(file: FileStat) -> str:
