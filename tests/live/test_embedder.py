@@ -1,0 +1,31 @@
+"""The real embedders, the first choice among them. Run them with `-m live`."""
+
+import pytest
+
+from citeloop.knowledge.encoders import FIRST_EMBEDDER, STAND_BY_EMBEDDER, load_embedder
+from citeloop.knowledge.encoders.known_answers import check_known_answers
+from citeloop.pretrained.hub import RefusedError
+
+pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]
+
+
+@pytest.fixture(params=[FIRST_EMBEDDER, STAND_BY_EMBEDDER])
+def embedder(request, make_settings):
+    try:
+        return load_embedder(make_settings(embedding_model=request.param))
+    except RefusedError as refusal:
+        pytest.skip(str(refusal))
+
+
+def test_it_passes_the_known_answer_check(embedder):
+    check_known_answers(embedder)
+
+
+def test_it_reads_to_the_end_of_a_long_chunk(embedder):
+    filler = "The minutes of the last meeting were read and approved. " * 15
+    endings = ["Jupiter is the largest planet.", "Bread needs a hot oven."]
+
+    chunks = embedder.embed_documents([filler + ending for ending in endings])
+
+    assert (chunks @ embedder.embed_query("Which planet is the biggest?")).argmax() == 0
+    assert (chunks @ embedder.embed_query("How do I bake a loaf?")).argmax() == 1
