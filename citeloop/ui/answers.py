@@ -1,7 +1,7 @@
 """How an answer looks: as a draft, checked, declined or blocked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from citeloop import events
 from citeloop.schemas import Query, QueryResult
@@ -9,22 +9,26 @@ from citeloop.ui.markup import show, tag
 from citeloop.ui.sources import Sources
 from citeloop.wording import plural
 
-_MARKER = re.compile(r"(\[\d{1,9}\])")
+# Models are asked for plain text, and write some Markdown all the same. A full parser would also
+# take the signs out of `2*3*4`, `__init__` and a link, and renumber a list, after the check.
+_STYLED = re.compile(
+    r"(?P<marker>\[\d{1,9}\])"
+    r"|^```\w*\n(?P<pre>(?s:.+?))\n```$\n?"
+    r"|(?<!`)`(?P<code>[^`\n]+)`(?!`)"
+    r"|(?<![^\s(])\*\*(?P<strong>[^\s*/](?:[^*\n]*[^\s*])?)\*\*(?![\w*])",
+    re.MULTILINE,
+)
 _VERDICTS = {"declined": "Declined", "blocked": "Blocked by a guardrail"}
 
 
 def draw_result(result: QueryResult, sources: Sources, key: str) -> None:
     markers = {f"[{citation.n}]" for citation in result.citations}
-    parts = (
-        tag("span.marker", part) if part in markers else part
-        for part in _MARKER.split(result.answer)
-    )
     verdict = _VERDICTS.get(result.outcome)
     tried = tag("ul.tried", *(tag("li", call) for call in result.tried))
     show(
         f"div.answer.{result.outcome}",
         verdict and tag("div.label", verdict),
-        tag("div.text", *parts, dir="auto"),
+        tag("div.text", *styled(result.answer, markers), dir="auto"),
         *([tag("div.label", "What was tried"), tried] if result.tried else []),
     )
     sources.draw(result.citations, key)
@@ -35,6 +39,21 @@ def draw_result(result: QueryResult, sources: Sources, key: str) -> None:
         show("div.note.warn", "This rests on results that were cut off, so it may be incomplete.")
     if pending := result.index.pending:
         show("div.note.warn", f"{plural(pending, 'document')} had not been indexed yet.")
+
+
+def styled(answer: str, markers: Collection[str]) -> Iterator[str]:
+    """The answer as text, but for its citations' markers, its bold words and its code."""
+    reached = 0
+    for match in _STYLED.finditer(answer):
+        yield answer[reached : match.start()]
+        reached = match.end()
+        if marker := match["marker"]:
+            yield tag("span.marker", marker) if marker in markers else marker
+        elif bold := match["strong"]:
+            yield tag("strong", *styled(bold, markers))
+        else:
+            yield tag("pre" if match["pre"] else "code", match["pre"] or match["code"])
+    yield answer[reached:]
 
 
 def draw_draft(trace: Sequence[events.Event]) -> None:

@@ -10,6 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from citeloop.ui.documents import ROWS
 from tests.processes import Api
 from tests.standins import call, cite, fail, say, search_then_cite
 from tests.ui.documents import HOSTILE, HOSTILE_NAME, LEAVE, LEAVE_QUESTION, LOCKER, WEB_RESULT
@@ -117,7 +118,9 @@ def test_hostile_text_stays_text(page, service):
     question = f"What does the locker label read? {HOSTILE}"
     ask(page, question)
 
-    for place in (".answer", ".citation .quote", ".event.thought", ".event.observation"):
+    expect(page.locator(".answer")).to_contain_text(HOSTILE.replace("**bold**", "bold"))
+    expect(page.locator(".answer strong")).to_have_text("bold")
+    for place in (".citation .quote", ".event.thought", ".event.observation"):
         expect(page.locator(place).first).to_contain_text(HOSTILE)
     expect(page.locator(".citation .path")).to_have_text(HOSTILE_NAME)
     expect(page.locator(".thread.open")).to_have_text(question[:200])
@@ -210,6 +213,40 @@ def test_indexing_shows_a_progress_bar_and_then_its_outcome(page, service):
 
     expect(page.locator(".facts")).to_contain_text("1 added")
     expect(page.locator(".document", has_text="new.txt")).to_contain_text("ready")
+
+
+def test_cancel_stops_an_index_job(page, service):
+    page.get_by_role("link", name="Documents").click()
+
+    with paused(service.ingest):
+        press(page, "Rebuild the index")
+        press(page, "Cancel")
+        expect(page.locator(".note", has_text="was cancelled")).to_be_visible()
+
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    assert service.client.index_jobs().items[0].status == "cancelled"
+
+
+def test_a_long_catalogue_is_paged_and_a_folder_starts_at_its_first_page(page, service):
+    paths = [f"zoo/{number:02}.txt" for number in range(ROWS + 2)]
+    (service.settings.data / "zoo").mkdir()
+    for path in paths:
+        (service.settings.data / path).touch()
+    service.client.index()
+    rows = page.locator(".document .path")
+    page.get_by_role("link", name="Documents").click()
+    press(page, "Next")
+    expect(rows.last).to_have_text(paths[-1])
+
+    page.get_by_placeholder("All folders").fill("zoo")
+    page.keyboard.press("Enter")
+    expect(rows).to_have_text(paths[:ROWS])
+    expect(page.get_by_role("button", name="Previous")).to_be_disabled()
+    press(page, "Next")
+    expect(rows).to_have_text(paths[ROWS:])
+    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+    press(page, "Previous")
+    expect(rows).to_have_text(paths[:ROWS])
 
 
 def test_with_keys_set_the_page_asks_each_browser_for_one(browser, service):
