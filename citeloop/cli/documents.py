@@ -10,12 +10,11 @@ import click
 
 from citeloop.cli import options
 from citeloop.cli.results import show_job, show_passages
-from citeloop.cli.service import connect
+from citeloop.cli.service import connect, require_data
 from citeloop.cli.terminal import TerminalReporter, harmless, print_json, print_note
 from citeloop.cli.traces import follow_own
 from citeloop.client import Client
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.folder import read_regular_file, require_folder
 from citeloop.schemas import IndexJob, SearchMode
 
 
@@ -56,7 +55,7 @@ def index(rebuild: bool, watch: bool, paths: list[str] | None, as_json: bool) ->
     """
     settings = options.current_settings()
     if watch:
-        require_folder(settings.data)
+        require_data(settings)
     with connect(settings, {"worker-ingest"}) as client:
         job = first = follow_own(client, client.index(rebuild, paths, wait=False))
         if not watch:
@@ -94,6 +93,7 @@ def extract(file: Path) -> None:
     It needs no service and no model. For a file that would be skipped it gives the reason, and
     the exit status is 1.
     """
+    from citeloop.knowledge.folder import read_regular_file
     from citeloop.knowledge.reader_process import ReaderProcess
 
     settings = options.current_settings()

@@ -8,7 +8,6 @@ from citeloop.cli.terminal import TerminalReporter, print_note
 from citeloop.cli.traces import follow_own
 from citeloop.client import Client
 from citeloop.errors import CiteloopError
-from citeloop.knowledge.folder import require_folder
 from citeloop.settings import Settings
 from citeloop.stack import control
 from citeloop.stack.clients import client_of
@@ -27,7 +26,7 @@ def connect(settings: Settings, parts: Iterable[str], *, sync: bool = False) -> 
     sync = sync and not (state and any(holder.lasting for holder in state.holders))
     wanted = {"api", *parts, *(["worker-ingest"] if sync else [])}
     if "worker-ingest" in wanted or not layout.root.exists():
-        require_folder(settings.data)
+        require_data(settings)
     with (
         TerminalReporter() as reporter,
         Hold(settings, wanted, reporter) as held,
@@ -36,6 +35,13 @@ def connect(settings: Settings, parts: Iterable[str], *, sync: bool = False) -> 
         if sync:
             sync_first(client)
         yield client
+
+
+def require_data(settings: Settings) -> None:
+    """Refuse a missing folder before anything is started for it."""
+    from citeloop.knowledge.folder import require_folder  # It brings the file readers along.
+
+    require_folder(settings.data)
 
 
 def sync_first(client: Client) -> None:

@@ -5,11 +5,10 @@ import contextlib
 import click
 
 from citeloop.cli import options
-from citeloop.cli.service import sync_first
+from citeloop.cli.service import require_data, sync_first
 from citeloop.cli.status import Status, read_status, show_status
 from citeloop.cli.terminal import TerminalReporter, print_error, print_json, print_note
 from citeloop.errors import CiteloopError
-from citeloop.knowledge.folder import require_folder
 from citeloop.settings import Settings
 from citeloop.stack import control
 from citeloop.stack.clients import client_of
@@ -31,7 +30,7 @@ def up(detach: bool, no_ui: bool, no_watch: bool, as_json: bool) -> None:
     The API listens on port 8000 and the page on 8501, or on free ports if those are taken.
     """
     settings = _local_settings()
-    require_folder(settings.data)
+    require_data(settings)
     if settings.port and not control.order(layout_of(settings), "status"):
         require_free(settings.port)
     parts = {"api", "worker-queries", "worker-ingest", *([] if no_ui else ["ui"])}

@@ -21,6 +21,8 @@ class SettingsGroup(BaseSettings):
     """A field's docstring is its entry in the generated settings reference."""
 
     model_config = SettingsConfigDict(
+        # No group is used alone, and building each one's validator would slow every start.
+        defer_build=True,
         env_prefix=ENV_PREFIX,
         env_ignore_empty=True,
         extra="ignore",

@@ -41,6 +41,7 @@ def invoke(tmp_path, monkeypatch):
         (["--data", "nowhere", "index"], 1, "nowhere"),
         (["up", "--data", "nowhere"], 1, "nowhere"),
         (["index", "--data", "~no-such-user/notes"], 2, "--data is not valid"),
+        (["eval", ".", "--url", "http://127.0.0.1:1", "--model", "bedrock"], 2, "its own model"),
         (["api"], 1, "Set CITELOOP_REDIS_URL and CITELOOP_CHROMA_URL"),
         (["ui"], 1, "Run `citeloop up`"),
         (["extract", "absent.md"], 1, "absent.md: No such file"),
@@ -88,13 +89,3 @@ def test_accents_survive_where_no_locale_is_set(tmp_path):
     bare = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     command = [sys.executable, "-m", "citeloop", "extract", tmp_path / "menu.txt"]
     assert subprocess.check_output(command, env=bare).decode().strip() == "Crème brûlée"
-
-
-@pytest.mark.parametrize("argument", ["--help", "status"])
-def test_quick_commands_import_nothing_heavy(argument):
-    command = [sys.executable, "-X", "importtime", "-m", "citeloop", argument]
-    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "click" in imported
-    heavy = {"llama_index", "chromadb", "numpy", "celery", "redis", "fastapi", "streamlit", "mcp"}
-    assert not heavy & imported

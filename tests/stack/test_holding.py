@@ -17,7 +17,9 @@ from citeloop.errors import CiteloopError
 from citeloop.settings import load_settings
 from citeloop.stack import control, hold
 from citeloop.stack.holding import layout_of
+from citeloop.stack.redis_server import find_redis
 from tests.command import Citeloop
+from tests.conftest import MINILM
 from tests.processes import CACHE, wait_until
 
 HOLDER = """
@@ -125,6 +127,31 @@ def test_servers_that_the_settings_name_are_not_started(local):
     with hold(named, {"chroma", "model"}) as held:
         assert (held.chroma_url, held.knowledge_base) == ("http://127.0.0.1:1", "default")
         assert running(local) == {}
+
+
+def test_parts_start_side_by_side_with_those_that_they_need(local, tmp_path, monkeypatch):
+    go, late = tmp_path / "go", tmp_path / "redis-server"
+    wait = f"until [ -e '{go}' ]; do sleep 0.1; done"
+    late.write_text(f"#!/bin/sh\n{wait}\nexec '{find_redis(CACHE)}' \"$@\"\n")
+    late.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    def hold_the_api():
+        with hold(local.replace(embedding_model=MINILM), {"api"}):
+            pass
+
+    def others_have_started():
+        parts = running(local)
+        return "api" in parts and parts["api"].pid and parts["chroma"].ready
+
+    with ThreadPoolExecutor(1) as pool:
+        holding = pool.submit(hold_the_api)
+        try:
+            wait_until(others_have_started)
+            assert not running(local)["redis"].ready
+        finally:
+            go.touch()
+        holding.result()
 
 
 def test_a_part_that_cannot_start_is_reported_in_its_own_words(local, tmp_path, monkeypatch):
