@@ -172,13 +172,17 @@ class Chat:
         self, messages: list[ChatMessage], request: dict[str, Any], tokens: TokenStream
     ) -> ChatResponse:
         text, response = "", ChatResponse(message=ChatMessage())
-        async with aclosing(self._stream(messages, request)) as stream:
-            async for response in stream:
-                text += response.delta or ""
-                await tokens.add(valid_unicode(response.delta or ""))
-                if len(text) > self.profile.max_output_tokens * _RUNAWAY_CHARACTERS_PER_TOKEN:
-                    message = ChatMessage(role="assistant", content=text)
-                    return ChatResponse(message=message, additional_kwargs={"cut_off": True})
+        try:
+            async with aclosing(self._stream(messages, request)) as stream:
+                async for response in stream:
+                    text += response.delta or ""
+                    await tokens.add(valid_unicode(response.delta or ""))
+                    if len(text) > self.profile.max_output_tokens * _RUNAWAY_CHARACTERS_PER_TOKEN:
+                        return _cut_off(text)
+        except _SetbackError:
+            if text:  # The provider charges for a stream that broke, too.
+                self._count(messages, _cut_off(text))
+            raise
         return response
 
     async def _stream(
@@ -213,3 +217,8 @@ class Chat:
         self.usage.output_tokens += reported.get("completion_tokens") or estimate_tokens(
             response.message.content or ""
         )
+
+
+def _cut_off(text: str) -> ChatResponse:
+    message = ChatMessage(role="assistant", content=text)
+    return ChatResponse(message=message, additional_kwargs={"cut_off": True})

@@ -72,6 +72,18 @@ async def test_a_finding_is_recalled_for_its_owner_alone(ask, model, turn):
         assert (await ask(REWORDED, owner=stranger)).result.outcome == "declined"
 
 
+async def test_redacted_text_reaches_neither_a_memory_nor_the_log(agent, model, knowledge, caplog):
+    caplog.set_level("DEBUG", logger="agent")
+    caplog.set_level("DEBUG", logger="citeloop")
+    ask = agent(knowledge=knowledge, denied_patterns=["QF-7731"], guard_denied="redact")
+    model.play([call("file_read", path="fleet/heron.md"), cite("Her hull code is QF-7731", "hull")])
+    await ask("Is the Heron's hull code QF-7731?", owner=ANNA)
+
+    [memory] = Memories(knowledge).list(ANNA).items
+    assert "hull code is ███████" in memory.citations[-1].quote
+    assert "QF-7731" not in memory.model_dump_json() + caplog.text
+
+
 async def test_a_memory_that_is_beside_the_question_is_not_shown(ask, model, turn):
     await ask("How many passengers does the Heron carry?", owner=ANNA)
 

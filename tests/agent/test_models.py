@@ -11,6 +11,7 @@ from citeloop.errors import ConfigurationError, ModelError
 from tests.agent.conftest import Record, until
 from tests.agent.library import LEAVE
 from tests.standins import Call, Reply, call, cite, fail, say
+from tests.standins.model import USAGE
 
 READ = call("file_read", path="staff/leave.md")
 ANSWER = [READ, cite(LEAVE)]
@@ -44,6 +45,14 @@ async def test_a_broken_stream_is_asked_for_again(agent, model, provider, how):
             shown += event.text
     assert shown == run.result.answer
     assert (run.result.outcome, run.result.steps) == ("answered", 2)
+
+
+async def test_the_tokens_of_a_broken_stream_are_counted(agent, model):
+    model.play([READ, at_first(say("Deckhands get nothing.", breaks="end"), then=cite(LEAVE))])
+    usage = (await agent()()).result.usage
+
+    assert usage.input_tokens > 2 * USAGE[0]
+    assert usage.output_tokens > 2 * USAGE[1]
 
 
 async def test_a_model_server_that_restarts_is_survived(agent, model, provider):
