@@ -31,7 +31,7 @@ from citeloop.events import (
     RetractedEvent,
     ThoughtEvent,
 )
-from citeloop.knowledge.folder import clean_path
+from citeloop.knowledge.folder import clean_paths
 from citeloop.schemas import Citation, Outcome, QueryResult
 
 _NO_WEB = "web_search is not offered, because TAVILY_API_KEY is not set. Nothing goes to the web."
@@ -63,7 +63,7 @@ class Run:
         self._desk = desk = Desk(
             knowledge=resources.knowledge,
             threads=resources.threads,
-            paths=assignment.paths and [clean_path(path) for path in assignment.paths],
+            paths=clean_paths(assignment.paths),
             ledger=state.ledger,
             trace=trace,
             synthesize=synthesize if options.vector_search_mode == "synthesize" else None,
