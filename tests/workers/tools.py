@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 
@@ -15,3 +16,9 @@ def look_up(notebook: str) -> str:
 def crash(reason: str) -> str:
     """Kill the process, as a fault in a native library would."""
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def doze(reason: str) -> str:
+    """Block the event loop, as a careless coroutine would."""
+    time.sleep(0.01)  # noqa: ASYNC251
+    return reason
