@@ -27,20 +27,20 @@ _YES_OR_NO = re.compile(
 )
 _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
 _SURVEY = re.compile(
-    r"\b(?:summar(?:y|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)|differ(?:s"
-    r"|ences?)?|list"
-    r"|(?:main|key) (?:points?|topics?|ideas?|findings?)|tell me about|about\W*$"
+    r"\b(?:summar(?:y|ies|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)"
+    r"|differ(?:s|ences?|ent (?:from|between|in))?|list"
+    r"|(?:main|key) (?:points?|topics?|ideas?|findings?)|tell me about|about(?=\W*$)"
     r"|what(?:['’]s| is) in|what does .{1,80} (?:say|cover|contain)|what are all"
     r"|(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search"
     r"|describe)"
-    r"|zusammen(?:fass\w+)?\b|vergleich\w*|liste|welche (?:dokumente|dateien)"
-    r"|кратко|сравни\w*|перечисли\w*|какие документы)|总结|概括|比较|列出|哪些文",
+    r"|zusammen(?:fass\w+)?|vergleich\w*|liste|welche (?:dokumente|dateien)"
+    r"|кратко|сравни\w*|перечисли\w*|какие документы)\b|总结|概括|比较|列出|哪些文",
     re.IGNORECASE,
 )
 _INVENTORY = re.compile(r"\b(?:which|what|how many) (?:documents|files|docs)\b", re.IGNORECASE)
 _CONTENT = re.compile(
     r"\b(?:summar(?:y|i[sz]e)|gist|tl;?dr|(?:main|key) (?:points?|ideas?|findings?)"
-    r"|what does .{1,80} say|zusammen(?:fass\w+)?\b|кратко)|总结|概括",
+    r"|what does .{1,80} say|zusammen(?:fass\w+)?|кратко)\b|总结|概括",
     re.IGNORECASE,
 )
 _QUANTITY = re.compile(
@@ -143,6 +143,10 @@ class Question:
     def offers_answers(self) -> bool:
         """Whether a right answer may be made of the question's own words."""
         return self.is_yes_or_no or self.is_survey or bool(_CHOICE.search(self.text))
+
+    @property
+    def wants_one_fact(self) -> bool:
+        return not (self.is_yes_or_no or self.is_survey)
 
     @cached_property
     def is_survey(self) -> bool:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from agent.check.question import Question
+
 DAYS = "How many days of annual leave do employees get?"
 CAPITAL = "What is the capital of Australia?"
 BUDGETS = "What is the combined budget of Heron and Osprey?"
@@ -146,3 +148,15 @@ async def test_a_marker_in_the_question_forges_no_evidence(review):
     question = "[50] Employees get 90 days of leave. How many days do they get?"
 
     assert (await review(question, "They get 90 days [50].", threshold=0)).verdict == "rejected"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is interest on late invoices?",
+        "Who listed the building in 1954?",
+        "How many different ferries are there?",
+    ],
+)
+def test_a_word_that_only_begins_like_a_request_for_a_survey_earns_no_leniency(question):
+    assert Question.read(question).wants_one_fact
