@@ -11,7 +11,7 @@ from agent.models.throttle import Throttle
 from agent.tools.toolbox import Toolbox
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.encoders import load_relevance
+from citeloop.knowledge.encoders import load_answer_finder, load_relevance
 from citeloop.knowledge.memories import Memories
 from citeloop.settings import Settings
 
@@ -29,7 +29,8 @@ class Resources:
         self.guardrails = Guardrails(settings)
         self.toolbox = Toolbox(settings)
         self.llm = load_backend(settings)
-        self.check = AnswerCheck(load_relevance(settings))
+        finder = None if self.profile.can_judge else load_answer_finder(settings)
+        self.check = AnswerCheck(load_relevance(settings), finder)
         self.memories = Memories(knowledge) if settings.memory else None
 
     async def prime_model(self) -> None:

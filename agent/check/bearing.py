@@ -105,9 +105,9 @@ def is_english(question: Question, quotes: Sequence[Sentence]) -> bool:
     return {question.language, *(quote.source.language for quote in quotes)} == {"en"}
 
 
-def window(quotes: Sequence[Sentence]) -> str:
-    """The quotes with their neighbours, as far as there is room."""
-    for reach in (_NEAR, 0):
+def window(quotes: Sequence[Sentence], neighbours: int = _NEAR) -> str:
+    """The quotes with their neighbours on either side, as far as there is room."""
+    for reach in range(neighbours, -1, -1):
         parts: list[str] = []
         for sentence in _neighbourhood(quotes, reach):
             if (caption := f"{sentence.source.caption(sentence)}.") not in parts:

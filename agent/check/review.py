@@ -16,11 +16,12 @@ from agent.check.judge import Judge, judge_answer, judge_small_talk
 from agent.check.language import Language
 from agent.check.question import Question
 from agent.check.reading import Reading
+from agent.check.second_opinion import second_opinion
 from agent.check.shortlist import Excerpt, rank_evidence, rank_excerpts
 from agent.check.source import Source
 from agent.check.terms import analyse, coverage, outside
 from agent.evidence import Evidence, Ledger
-from citeloop.knowledge.encoders import CrossEncoder
+from citeloop.knowledge.encoders import AnswerFinder, CrossEncoder
 from citeloop.schemas import Citation
 
 # The confidence of an answer that only the judge could vouch for.
@@ -57,8 +58,9 @@ class Review:
 class AnswerCheck:
     """One serves every run of a process. Its work is done in threads."""
 
-    def __init__(self, relevance: CrossEncoder) -> None:
-        self._relevance = relevance
+    def __init__(self, relevance: CrossEncoder, finder: AnswerFinder | None = None) -> None:
+        """`finder` gives a second opinion on each answer, for a model that cannot judge."""
+        self._relevance, self._finder = relevance, finder
         # Reflection, a second draft and the nearest passages all ask about the same pairs.
         self._score = lru_cache(maxsize=4096)(lambda *pair: relevance.score([pair])[0])
 
@@ -95,7 +97,8 @@ class AnswerCheck:
 
     async def best_sentences(self, question: str, texts: Sequence[str], k: int) -> list[Excerpt]:
         """For a model that can read only a few. Best first."""
-        return await asyncio.to_thread(rank_excerpts, question, texts, k, self._relevance)
+        models = self._relevance, self._finder
+        return await asyncio.to_thread(rank_excerpts, question, texts, k, *models)
 
     def _examine(
         self, message: str, earlier: Sequence[str], text: str, ledger: Ledger
@@ -111,9 +114,12 @@ class AnswerCheck:
         if not draft.cited:
             return reading, _review_uncited(reading, Question.read(message))
         try:
-            return reading, examine(reading, self._score)
+            findings = examine(reading, self._score)
         except FaultError as fault:
             return reading, _reject(str(fault))
+        if self._finder and (doubt := second_opinion(reading.question, findings, self._finder)):
+            findings.doubts.append(doubt)
+        return reading, findings
 
 
 def _review_uncited(reading: Reading, message: Question) -> Review | None:

@@ -6,12 +6,17 @@ Shared terms pick the few that are worth the cross-encoder's time.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.check.bearing import Scorer, measure
+from agent.check.bearing import Scorer, measure, window
 from agent.check.question import Question
 from agent.check.source import Sentence, Source, rank, sentences_of
 from agent.check.terms import overlap
 from agent.evidence import Evidence
-from citeloop.knowledge.encoders import CrossEncoder
+from citeloop.knowledge.encoders import AnswerFinder, CrossEncoder
+
+# From this margin, the answer finder's words are right nearly nine times in ten.
+SURE_MARGIN = 5.0
+# How many sentences it reads on either side of a quote.
+FINDER_NEIGHBOURS = 3
 
 _CANDIDATES_AN_EXCERPT = 4
 
@@ -38,7 +43,11 @@ def rank_evidence(
 
 
 def rank_excerpts(
-    question: str, texts: Sequence[str], k: int, relevance: CrossEncoder
+    question: str,
+    texts: Sequence[str],
+    k: int,
+    relevance: CrossEncoder,
+    finder: AnswerFinder | None = None,
 ) -> list[Excerpt]:
     """The score is a logit for English, and otherwise a count of shared terms."""
     asked = Question.read(question)
@@ -47,12 +56,26 @@ def rank_excerpts(
         for index, text in enumerate(texts)
     ]
     candidates = rank(sentences_of(sources), asked.terms)[: _CANDIDATES_AN_EXCERPT * k]
-    if {asked.language, *(source.language for source in sources)} == {"en"}:
+    if is_english := {asked.language, *(source.language for source in sources)} == {"en"}:
         scores = relevance.score([(question, sentence.text) for sentence in candidates])
     else:
         scores = [overlap(asked.terms, sentence.wording.keys) for sentence in candidates]
+    scored = dict(zip(candidates, scores, strict=True))
+    if finder and scored and is_english and asked.wants_one_fact:
+        best = max(scored, key=scored.__getitem__)
+        if answering := _answering_sentence(question, best, finder):
+            scored[answering] = scored[best]
     excerpts = [
         Excerpt(sentence.source.n, sentence.start, sentence.end, score)
-        for sentence, score in zip(candidates, scores, strict=True)
+        for sentence, score in scored.items()
     ]
     return sorted(excerpts, key=lambda excerpt: -excerpt.score)[:k]
+
+
+def _answering_sentence(question: str, best: Sentence, finder: AnswerFinder) -> Sentence | None:
+    """The sentence that names the subject ranks first, and the answer may stand in the next."""
+    found = finder.find(question, window([best], FINDER_NEIGHBOURS))
+    holders = [sentence for sentence in best.source.sentences if found.text in sentence.text]
+    if found.margin < SURE_MARGIN or not holders:
+        return None
+    return min(holders, key=lambda sentence: abs(sentence.index - best.index))

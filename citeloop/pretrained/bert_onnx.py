@@ -1,11 +1,11 @@
-"""Turns a BERT checkpoint into an int8 ONNX graph, without torch.
+"""Turns a BERT or RoBERTa checkpoint into an int8 ONNX graph, without torch.
 
 The graph takes one unpadded text at a time, so it has no attention mask.
 """
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import onnx
@@ -17,18 +17,22 @@ from safetensors.numpy import load_file
 LARGEST_WEIGHT = 63
 RUNTIME_OPERATORS = {"BiasGelu", "DynamicQuantizeMatMul", "MultiHeadAttention"}
 
+Output = Literal["states", "logits", "spans"]
+"""Every token's state; the text's class; or how well each token begins and ends an answer."""
 
-def convert(checkpoint: Path, target: Path, *, classifier: bool) -> None:
-    """Write a graph that gives every token's state, or with `classifier` the logits."""
+
+def convert(checkpoint: Path, target: Path, output: Output) -> None:
     config = json.loads((checkpoint / "config.json").read_bytes())
     tensors = load_file(checkpoint / "model.safetensors")
-    graph = _Bert({name.removeprefix("bert."): value for name, value in tensors.items()}, config)
+    prefix = f"{config['model_type']}."
+    graph = _Bert({name.removeprefix(prefix): value for name, value in tensors.items()}, config)
     states = graph.embeddings()
     layers = config["num_hidden_layers"]
     for layer in range(layers):
-        last = layer == layers - 1
-        states = graph.layer(f"encoder.layer.{layer}", states, first_only=classifier and last)
-    onnx.save(graph.model(graph.logits(states) if classifier else states), target)
+        first_only = output == "logits" and layer == layers - 1
+        states = graph.layer(f"encoder.layer.{layer}", states, first_only=first_only)
+    head = {"logits": graph.logits, "spans": graph.spans}.get(output)
+    onnx.save(graph.model(head(states) if head else states), target)
 
 
 class _Bert:
@@ -50,7 +54,10 @@ class _Bert:
             self._node("Gather", words, "input_ids"),
             self._node("Gather", types, "token_type_ids"),
         )
-        places = self._node("Slice", positions, self._index(0), length)
+        # RoBERTa numbers its positions from after the padding token's.
+        is_roberta = self._config["model_type"] == "roberta"
+        first = self._index(self._config["pad_token_id"] + 1 if is_roberta else 0)
+        places = self._node("Slice", positions, first, self._node("Add", first, length))
         return self._add_and_normalize("embeddings", tokens, places)
 
     def layer(self, name: str, states: str, *, first_only: bool) -> str:
@@ -78,6 +85,9 @@ class _Bert:
         first = self._node("Flatten", states)
         pooled = self._node("Tanh", self._exact_linear("pooler.dense", first))
         return self._exact_linear("classifier", pooled)
+
+    def spans(self, states: str) -> str:
+        return self._linear("qa_outputs", states)
 
     def model(self, output: str) -> onnx.ModelProto:
         inputs = [

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from citeloop.errors import ConfigurationError
 from citeloop.pretrained.cache import build_once
@@ -11,6 +12,9 @@ from citeloop.pretrained.encoder_card import EncoderCard
 from citeloop.pretrained.hub import RefusedError
 from citeloop.progress import Reporter
 
+if TYPE_CHECKING:
+    from citeloop.pretrained.bert_onnx import Output
+
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 CHECKPOINT = "model.safetensors"
 PUBLISHED_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -18,15 +22,16 @@ POOLINGS = ("mean", "cls")
 
 
 def prepare_onnx(
-    card: EncoderCard, place: Path, reporter: Reporter, *, classifier: bool = False
+    card: EncoderCard, place: Path, reporter: Reporter, output: "Output" = "states"
 ) -> Path:
     def build(draft: Path) -> None:
         _require_supported(card)
         draft.mkdir()
         shutil.copyfile(card.fetch([TOKENIZER], reporter) / TOKENIZER, draft / TOKENIZER)
         # Our conversion comes first: it is faster and truer than BERT's published int8 graphs.
-        if card.architecture == "bert" and CHECKPOINT in card.files:
-            _convert(card, draft / GRAPH, reporter, classifier)
+        # Of RoBERTas, only the answer finder has been compared with its original.
+        if (card.architecture == "bert" or output == "spans") and CHECKPOINT in card.files:
+            _convert(card, draft / GRAPH, reporter, output)
         else:
             _copy_published(card, draft, reporter)
 
@@ -42,14 +47,14 @@ def _require_supported(card: EncoderCard) -> None:
         raise _unsupported(card, f"has a {card.extra_layers[0]} layer")
 
 
-def _convert(card: EncoderCard, target: Path, reporter: Reporter, classifier: bool) -> None:
+def _convert(card: EncoderCard, target: Path, reporter: Reporter, output: "Output") -> None:
     from safetensors import SafetensorError
 
     from citeloop.pretrained.bert_onnx import convert
 
     checkpoint = card.fetch(["config.json", CHECKPOINT], reporter)
     try:
-        convert(checkpoint, target, classifier=classifier)
+        convert(checkpoint, target, output)
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
         raise FailedCheckError(
             f"Cannot convert {checkpoint / CHECKPOINT} ({error!r}). If it is damaged, get it "

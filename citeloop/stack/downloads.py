@@ -15,9 +15,11 @@ def prepare(parts: Collection[str], settings: Settings, reporter: Reporter) -> N
 
         prepare_embedder(settings, reporter)
     if "worker-queries" in parts:
-        from citeloop.knowledge.encoders import prepare_relevance
+        from citeloop.knowledge.encoders import prepare_answer_finder, prepare_relevance
 
         prepare_relevance(settings, reporter)
+        if settings.model_provider == "local":
+            prepare_answer_finder(settings, reporter)
     if "model" in parts:
         from citeloop.pretrained.chat import prepare_chat_model
 

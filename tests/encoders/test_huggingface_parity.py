@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 
-from citeloop.knowledge.encoders import RELEVANCE_MODEL, load_embedder, load_relevance
+from citeloop.knowledge.encoders import (
+    ANSWER_FINDER_MODEL,
+    RELEVANCE_MODEL,
+    load_answer_finder,
+    load_embedder,
+    load_relevance,
+)
 from citeloop.knowledge.encoders.known_answers import KNOWN_ANSWERS
 from citeloop.pretrained.hub import fetch
 from tests.encoders.tiny_models import VOCABULARY, write_tiny_nomic
@@ -77,3 +83,21 @@ def test_the_cross_encoder_gives_torchs_logits(make_settings):
 
     assert errors.mean() < 0.15
     assert errors.max() < 1
+
+
+def test_the_answer_finder_marks_the_words_that_torch_marks(make_settings):
+    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    folder = fetch(ANSWER_FINDER_MODEL, files).folder
+    question, passage = "When do invoices fall due?", " ".join(ANSWERS)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokens = tokenizer(question, passage, return_tensors="pt")
+    exact = AutoModelForQuestionAnswering.from_pretrained(folder)(**tokens)
+    starts, ends = exact.start_logits[0].detach(), exact.end_logits[0].detach()
+
+    found = load_answer_finder(make_settings()).find(question, passage)
+
+    marked = tokens["input_ids"][0, starts.argmax() : ends.argmax() + 1]
+    assert found.text == tokenizer.decode(marked).strip() != ""
+    assert found.margin == pytest.approx(starts.max() + ends.max() - starts[0] - ends[0], abs=1.5)

@@ -1,4 +1,4 @@
-"""The embedder and the cross-encoder: prepared once for each cache, loaded once in each process.
+"""The small models: prepared once for each cache, and loaded once in each process.
 
 Every command prepares them, so a runtime is imported only when a model is loaded.
 """
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
+from citeloop.knowledge.encoders.answer_finder import AnswerFinder
 from citeloop.knowledge.encoders.embedder import Embedder
 from citeloop.knowledge.encoders.huggingface import HuggingFaceEmbedder, prepare_checkpoint
 from citeloop.knowledge.encoders.known_answers import check_known_answers
@@ -21,10 +22,13 @@ from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.settings import Settings
 
 __all__ = [
+    "AnswerFinder",
     "CrossEncoder",
     "Embedder",
+    "load_answer_finder",
     "load_embedder",
     "load_relevance",
+    "prepare_answer_finder",
     "prepare_embedder",
     "prepare_relevance",
 ]
@@ -32,10 +36,12 @@ __all__ = [
 FIRST_EMBEDDER = "nomic-ai/nomic-embed-text-v1.5"
 STAND_BY_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ANSWER_FINDER_MODEL = "deepset/tinyroberta-squad2"
 
 _embedders: dict[tuple[str | None, str, Path], Embedder] = {}
 _cross_encoders: dict[Path, CrossEncoder] = {}
-_loading_embedder, _loading_cross_encoder = threading.Lock(), threading.Lock()
+_answer_finders: dict[Path, AnswerFinder] = {}
+_loading_embedder, _loading_for_check = threading.Lock(), threading.Lock()
 
 
 def prepare_embedder(
@@ -69,14 +75,30 @@ def prepare_relevance(
     """As `prepare_embedder`, for the cross-encoder."""
     place = workspace(RELEVANCE_MODEL, settings.cache)
     card = read_card(RELEVANCE_MODEL, place, reporter)
-    return partial(CrossEncoder, card, prepare_onnx(card, place, reporter, classifier=True))
+    return partial(CrossEncoder, card, prepare_onnx(card, place, reporter, "logits"))
 
 
 def load_relevance(settings: Settings, reporter: Reporter = LOG_REPORTER) -> CrossEncoder:
-    with _loading_cross_encoder:
+    with _loading_for_check:
         if settings.cache not in _cross_encoders:
             _cross_encoders[settings.cache] = prepare_relevance(settings, reporter)()
         return _cross_encoders[settings.cache]
+
+
+def prepare_answer_finder(
+    settings: Settings, reporter: Reporter = LOG_REPORTER
+) -> Callable[[], AnswerFinder]:
+    """As `prepare_embedder`, for the answer finder."""
+    place = workspace(ANSWER_FINDER_MODEL, settings.cache)
+    card = read_card(ANSWER_FINDER_MODEL, place, reporter)
+    return partial(AnswerFinder, card, prepare_onnx(card, place, reporter, "spans"))
+
+
+def load_answer_finder(settings: Settings, reporter: Reporter = LOG_REPORTER) -> AnswerFinder:
+    with _loading_for_check:
+        if settings.cache not in _answer_finders:
+            _answer_finders[settings.cache] = prepare_answer_finder(settings, reporter)()
+        return _answer_finders[settings.cache]
 
 
 def _prepare(
