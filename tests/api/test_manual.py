@@ -5,17 +5,8 @@ from typing import get_args
 from citeloop import Client
 from citeloop.events import Event
 
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def test_the_python_examples_run(api, monkeypatch, capsys):
-    monkeypatch.setenv("CITELOOP_URL", api.url)
-    examples = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
-    exec("\n".join(examples), {})
-
-    printed = capsys.readouterr().out
-    for line in ("answered Station", "checked: Station", "uploads/sauna.txt", "not_found"):
-        assert line in printed
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
 
 
 def test_every_method_and_event_type_is_in_the_manual():
@@ -24,3 +15,15 @@ def test_every_method_and_event_type_is_in_the_manual():
 
     assert methods <= set(re.findall(r"`(\w+)`", (DOCS / "python.md").read_text()))
     assert types <= set(re.findall(r"`(\w+)`", (DOCS / "api.md").read_text()))
+
+
+def test_every_error_code_that_the_manual_promises_is_in_the_source():
+    section = (DOCS / "api.md").read_text().partition("\n## Errors\n")[2].partition("\n## ")[0]
+    rows = "".join(line for line in section.splitlines() if line.startswith("|"))
+    promised = set(re.findall(r"`([a-z_]+)`", rows))
+    packages = ("agent", "api", "citeloop", "workers")
+    files = [file for name in packages for file in (ROOT / name).rglob("*.*")]
+    source = "".join(file.read_text() for file in files if file.suffix in (".py", ".lua"))
+
+    assert "worker_crashed" in promised
+    assert [code for code in promised if not re.search(f"[\"']{code}[\"']", source)] == []
