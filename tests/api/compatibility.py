@@ -88,6 +88,9 @@ class _Shapes:
                 yield f"{where} may be {kind} for one side alone"
 
     def _compare_members(self, old, new, where):
+        closed = [shape.get("additionalProperties") is False for shape in (old, new)]
+        if self.client_writes and closed == [False, True]:
+            yield f"{where} now refuses fields that it passed over"
         for name, member in old.get("properties", {}).items():
             if name in new.get("properties", {}):
                 yield from self.compare(member, new["properties"][name], f"{where} > {name}")

@@ -52,6 +52,7 @@ def test_nothing_that_was_released_is_broken():
         ("#SearchRequest properties k maximum", 10_000, False),
         ("#SearchRequest properties k default", 6, True),
         ("#SearchRequest required", ["query", "k"], True),
+        ("#ChatRequest additionalProperties", False, True),
     ],
 )
 def test_only_a_breaking_change_to_the_api_is_reported(place, value, breaks):
