@@ -1,5 +1,8 @@
 """The client's operations. `Client` runs these same methods for blocking callers."""
 
+# Evaluating the annotations would build five `Page` models, which slows every command's start.
+from __future__ import annotations
+
 import asyncio
 import os
 import uuid
