@@ -15,7 +15,7 @@ FREE_SETTINGS = {"custom_tools": ["benchmarks.lockers:look_up"]}
 
 
 class _FreeCheck:
-    def __init__(self, relevance):
+    def __init__(self, *_, **__):
         pass
 
     async def review(self, question, draft, ledger, **_):

@@ -85,7 +85,7 @@ def measure(process, run, options):
 
 def main():
     builds = {"ours": ours, "prefork": prefork}
-    if importlib.util.find_spec("llama_agents"):
+    if importlib.util.find_spec("llama_agents.server"):
         builds["llama-agents-server"] = workflow_server
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=200)

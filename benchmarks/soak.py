@@ -59,11 +59,12 @@ def measure(service, worker, server, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=10_000)
+    count = parser.parse_args().jobs
     with Service() as service:
         service.start(0, memory=False, job_retention=RETENTION)
         worker = service.add_worker("queries").wait_ready()
         with redis.Redis.from_url(service.redis.url, decode_responses=True) as server:
-            report = measure(service, worker, server, parser.parse_args().jobs)
+            report = measure(service, worker, server, count)
     print(json.dumps(report))
     warm = report["worker_mb"][WARM_UP_SAMPLES - 1 :]
     kinds_left = {key.split(":")[2] for key in report["keys_left"]}

@@ -4,6 +4,7 @@ Each socket follows a query of its own. All are open before the first event is w
 driver then writes the traces as a worker does, so that the API is what is measured.
 """
 
+import argparse
 import asyncio
 import json
 import os
@@ -95,7 +96,10 @@ async def measure(settings, api, count):
     }
 
 
-def main(count=1000):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sockets", type=int, nargs="?", default=1000)
+    count = parser.parse_args().sockets
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as redis:
         # No worker runs, so nothing would renew a shorter lease.
@@ -109,4 +113,4 @@ def main(count=1000):
 
 
 if __name__ == "__main__":
-    sys.exit(not main(*map(int, sys.argv[1:])))
+    sys.exit(not main())
