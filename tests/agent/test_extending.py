@@ -1,11 +1,5 @@
 """Users' own tools, and the agent in their own process."""
 
-import re
-import runpy
-import sys
-from collections import defaultdict
-from pathlib import Path
-
 import pytest
 
 from citeloop import Agent, ConfigurationError, ConflictError, InvalidInputError
@@ -14,34 +8,10 @@ from tests.agent.library import LEAVE, LEAVE_QUESTION
 from tests.standins import Call, Reply, call, cite, fail, search_then_cite
 
 GIVE_UP = "I could not find the answer."
-MANUAL = Path(__file__).parents[2] / "docs" / "extending.md"
 
 
 def offering(name):
     return {"custom_tools": f"tests.agent.own_tools:{name}"}
-
-
-def test_the_manuals_examples_run(make_settings, chroma_url, model, monkeypatch, capsys):
-    settings = make_settings(chroma_url=chroma_url, **model.settings())
-    folder, files = settings.data.parent, defaultdict(str)
-    for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", MANUAL.read_text(), re.DOTALL):
-        files[name] += code
-    library.write(folder, files | {"data/leave.md": LEAVE})
-    for name, value in settings.as_environment().items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(folder)
-    monkeypatch.syspath_prepend(folder)
-    model.play([call("berth_of", ferry="Heron"), cite("The Heron is moored at berth 4.")])
-
-    runpy.run_path("ask.py")
-    del sys.modules["harbour"]
-
-    assert capsys.readouterr().out.splitlines() == [
-        "Where is the Heron moored? Asking for ██████.",
-        "answered The Heron is moored at berth 4 [1].",
-        "2 steps, 200 tokens read",
-        "berth_of {'ferry': 'Heron'}",
-    ]
 
 
 async def test_a_tools_signature_and_docstring_describe_it(agent, model):

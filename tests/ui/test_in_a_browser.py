@@ -8,8 +8,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
+from anyio.from_thread import start_blocking_portal
 from playwright.sync_api import expect
 
+from citeloop.events import ProgressEvent
+from citeloop.jobs.connection import Connection
+from citeloop.jobs.task import Task
 from citeloop.ui.documents import ROWS
 from tests.processes import Api
 from tests.standins import call, cite, fail, say, search_then_cite
@@ -215,11 +219,32 @@ def test_indexing_shows_a_progress_bar_and_then_its_outcome(page, service):
     expect(page.locator(".document", has_text="new.txt")).to_contain_text("ready")
 
 
-def test_cancel_stops_an_index_job(page, service):
-    page.get_by_role("link", name="Documents").click()
+@contextlib.contextmanager
+def standing_in_for_the_worker(settings, job):
+    """Yields a function that reports the job's progress. Playwright has this thread's loop."""
+    connection = Connection(settings.replace(lease=3600))
+    task = Task(settings, connection, "ingest", job.id)
+    with start_blocking_portal() as portal:
+        try:
+            portal.call(task.claim)
+            portal.call(task.start)
+            yield lambda **progress: portal.call(task.progress, ProgressEvent(**progress))
+        finally:
+            portal.call(connection.aclose)
 
-    with paused(service.ingest):
-        press(page, "Rebuild the index")
+
+def test_the_progress_bar_follows_an_index_job_until_cancel(page, service):
+    with (
+        paused(service.ingest),
+        standing_in_for_the_worker(service.settings, service.client.index(wait=False)) as report,
+    ):
+        page.get_by_role("link", name="Documents").click()
+        for done in (1, 3):
+            report(done=done, total=4, path=HOSTILE_NAME)
+            expect(page.locator(".facts span")).to_have_text(
+                [f"Indexed {done} of 4 files", HOSTILE_NAME]
+            )
+        expect(page.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "75")
         press(page, "Cancel")
         expect(page.locator(".note", has_text="was cancelled")).to_be_visible()
 
