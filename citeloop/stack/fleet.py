@@ -56,7 +56,8 @@ class Fleet:
             for group in (spare - SERVERS.keys(), spare & SERVERS.keys()):
                 await asyncio.gather(*(self.children[part].stop() for part in group))
             for part in spare:
-                del self.children[part]
+                if reservation := self.children.pop(part).launch.reservation:
+                    reservation.close()
 
     def outside_servers(self) -> dict[str, str]:
         """The addresses of the user's own Redis and Chroma, where the running API uses them."""

@@ -4,6 +4,7 @@ A part's settings are the environment of the command that first asked for it.
 """
 
 import secrets
+import socket
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pathlib import Path
 from citeloop.service_packages import require_unhidden
 from citeloop.stack.chroma_server import chroma_command
 from citeloop.stack.layout import Layout
-from citeloop.stack.ports import LOOPBACK, free_port, is_free, require_free
+from citeloop.stack.ports import LOOPBACK, free_port, require_free, reserve
 from citeloop.stack.redis_server import find_redis, redis_command
 
 Environment = Mapping[str, str]
@@ -50,6 +51,7 @@ class Launch:
     environment: dict[str, str]
     needs: list[str]
     port: int | None = None
+    reservation: socket.socket | None = None
     # The variables through which other parts and commands reach this one.
     exports: dict[str, str] = field(default_factory=dict)
 
@@ -100,7 +102,7 @@ def plan_launch(
     command = [sys.executable, "-P", "-m", *_MODULES.get(part, [])]
     launch = Launch(part, command, variables, needs)
     if part in _LISTENERS:
-        launch.port = _choose_port(part, environment, usual_ports)
+        launch.port = _choose_port(launch, environment, usual_ports)
         variables["CITELOOP_PORT"] = str(launch.port)
         _wire_up(launch, launch.port, layout)
     return launch
@@ -139,9 +141,12 @@ def _is_ours(part: str, environment: Environment) -> bool:
     return not (part in SERVERS and environment.get(SERVERS[part]))
 
 
-def _choose_port(part: str, environment: Environment, usual_ports: bool) -> int:
-    if part == "api" and (named := environment.get("CITELOOP_PORT")):
+def _choose_port(launch: Launch, environment: Environment, usual_ports: bool) -> int:
+    if launch.name == "api" and (named := environment.get("CITELOOP_PORT")):
         require_free(int(named))
         return int(named)
-    usual = _USUAL_PORTS.get(part)
-    return usual if usual and usual_ports and is_free(usual) else free_port()
+    if usual_ports and (usual := _USUAL_PORTS.get(launch.name)):
+        launch.reservation = reserve(usual)
+        if launch.reservation:
+            return usual
+    return free_port()

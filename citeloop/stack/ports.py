@@ -1,5 +1,6 @@
 """Loopback ports for the local processes."""
 
+import contextlib
 import socket
 
 from citeloop.errors import ConfigurationError
@@ -19,6 +20,21 @@ def is_free(port: int, host: str = LOOPBACK) -> bool:
     except OSError:
         return False
     return True
+
+
+def reserve(port: int) -> socket.socket | None:
+    """Keep other stacks off a free port until the result is closed. None if it cannot be had.
+
+    A part listens seconds after its port is chosen. The UDP port of the same number stands for
+    it meanwhile: only one process can bind that, and it does not hinder the listener.
+    """
+    reservation = socket.socket(type=socket.SOCK_DGRAM)
+    with contextlib.suppress(OSError):
+        reservation.bind((LOOPBACK, port))
+        if is_free(port):
+            return reservation
+    reservation.close()
+    return None
 
 
 def require_free(port: int, host: str = LOOPBACK) -> None:
