@@ -13,6 +13,7 @@ from itertools import combinations, permutations
 from agent.check.figures import UNIT_NAMES, Figure
 
 Result = tuple[Decimal, Sequence[Figure]]
+Operation = Callable[[Sequence[Figure]], Iterator[Result]]
 
 _MOST_OPERANDS = 12
 
@@ -90,17 +91,15 @@ def derive(figure: Figure, operands: Sequence[Figure], wording: str) -> Sequence
     """The operands that give `figure`. `wording` is its sentence and the question."""
     operands = operands[:_MOST_OPERANDS]
     concludes = _CONCLUSION.search(wording)
-    exact: list[tuple[object, Callable[[Sequence[Figure]], Iterator[Result]]]] = [
-        (_SUM.search(wording) or concludes, _sums),
-        (_DIFFERENCE.search(wording) or concludes, _differences),
-        (_PRODUCT.search(wording) or concludes, _products),
-    ]
-    rounded: list[tuple[object, Callable[[Sequence[Figure]], Iterator[Result]]]] = [
-        (figure.unit == "percent", _percentages),
-        (_RATIO.search(wording), _ratios),
-        (_AVERAGE.search(wording), _averages),
-    ]
-    for is_called_for, operation in exact + rounded:
+    called_for: dict[Operation, object] = {
+        _sums: _SUM.search(wording) or concludes,
+        _differences: _DIFFERENCE.search(wording) or concludes,
+        _products: _PRODUCT.search(wording) or concludes,
+        _percentages: figure.unit == "percent",
+        _ratios: _RATIO.search(wording),
+        _averages: _AVERAGE.search(wording),
+    }
+    for operation, is_called_for in called_for.items():
         for value, used in operation(operands) if is_called_for else ():
             divides = operation in (_percentages, _ratios, _averages)
             fits = _rounds_to(value, figure) if divides else value in figure.readings
@@ -122,7 +121,7 @@ def spans_dates(figure: Figure, dates: Sequence[date], wording: str) -> bool:
     return False
 
 
-def _unit_fits(figure: Figure, used: Sequence[Figure], operation: object) -> bool:
+def _unit_fits(figure: Figure, used: Sequence[Figure], operation: Operation) -> bool:
     if all(operand.is_year for operand in used):
         return operation is _differences and figure.unit not in set(UNIT_NAMES) - {"year"}
     if any(operand.is_year for operand in used):

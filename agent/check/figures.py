@@ -11,7 +11,6 @@ from agent.check.spelled_numbers import find_spelled
 
 _DIGITS = re.compile(
     r"(?P<clock>(?<![\d:])[0-2]?\d:[0-5]\d)(?!\d)"
-    r""
     r"|(?P<grouped>(?<![\d.])[1-9]\d{0,2}(?P<mark>[,.'’ \u00a0\u202f\u2009])"
     r"\d{3}(?:(?P=mark)\d{3}){0,6})"
     r"(?!\d|(?P=mark)\d{1,3}\.\d)(?:(?!(?P=mark))[.,](?P<cents>\d{1,12}))?"

@@ -1,7 +1,8 @@
-"""Has the answer finder read the cited evidence, where the run's model is too small to judge.
+"""Takes the judge's place, where the run's model is too small to be one.
 
-Such a model often writes a sentence on the right subject that does not answer, or answers from
-its own knowledge in the evidence's words. The finder's mistakes are seldom the same ones.
+Such a model often writes a sentence on the right subject that does not answer, or adds what it
+half remembers. So it is held close to the evidence's words, and the answer finder, whose
+mistakes are seldom the same ones, reads the evidence too.
 """
 
 import re
@@ -12,40 +13,52 @@ from agent.check.doubts import Doubt
 from agent.check.examination import Findings
 from agent.check.question import Question
 from agent.check.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
-from agent.check.terms import analyse, coverage, outside
+from agent.check.terms import analyse, coverage, outside, weigh
 from agent.sentences import split_sentences
 from citeloop.knowledge.encoders import AnswerFinder
 
 _BEYOND_DOUBT = 0.95
+# Of the terms that a sentence adds to the question, how many may be the model's own.
+_OWN_TERMS, _OWN_SHARE = 1, 1 / 3
 
 
 def second_opinion(question: Question, findings: Findings, finder: AnswerFinder) -> Doubt | None:
-    if not _rests_on_one_fact(question, findings):
-        return None
-    passage = window(findings.quotes, FINDER_NEIGHBOURS)
-    found = finder.find(question.text, passage)
-    # It often finds nothing for a terse or informal question, so its doubt alone is not enough.
-    has_every_term = coverage(question.terms, analyse(passage, "en").keys) == 1
-    if found.margin < SURE_MARGIN and has_every_term:
-        return None
-    if found.margin < 0 and findings.bearing < _BEYOND_DOUBT:
-        return Doubt("The evidence that the answer cites does not answer the question.")
-    given = question.keys.union(*(quote.source.title_keys for quote in findings.quotes))
-    answer = " ".join(support.claim.text for support in findings.supports.values())
-    if _words(_gist(found.text, given)) not in _words(answer):
-        return Doubt("The answer lacks the words of the evidence that answer the question.")
-    return None
+    for statement, support in findings.supports.items():
+        news = weigh(support.news)
+        if news - weigh(support.founded_news) > max(_OWN_TERMS, _OWN_SHARE * news):
+            return Doubt(f"{statement.quoted} must keep to the words of the evidence.")
+    return _ask_finder(question, findings, finder) if _suits_finder(question, findings) else None
 
 
-def _rests_on_one_fact(question: Question, findings: Findings) -> bool:
-    """The finder knows nothing of threads, sums or tools' results."""
-    return (
-        question.wants_one_fact
-        and is_english(question, findings.quotes)
-        and not question.standalone_forms
-        and not any(support.facts.computed for support in findings.supports.values())
-        and all(quote.source.evidence.kind != "tool" for quote in findings.quotes)
+def _suits_finder(question: Question, findings: Findings) -> bool:
+    """It knows nothing of yes and no, threads, sums, whole files or tools' results."""
+    evidence = [quote.source.evidence for quote in findings.quotes]
+    return is_english(question, findings.quotes) and not (
+        question.is_yes_or_no
+        or question.standalone_forms
+        or any(support.facts.computed for support in findings.supports.values())
+        or (question.is_survey and any(item.form != "passage" for item in evidence))
+        or any(item.kind == "tool" for item in evidence)
     )
+
+
+def _ask_finder(question: Question, findings: Findings, finder: AnswerFinder) -> Doubt | None:
+    """It is often unsure of a terse or informal question, so its doubt alone is not enough."""
+
+    def lacks_terms(text: str) -> bool:
+        return coverage(question.terms, analyse(text, "en").keys) < 1
+
+    quotes = findings.quotes
+    passage = window(quotes, FINDER_NEIGHBOURS)
+    found = finder.find(question.text, passage)
+    if found.margin < 0 and lacks_terms(passage) and findings.bearing < _BEYOND_DOUBT:
+        return Doubt("The evidence that the answer cites does not answer the question.")
+    if found.margin >= SURE_MARGIN or lacks_terms(window(quotes, 0)):
+        given = question.keys.union(*(quote.source.title_keys for quote in quotes))
+        answer = " ".join(support.claim.text for support in findings.supports.values())
+        if _words(_gist(found.text, given)) not in _words(answer):
+            return Doubt("The answer lacks the words of the evidence that answer the question.")
+    return None
 
 
 def _gist(found: str, given: Set[str]) -> str:

@@ -37,9 +37,10 @@ async def verdict(check, question, draft):
         ("What does the Heron carry?", "The Heron carries the oldest ferry to the islands. [1]"),
         ("Who steers the Heron ferry?", "The Heron is the oldest ferry on the Wick crossing. [1]"),
         ("When was the Heron ferry launched?", "The Heron is the oldest ferry. [1]"),
+        ("Tell me about the Heron", "The Heron is the oldest ferry with a rusty steam engine. [1]"),
     ],
 )
-async def test_words_of_the_right_evidence_that_do_not_answer_are_sent_back(
+async def test_what_does_not_answer_or_adds_to_the_right_evidence_is_sent_back(
     check, with_finder, question, draft
 ):
     assert await verdict(check, question, draft) == "answered"
