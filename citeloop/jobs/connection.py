@@ -85,7 +85,8 @@ class Connection:
         with contextlib.suppress(RedisError, OSError):
             async with asyncio.timeout(SOCKET_TIMEOUT):
                 facts |= await self._client.info()
-                facts |= await self._client.config_get("appendfsync")
+                configuration = await self._client.config_get("appendfsync")
+                facts["appendfsync"] = configuration.get("appendfsync")
         return facts
 
     async def listen(
@@ -150,7 +151,8 @@ class Connection:
 def _connect(url: str) -> redis.Redis:
     try:
         pool = _pool(url)
-        pool.make_connection()  # Opens nothing. Only here does the driver check the URL's options.
+        # This opens nothing. Only here does the driver check the URL's options.
+        pool.make_connection()  # type: ignore[no-untyped-call]
     except (ValueError, TypeError, RedisError):
         # The driver's own message could quote a part of the password.
         raise ConfigurationError(

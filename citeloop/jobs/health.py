@@ -50,7 +50,7 @@ def _weaknesses(info: dict[str, Any]) -> list[str]:
             "Redis reports no persistence by an append-only file, so its restart can lose accepted "
             "jobs. Set `appendonly yes` and `appendfsync always`."
         )
-    elif (syncing := info.get("appendfsync", "always")) != "always":
+    elif (syncing := info.get("appendfsync")) not in ("always", None):
         warnings.append(
             f"Redis confirms jobs before they are on its disk ({syncing}), so its crash can lose "
             "the latest. Set `appendfsync always`."
