@@ -29,6 +29,12 @@ class _Worker:
         self._consumer: PromptConsumer | None = None
 
     def consume(self) -> None:
+        try:
+            self._consume()
+        except Exception:  # A thread's own report would bypass the log's format and its masking.
+            logger.exception("cannot take tasks")
+
+    def _consume(self) -> None:
         attempts = self._attempts
 
         def attempt(task_id: str) -> None:
