@@ -21,6 +21,8 @@ from rich.text import Text
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 _LINE_SECONDS = 5
+# A few steps of unlike size, such as the parts of a stack, give no rate to estimate by.
+_FEWEST_FOR_A_RATE = 10
 
 out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
@@ -83,8 +85,10 @@ class TerminalReporter:
             self._draw(done, total, harmless(one_line(detail, 50)))
         elif time.monotonic() - self._last_line > _LINE_SECONDS:
             self._last_line = time.monotonic()
-            left = (self._last_line - self._began) * (total - done) / done if done else 0
-            estimate = f", about {left:.0f} s left" if left else ""
+            estimate = ""
+            if done >= _FEWEST_FOR_A_RATE:
+                left = (self._last_line - self._began) * (total - done) / done
+                estimate = f", about {left:.0f} s left"
             print_note(one_line(f"  {task}: {done / total:.0%}{estimate} {detail}"))
 
     def clear(self) -> None:
