@@ -37,6 +37,8 @@ def up(detach: bool, no_ui: bool, no_watch: bool, as_json: bool) -> None:
     with TerminalReporter() as reporter, contextlib.ExitStack() as holding:
         holds = [holding.enter_context(Hold(settings, parts, reporter, lasting=True))]
         if not no_watch:
+            started = read_status(settings)
+            print_note(f"{started.ui_url or started.api_url} answers while the folder is indexed.")
             _sync_or_warn(holds[0].settings)
             if holds[0].has_ended:
                 return

@@ -1,13 +1,14 @@
 """What `status` reports: the supervisor's view of the processes, and the API's of itself."""
 
+from contextlib import suppress
+
 from pydantic import BaseModel
 
 from citeloop.cli.terminal import out, plain
-from citeloop.client import Client
 from citeloop.errors import CiteloopError
-from citeloop.schemas import Readiness
 from citeloop.settings import Settings
 from citeloop.stack import control
+from citeloop.stack.clients import client_of
 from citeloop.stack.holding import layout_of
 from citeloop.stack.ports import LOOPBACK
 from citeloop.wording import plural
@@ -25,6 +26,8 @@ class Status(BaseModel):
     ready: bool
     problems: dict[str, str] = {}
     warnings: list[str] = []
+    indexing: list[str] = []
+    """The ids of the index jobs that have not ended."""
     api_url: str | None = None
     ui_url: str | None = None
     processes: list[ProcessStatus] = []
@@ -35,7 +38,7 @@ class Status(BaseModel):
 
 def read_status(settings: Settings) -> Status:
     if settings.url:
-        return Status(api_url=settings.url, **_readiness(settings.url).model_dump())
+        return _ask_api(settings)
     layout = layout_of(settings)
     found = Status(
         ready=False, data=str(settings.data), knowledge_base=layout.root.name, logs=str(layout.logs)
@@ -52,13 +55,13 @@ def read_status(settings: Settings) -> Status:
     }
     if found.api_url and "api" not in found.problems:
         try:
-            readiness = _readiness(found.api_url)
+            told = _ask_api(settings.replace(url=found.api_url))
         except CiteloopError as error:
-            readiness = Readiness(ready=False, problems={"api": str(error)})
-        absent = [part for part in readiness.problems.keys() - urls if part.startswith("worker-")]
+            told = Status(ready=False, problems={"api": str(error)})
+        absent = [part for part in told.problems.keys() - urls if part.startswith("worker-")]
         remedies = dict.fromkeys(absent, "It is not running. `citeloop up` starts it.")
-        found.problems = readiness.problems | remedies | found.problems
-        found.warnings = readiness.warnings
+        found.problems = told.problems | remedies | found.problems
+        found.warnings, found.indexing = told.warnings, told.indexing
         found.ready = not found.problems
     return found
 
@@ -80,10 +83,16 @@ def show_status(found: Status) -> None:
         out.print(plain(f"{part}: {problem}", "red"))
     for warning in found.warnings:
         out.print(plain(warning, "yellow"))
+    for job_id in found.indexing[:1]:
+        advice = f"`citeloop jobs follow {job_id}` shows how far it is."
+        out.print(plain(f"Still indexing, so answers may miss documents. {advice}", "yellow"))
     if found.ready:
         out.print(plain("Ready.", "green"))
 
 
-def _readiness(url: str) -> Readiness:
-    with Client(url, timeout=15) as client:
-        return client.readiness()
+def _ask_api(settings: Settings) -> Status:
+    with client_of(settings, timeout=15, retry_for=0) as client:
+        told = Status(api_url=settings.url, **client.readiness().model_dump())
+        with suppress(CiteloopError):  # The jobs need Redis and a key, and readiness neither.
+            told.indexing = [job.id for job in client.index_jobs().items if not job.finished]
+        return told

@@ -59,7 +59,9 @@ def print_json(value: BaseModel | dict[str, object]) -> None:
 class TerminalReporter:
     """A progress bar in a terminal; elsewhere, a line every few seconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, slows_down: bool = False) -> None:
+        """With `slows_down` the later items take longer, so an estimate is a lower bound."""
+        self._hedge = "at least" if slows_down else "about"
         self._task = ""
         self._bar: Progress | None = None
         self._began = self._last_line = 0.0
@@ -88,7 +90,7 @@ class TerminalReporter:
             estimate = ""
             if done >= _FEWEST_FOR_A_RATE:
                 left = (self._last_line - self._began) * (total - done) / done
-                estimate = f", about {left:.0f} s left"
+                estimate = f", {self._hedge} {left:.0f} s left"
             print_note(one_line(f"  {task}: {done / total:.0%}{estimate} {detail}"))
 
     def clear(self) -> None:
@@ -102,6 +104,7 @@ class TerminalReporter:
                 TextColumn("{task.description}", markup=False),
                 BarColumn(24),
                 TaskProgressColumn(),
+                TextColumn(self._hedge, style="dim"),
                 TimeRemainingColumn(),
                 TextColumn("{task.fields[detail]}", style="dim", markup=False),
                 console=err,

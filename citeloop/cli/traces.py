@@ -48,7 +48,7 @@ def _follow_query(client: Client, query: Query) -> None:
 
 
 def _follow_index_job(client: Client, job: Query | IndexJob) -> None:
-    with TerminalReporter() as reporter:
+    with TerminalReporter(slows_down=True) as reporter:  # The smallest files go first.
         for event in client.trace(job):
             if isinstance(event, events.ProgressEvent):
                 detail = (
@@ -71,7 +71,7 @@ def _describe(event: events.Event) -> Text | None:
             label, style = ("error", "red") if event.error else ("result", "green")
             text = f"{seen} ({event.duration_ms:,} ms)"
         case events.ReflectionEvent():
-            label, style, text = "reflection", "blue", event.text
+            label, style, text = "reflection", "blue", event.text.removeprefix("Reflection: ")
         case events.RetractedEvent():
             label, style, text = "retracted", "yellow", event.reason
         case events.GuardrailEvent():

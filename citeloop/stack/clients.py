@@ -9,8 +9,9 @@ from citeloop.schemas import IndexJob, Query
 from citeloop.settings import Settings
 
 
-def client_of(settings: Settings) -> Client:
-    return Client(settings.url, settings.api_key.get_secret_value() if settings.api_key else None)
+def client_of(settings: Settings, **options: float) -> Client:
+    key = settings.api_key.get_secret_value() if settings.api_key else None
+    return Client(settings.url, key, **options)
 
 
 @contextlib.contextmanager

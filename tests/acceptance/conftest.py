@@ -1,5 +1,7 @@
 """One whole local stack, started by `citeloop up`, with only the outside services scripted."""
 
+import json
+
 import pytest
 
 from citeloop import Client
@@ -47,7 +49,8 @@ def stack(tmp_path_factory, _model_server, web):
         (root / name).write_text("raise SystemExit('the user\\'s module was imported')")
     settings = _model_server.settings() | web.settings() | {"memory": False}
     with Citeloop(root, DOCUMENTS, **settings) as user:
-        user.status = user.json("up", "--detach")
+        user.started = user.run("up", "--detach", "--json")
+        user.status = json.loads(user.started.stdout)
         yield user
         user.run("down")
         assert user.processes() == []

@@ -36,6 +36,24 @@ def test_up_returns_with_every_part_ready_on_loopback_and_the_folder_indexed(sta
     assert listening == {"127.0.0.1"}
 
 
+def test_up_gives_the_pages_address_before_it_indexes(stack):
+    said = stack.started.stderr
+    assert said.index(stack.status["ui_url"]) < said.index("Indexed: ")
+
+
+def test_status_tells_of_an_index_job_until_it_ends(stack, client):
+    worker = psutil.Process(stack.pids()["worker-ingest"])
+    worker.suspend()
+    try:
+        job = client.index(wait=False)
+        assert job.id in stack.json("status")["indexing"]
+        assert "Still indexing" in stack.run("status").stdout
+    finally:
+        worker.resume()
+    wait_until(lambda: client.job(job).finished)
+    assert job.id not in stack.json("status")["indexing"]
+
+
 def test_an_answer_from_the_models_own_knowledge_is_declined(stack, model):
     model.play(lambda prompt: say("The capital of Australia is Canberra."))
     shown = stack.run("ask", "What is the capital of Australia?", status=3)
