@@ -12,6 +12,7 @@ from citeloop.knowledge.extraction import landmark_at
 from citeloop.knowledge.folder import clean_path
 from citeloop.knowledge.paths import PathIndex, within
 from citeloop.schemas import Document, DocumentText
+from citeloop.wording import plural
 
 _CHARACTERS = 8000
 _ENTRIES = 100
@@ -115,7 +116,9 @@ async def _list(desk: Desk, folder: str, documents: list[Document], offset: int)
     total = len(documents)
     end = min(offset + _ENTRIES, total)
     where = "The knowledge base" if folder == _ROOT else f"The folder {folder}"
-    lines = [f"{where} holds {total} {'document' if total == 1 else 'documents'}."]
+    unread = sum(item.version is None for item in documents)
+    besides = f" and {plural(unread, 'unread file')}" if unread else ""
+    lines = [f"{where} holds {plural(total - unread, 'document')}{besides}."]
     lines += [
         item.path if item.state == "ready" else f"{item.path} ({item.state})"
         for item in documents[offset:end]

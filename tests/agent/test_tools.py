@@ -155,6 +155,13 @@ async def test_file_read_lists_a_folder_as_evidence(use):
     )
 
 
+async def test_a_file_that_could_not_be_read_is_not_counted_as_a_document(use):
+    result = await use(call("file_read", path="office"))
+
+    listed = result.count("\noffice/")
+    assert f"holds {listed - 1} documents and 1 unread file." in result
+
+
 @pytest.mark.parametrize("path", ["fleet/heron.md", "heron.md", "fleet", ".", "../data/fleet"])
 async def test_file_read_shows_nothing_outside_the_querys_paths(use, path):
     result = await use(call("file_read", path=path), paths=["staff"])
