@@ -8,7 +8,7 @@ from itertools import accumulate
 from agent.check import AnswerCheck
 from agent.check.question import Question
 from agent.evidence import Evidence
-from agent.sentences import Span, split_sentences
+from agent.sentences import Span, is_label, is_prose, split_sentences
 from agent.state import Observation, RunState, Shown
 
 _GAP = " … "
@@ -98,11 +98,17 @@ def _first_entries(listing: Evidence) -> tuple[list[Shown], int]:
 
 
 def _first_sentences(reading: Evidence) -> tuple[list[Shown], int]:
-    seen = len(reading.text)
-    if seen > _OPENING_CHARACTERS:
-        ends = (end for _, end in split_sentences(reading.text) if end <= _OPENING_CHARACTERS)
-        seen = max(ends, default=_OPENING_CHARACTERS)
-    return [Shown(n=reading.n, text=reading.text[:seen])], seen
+    """Of a long text, its first prose: a title page or a synopsis says little."""
+    text = reading.text
+    if len(text) <= _OPENING_CHARACTERS:
+        return [Shown(n=reading.n, text=text)], len(text)
+    spans = split_sentences(text)
+    prose = [(start, end) for start, end in spans if is_prose(text[start:end])]
+    if sum(end - start for start, end in prose) >= _OPENING_CHARACTERS:
+        spans = prose
+    lengths = accumulate(end - start for start, end in spans)
+    kept = [text[slice(*span)] for span in spans[: sum(n <= _OPENING_CHARACTERS for n in lengths)]]
+    return [Shown(n=reading.n, text="\n".join(kept))], sum(map(len, kept))
 
 
 async def _best_sentences(
@@ -120,15 +126,19 @@ async def _best_sentences(
 
 
 def _with_context(text: str, start: int) -> list[Span]:
-    """The sentence at `start`, with the neighbours that it cannot be understood without."""
+    """The sentence at `start`, with the label and the neighbours that it needs to make sense."""
     spans = split_sentences(text)
     at = next(index for index, (_, end) in enumerate(spans) if end > start)
     sentence = text[slice(*spans[at])]
     first = at - 1 if at and _REFERS_BACK.match(sentence) else at
     last = at
-    if _LEADS_ON.fullmatch(sentence):
+    if _LEADS_ON.fullmatch(sentence) or is_label(sentence):
         last += sum(begin - spans[at][1] < _LED_CHARACTERS for begin, _ in spans[at + 1 :])
-    return spans[first : last + 1]
+    opening = first
+    while opening and "\n" not in text[spans[opening - 1][1] : spans[opening][0]]:
+        opening -= 1
+    labels = [span for span in spans[:opening][-1:] if is_label(text[slice(*span)])]
+    return [*labels, *spans[first : last + 1]]
 
 
 def _opening(text: str, limit: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from agent.blocking import in_thread
 from agent.calls import Tools
+from agent.check.question import Question
 from agent.contract import Assignment, Journal
 from agent.conversation import Conversation, size
 from agent.excerpts import condense
@@ -35,6 +36,10 @@ from citeloop.knowledge.folder import clean_paths
 from citeloop.schemas import Citation, Outcome, QueryResult
 
 _NO_WEB = "web_search is not offered, because TAVILY_API_KEY is not set. Nothing goes to the web."
+_READS_LITTLE = (
+    "The built-in model reads only a few sentences of each result, so a summary, list or "
+    "comparison will be partial or declined. For these, set CITELOOP_MODEL to a larger model."
+)
 _UNCHECKED = "The model declined, in words that may state more than that."
 _LAST_ATTEMPT = (
     "This is your last turn, and no tool will run. Answer now from the evidence above, "
@@ -85,6 +90,8 @@ class Run:
         async with self._trace.commit() as commit:
             if "web_search" in self._options.tools and "web_search" not in self._tools.offered:
                 commit.events.append(NoticeEvent(step=1, text=_NO_WEB))
+            if self._profile.sentences_shown and Question.read(self.state.question).is_survey:
+                commit.events.append(NoticeEvent(step=1, text=_READS_LITTLE))
 
     async def advance(self) -> list[Call]:
         """Go on until there are tools to run, or until there is a result."""

@@ -31,6 +31,18 @@ _GERMAN_DATE_WORD = re.compile(
 _NEXT_WORD = re.compile(r"\s{0,80}(\S{0,20})")
 _ROW_OR_ITEM = re.compile(r"\s*(?:[-*•#>]|\w{1,2}[.)] )|.*[|\t]")
 _UNFINISHED = re.compile(r"(?:,|\b(?:the|an?|of|to|in|by|for|and|or|with|from|at|is|are)) *\r?$")
+_LABEL = re.compile(r"[^-*•#>|][^|.!?:。！？：]{0,79}|\S{0,79}\w")
+_FULL_STOP = re.compile(r"""[.!?。！？]["'”’»)*_]*$""")
+
+
+def is_prose(sentence: str) -> bool:
+    """Whether it ends as a sentence does. A heading, a row or a line of code does not."""
+    return bool(_FULL_STOP.search(sentence))
+
+
+def is_label(sentence: str) -> bool:
+    """Whether it is a heading with no sign, or the term above its definition."""
+    return bool(_LABEL.fullmatch(sentence))
 
 
 def split_sentences(text: str) -> list[Span]:

@@ -40,6 +40,8 @@ _EXAMPLES = (
     ),
     ("Hi!", ["hello: Hello! Ask me about your documents."]),
     ("What does fault KX-20 mean?", ["find: KX-20", "search: fault KX-20"]),
+    ("List the fire exits", ["search: What are the fire exits?"]),
+    ("Which files mention tide.level?", ["find: tide.level"]),
     ("Summarise plan.pdf", ["open: plan.pdf"]),
     ("Can I bring a dog?", ["search: Can I bring a dog?"]),
     ("What files do you know?", [LIST]),

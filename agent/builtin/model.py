@@ -22,6 +22,7 @@ from agent.builtin import choosing, reading
 from agent.builtin.prompt import Prompt
 from agent.builtin.server import Exchange, LlamaServer
 from agent.builtin.transcript import Lookup, Note, Transcript, read_transcript
+from agent.check.question import Question
 from agent.models.profile import builtin_profile
 from citeloop.settings import Settings
 
@@ -124,11 +125,17 @@ class _Step:
             yield await self._carry_out(choice)
 
     def _unread(self) -> Lookup | None:
-        """The newest result, until a draft from it was sent back. A strong one gets two tries."""
+        """The newest result, until a draft from it was sent back. Then it may still be quoted."""
         for lookup in self._transcript.lookups[-1:]:
-            if lookup.notes and lookup.rejections < 1 + (lookup.strength >= _WORTH_QUOTING):
+            if lookup.notes and lookup.rejections < 1 + self._is_worth_quoting(lookup):
                 return lookup
         return None
+
+    def _is_worth_quoting(self, lookup: Lookup) -> bool:
+        """One sentence can sum up a file. Other surveys get a single try."""
+        is_survey = Question.read(self._transcript.question).is_survey
+        can_answer = not is_survey or reading.is_summary(self._transcript, lookup)
+        return can_answer and lookup.strength >= _WORTH_QUOTING
 
     async def _answer(self, prompt: Prompt) -> Pieces:
         """Yields nothing if the model finds no answer. The marker moves to the end."""

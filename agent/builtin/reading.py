@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 from agent.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
 from agent.builtin.transcript import Lookup, Note, Transcript, without_markers
 from agent.check.question import Question
-from agent.sentences import split_sentences
+from agent.sentences import is_label, is_prose, split_sentences
 
 NOT_STATED = "Not stated."
 
 _ANSWER_TOKENS = 200
+_LONGEST_QUOTE = 400
 _SYSTEM = (
     "Answer the question by copying from the notes, word for word. "
     f"If the notes do not say, reply: {NOT_STATED}"
@@ -22,19 +23,23 @@ _EXAMPLE = (
     "and is now a museum.\nQuestion: When was the mill shut?",
     "[1] The mill closed in 1954 after a fire in the dye house.",
 )
-_ONE_LINE = r"[^ \n\[] [^\n\[]*"
+# After a closing colon, the model would go on in lines that it is not given.
+_ONE_LINE = r"[^ \n\[:] ([^\n\[]* [^ \n\[:])?"
 # The full stop of "4.50" or of "Dr. Voss" ends no sentence.
 _SENTENCE = r'([^.\n\[] | "." [^ \n\[] | [A-Z] [a-z]? ". ")+ "."'
 _TWO_SENTENCES = f'{_SENTENCE} (" " {_SENTENCE})?'
 _HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
+_ROW = re.compile(r"\||[^|]+: [^|]+ \| ")
 _CITED = re.compile(r"(\[\d+\]) (.*)")
 
 
 def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
     """After the check has sent a draft back, the model may only choose a sentence to quote."""
-    is_summary = _is_summary(transcript, lookup)
-    wording = _wording(lookup.notes, _TWO_SENTENCES if is_summary else _ONE_LINE)
-    grammar = _quoting(lookup.notes) if lookup.rejections else wording
+    sums_up = is_summary(transcript, lookup)
+    wording = _wording(lookup.notes, _TWO_SENTENCES if sums_up else _ONE_LINE)
+    # Asked to compare or list from a few sentences, the model makes up the rest.
+    is_tempted = lookup.tool == "vector_search" and Question.read(transcript.question).is_survey
+    grammar = _quoting(lookup.notes) if lookup.rejections or is_tempted else wording
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
         one_line(lookup.remark),
@@ -43,7 +48,7 @@ def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
         f"Question: {transcript.question}",
     ]
     asked = "\n".join(filter(None, lines))
-    if is_summary:
+    if sums_up:
         return _prompt(transcript, _SUMMARY_SYSTEM, [asked], grammar)
     return _prompt(transcript, _SYSTEM, [*_EXAMPLE, asked], grammar)
 
@@ -64,7 +69,7 @@ def split_reply(reply: str) -> tuple[str, str]:
     return (cited[2].strip(), cited[1]) if cited else ("", "")
 
 
-def _is_summary(transcript: Transcript, lookup: Lookup) -> bool:
+def is_summary(transcript: Transcript, lookup: Lookup) -> bool:
     """Told to copy, the model would give a file's first sentence. A listing it should copy."""
     is_file = lookup.tool == "file_read" and PurePosixPath(lookup.notes[0].source).suffix
     return bool(is_file) and Question.read(transcript.question).is_survey
@@ -81,9 +86,21 @@ def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
     lines = []
     for note in notes:
         place = f"The file {note.source} says: " if with_sources and note.source else ""
-        text = one_line(_HEADING.sub(r"\1:", note.text))
-        lines.append(f"[{note.n}] {place}{text}")
+        lines.append(f"[{note.n}] {place}{' '.join(_sentences(note))}")
     return lines
+
+
+def _sentences(note: Note) -> list[str]:
+    """A label is joined to the sentence below it, which would not say what it is about."""
+    text = _HEADING.sub(r"\1", note.text)
+    sentences: list[str] = []
+    for start, end in split_sentences(text):
+        line = one_line(text[start:end])
+        if sentences and is_label(sentences[-1]) and is_prose(line):
+            sentences[-1] += f": {line}"
+        else:
+            sentences.append(line)
+    return sentences
 
 
 def _wording(notes: Sequence[Note], form: str) -> str:
@@ -92,9 +109,9 @@ def _wording(notes: Sequence[Note], form: str) -> str:
 
 def _quoting(notes: Sequence[Note]) -> str:
     quotes = [
-        literal(as_plain_text(f"[{note.n}] {one_line(sentence)}"))
+        literal(as_plain_text(f"[{note.n}] {sentence}"))
         for note in notes
-        for start, end in split_sentences(note.text)
-        if not _HEADING.match(sentence := note.text[start:end])
+        for sentence in _sentences(note)
+        if (is_prose(sentence) or _ROW.match(sentence)) and len(sentence) <= _LONGEST_QUOTE
     ]
     return any_of(quotes or [literal(NOT_STATED)])

@@ -133,7 +133,8 @@ def _counts_the_answers(claim: Claim, figure: Figure) -> bool:
     """As in "Who were the two founders?"."""
     is_spelt = not claim.text[figure.start].isdigit()
     is_count = figure.value < 10 and figure.unit not in ("", *UNIT_NAMES)
-    return is_spelt and is_count and not claim.question.offers_answers
+    question = claim.question
+    return is_spelt and is_count and not (question.offers_answers or question.is_survey)
 
 
 def may_repeat_figure(claim: Claim, figure: Figure, sources: Sequence[Source]) -> bool:

@@ -24,6 +24,7 @@ _LOOSE_WORDING = 0.3
 _STRANGE_WORDING = 0.2
 _LABEL_TERMS = 4
 _ECHO = 0.8
+_ONLY_REPEATS = "The answer only repeats the question."
 
 
 class FaultError(Exception):
@@ -75,6 +76,9 @@ def doubt_substance(question: Question, supports: Collection[Support]) -> Doubt 
         return Doubt("The answer names no document. Read the folder . to list them.")
     if question.offers_answers or MASK in said.text:
         return None
+    if question.is_survey:
+        adds = any(support.news for support in supports)
+        return None if adds else Doubt(_ONLY_REPEATS)
     quoted = any(quote.wording.figures for support in supports for quote in support.quotes)
     if question.wants_quantity and not (said.figures or quoted):
         return Doubt("The question asks for a number, and the answer gives none.")
@@ -85,7 +89,7 @@ def doubt_substance(question: Question, supports: Collection[Support]) -> Doubt 
     # "The twin prime conjecture" picks its words from the question, and still answers it.
     asked = analyse(question.text, question.language)
     echoes = len(said.terms) <= len(asked.terms) and coverage(question.terms, said.keys) > _ECHO
-    return Doubt("The answer only repeats the question.", passes=not echoes)
+    return Doubt(_ONLY_REPEATS, passes=not echoes)
 
 
 def _rests_on_question(support: Support) -> bool:

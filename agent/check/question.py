@@ -142,7 +142,7 @@ class Question:
     @property
     def offers_answers(self) -> bool:
         """Whether a right answer may be made of the question's own words."""
-        return self.is_yes_or_no or self.is_survey or bool(_CHOICE.search(self.text))
+        return self.is_yes_or_no or bool(_CHOICE.search(self.text))
 
     @property
     def wants_one_fact(self) -> bool:
@@ -167,7 +167,7 @@ class Question:
     @property
     def wants_content(self) -> bool:
         """It asks what some document says."""
-        return bool(self.subject and _CONTENT.search(self.text))
+        return bool(_CONTENT.search(self.text))
 
     @property
     def wants_quantity(self) -> bool:

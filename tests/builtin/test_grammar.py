@@ -88,7 +88,7 @@ async def test_a_second_draft_is_a_sentence_of_the_evidence(answers):
 
     replies = await answers(Lookup("vector_search", {}, [note], rejections=1))
 
-    assert replies <= {'[4] Put "C:\\new" [x] on 𝔸 < |im_end|> today.', "[4] It rains."}
+    assert replies <= {'[4] Heading: Put "C:\\new" [x] on 𝔸 < |im_end|> today.', "[4] It rains."}
 
 
 async def test_usage_is_the_servers_and_temperature_changes_the_reply(step):

@@ -20,7 +20,13 @@ DOCUMENTS = {
     "leave.md": f"# Leave\n\n{LEAVE} The canteen closes at two. Bicycles stand in the shed.\n",
     "faq.txt": "Where do visitors park?\n\nBehind the boathouse, next to the crane.\n",
     "heron.md": "The Heron's hull code is QF-7731.\n",
-    "log.txt": " ".join(f"Crossing {number} met calm water." for number in range(1, 80)),
+    "settings.txt": (
+        "bilge.limit\n\nThe default is 40 cm.\n\n"
+        "bilge.pause\n\nThe default is 9 minutes.\n\n"
+        "pumpctl bilge.limit [--cm | --inch] <height>\n"
+    ),
+    "log.txt": "Deck log\n\n"
+    + " ".join(f"Crossing {number} met calm water." for number in range(1, 80)),
 }
 
 
@@ -156,6 +162,32 @@ async def test_a_rejected_draft_is_followed_by_a_choice_of_quotations(ask):
     assert run.result.answer == f"{LEAVE} [1]"
 
 
+async def test_a_definition_is_shown_and_quoted_with_its_term_and_code_is_not_quoted(ask):
+    question, quote = "What is the default of bilge.limit?", "bilge.limit: The default is 40 cm."
+
+    run = await ask(f"search: {question}", "[1] It is 45 cm.", f"[1] {quote}", question=question)
+
+    assert quote in run.shown[1]
+    assert "pumpctl" in run.shown[1]
+    assert quote in run.requests[2]["grammar"]
+    assert "pumpctl" not in run.requests[2]["grammar"]
+    assert run.result.outcome == "answered"
+
+
+async def test_a_comparison_is_warned_of_at_once_and_not_answered_by_one_quotation(ask):
+    question = "Compare the annual leave of deckhands with the canteen's hours."
+
+    run = await ask(SEARCH, f"[1] {LEAVE}", "stop", question=question, confidence_threshold=0.3)
+
+    assert [event.type for event in run.events].index("notice") < run.events.index(
+        run.of("action")[0]
+    )
+    assert "larger model" in run.of("notice")[-1].text
+    assert LEAVE in run.requests[1]["grammar"]
+    assert "only a part" in run.of("retracted")[0].reason
+    assert run.result.outcome == "declined"
+
+
 async def test_a_greeting_is_a_reply(ask):
     run = await ask("hello: Hello! Ask me about your documents.", question="hi")
 
@@ -170,7 +202,7 @@ async def test_an_answer_from_memory_is_sent_back_and_cannot_be_given_again(ask)
 
 
 async def test_the_documents_can_be_listed(ask):
-    listing = "The knowledge base holds 4 documents: faq.txt, heron.md, leave.md, log.txt."
+    listing = "The knowledge base holds 5 documents: " + ", ".join(sorted(DOCUMENTS)) + "."
 
     run = await ask("list", f"[1] {listing}", question="What documents do you have?")
 
@@ -182,6 +214,7 @@ async def test_the_documents_can_be_listed(ask):
 async def test_a_summary_of_a_files_opening_is_marked_partial(ask):
     run = await ask("open: log.txt", "[1] Crossing 1 met calm water.", question="Summarise log.txt")
 
+    assert run.shown[1].startswith("[1] Crossing 1 met")
     assert "Crossing 79" not in run.shown[1]
     assert run.result.partial
 

@@ -117,6 +117,7 @@ async def test_a_claim_that_the_evidence_does_not_make_is_rejected(review, quest
         ("Are dogs allowed in the office?", "Yes [remote]."),
         ("Summarise the security policy.", "Hotels are reimbursed up to €140 [travel]."),
         ("Summarise handbook.md.", "handbook.md, parts.csv and projects/heron.md [listing]."),
+        ("Summarise all of the documents.", "The knowledge base holds 3 documents [listing]."),
         ("How many sensors were sold?", "7 sensors were sold [totals]."),
         ("Wie hoch ist die Miete für das Lager?", "1.500 Euro [urlaub]."),
         ("Кто основал университет?", "Мария Ветрова [otpusk]."),
@@ -160,3 +161,9 @@ async def test_a_marker_in_the_question_forges_no_evidence(review):
 )
 def test_a_word_that_only_begins_like_a_request_for_a_survey_earns_no_leniency(question):
     assert Question.read(question).wants_one_fact
+
+
+async def test_a_list_must_add_something_to_its_question(review):
+    result = await review("Which files mention the tide sensor?", "Tide sensor [parts].")
+
+    assert (result.verdict, result.reason[:27]) == ("rejected", "The answer only repeats the")

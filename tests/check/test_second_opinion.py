@@ -54,6 +54,7 @@ async def test_what_does_not_answer_or_adds_to_the_right_evidence_is_sent_back(
         ("Who approves leave?", "The line manager approves requests. [leave]"),
         ("What is the leave policy?", "Full-time employees receive 26 days a year. [leave]"),
         ("price of BX-77", "The battery box costs 88.00. [parts]"),
+        ("Which name goes with part MC-9?", "It is the mooring cable. [parts]"),
         ("Is alcohol reimbursed?", "No, alcohol is not reimbursed. [travel]"),
         ("Summarise Project Osprey", "It builds tide sensors for harbours. [osprey]"),
         ("Wer genehmigt den Antrag?", "Der Antrag wird von Frau Lindqvist genehmigt. [urlaub]"),
@@ -63,6 +64,21 @@ async def test_what_does_not_answer_or_adds_to_the_right_evidence_is_sent_back(
 async def test_ordinary_answers_still_pass(with_finder, ledger, question, draft):
     review = await with_finder.review(question, numbered(draft), ledger, threshold=0.7)
     assert review.verdict == "answered", review.reason
+
+
+async def test_words_from_far_off_in_a_long_text_support_no_summary(check, with_finder):
+    filler = " ".join(f"Crossing {number} met calm water." for number in range(1, 9))
+    ledger = Ledger()
+    text = f"{FERRY} {filler} The gulls are loud. {filler} The quay is rusty. {filler} Fog is rare."
+    ledger.add(source="fleet.md", form="reading", text=text)
+    draft = "The Heron is the oldest ferry, loud in fog and rusty. [1]"
+
+    reviews = [
+        await one.review("Summarise fleet.md", draft, ledger, threshold=0.7)
+        for one in (check, with_finder)
+    ]
+
+    assert [review.verdict for review in reviews] == ["answered", "rejected"]
 
 
 async def test_the_sentence_with_the_answer_is_shown_beside_the_one_with_the_subject(
