@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+BAD_CURSOR = "That is not a cursor. Pass the `next` of the page before."
+
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

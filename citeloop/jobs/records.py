@@ -11,6 +11,7 @@ from citeloop.errors import InvalidInputError
 from citeloop.jobs.connection import Connection, as_record
 from citeloop.jobs.messages import Queue
 from citeloop.schemas import IndexJob, Query, QueryRequest, Response, Turn
+from citeloop.wording import BAD_CURSOR
 
 Kind = Literal["query", "index"]
 
@@ -57,9 +58,7 @@ async def read_page(
 ) -> tuple[list[dict[str, Any]], str | None]:
     """A listing's records, newest first, and the cursor that follows them."""
     if cursor and not _CURSOR.fullmatch(cursor):
-        raise InvalidInputError(
-            "That is not a cursor. Pass the `next` of the page before.", code="invalid_cursor"
-        )
+        raise InvalidInputError(BAD_CURSOR, code="invalid_cursor")
     records, following = await connection.run(
         "list", of=of, listing=listing, before=cursor or "+inf", limit=limit
     )

@@ -23,6 +23,7 @@ from citeloop.schemas import (
 )
 from citeloop.settings import Settings
 from citeloop.surrogates import valid_unicode
+from citeloop.wording import BAD_CURSOR
 
 if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
@@ -173,7 +174,4 @@ def _from_cursor(cursor: str) -> str:
     try:
         return base64.b64decode(cursor, altchars="-_", validate=True).decode()
     except ValueError:
-        raise InvalidInputError(
-            "The cursor is not one of ours. Pass the `next` of the page before.",
-            code="invalid_cursor",
-        ) from None
+        raise InvalidInputError(BAD_CURSOR, code="invalid_cursor") from None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from citeloop.errors import ConfigurationError, InvalidInputError, NotFoundError
 from citeloop.schemas import Citation, Memory, Owner, Page
+from citeloop.wording import BAD_CURSOR
 
 if TYPE_CHECKING:
     import numpy as np
@@ -69,10 +70,7 @@ class Memories:
     def list(self, owner: Owner, cursor: str | None = None, limit: int = 50) -> Page[Memory]:
         """In order of id, so that deleting while paging skips nothing."""
         if cursor and not (cursor.isascii() and cursor.isalnum()):
-            raise InvalidInputError(
-                "The cursor is not one of ours. Pass the `next` of the page before.",
-                code="invalid_cursor",
-            )
+            raise InvalidInputError(BAD_CURSOR, code="invalid_cursor")
         ids = self._collection.get(where=_owned_by(owner), include=[])["ids"]
         ids = sorted(id_ for id_ in ids if id_ > (cursor or ""))
         items = sorted(self._load(owner, ids[:limit]), key=lambda memory: memory.id)
