@@ -41,10 +41,11 @@ def ask_all(
     # The web would answer what the set expects to be declined.
     options = QueryOptions(tools=[name for name in settings.tool_names if name != "web_search"])
     attempts = logbook.attempts
-    if attempts:
-        reporter.say(f"Going on after the {plural(len(attempts), 'question')} of a stopped run.")
+    saved = len(attempts)
+    if saved:
+        reporter.say(f"Going on after the {plural(saved, 'question')} of a stopped run.")
     try:
-        for case in cases[len(attempts) :]:
+        for case in cases[saved:]:
             reporter.advance("Answering", len(attempts), len(cases))
             logbook.add(_judge(client, case, _ask(client, case.text, options), corpus))
     except (KeyboardInterrupt, CiteloopError):
@@ -53,7 +54,7 @@ def ask_all(
         raise
     reporter.advance("Answering", len(cases), len(cases))
     # A shorter run has only looked at the start of a longer one, which can still go on.
-    if len(attempts) == len(cases):
+    if saved < len(cases):
         logbook.discard()
     return attempts[: len(cases)]
 

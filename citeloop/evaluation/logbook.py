@@ -49,7 +49,9 @@ def open_logbook(
     settings: Settings, cases: Sequence[Case], versions: Mapping[str, str]
 ) -> Iterator[Logbook]:
     names = {"url", *(name for group in _GROUPS for name in group.model_fields)}
-    identity = ascii((settings.model_dump(include=names), cases, versions))
+    # A setting that is not given takes the model's own default, which may differ from its value.
+    given = sorted(names & settings.model_fields_set)
+    identity = ascii((settings.model_dump(include=names), given, cases, versions))
     folder = settings.home / "evaluations"
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"attempts-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.jsonl"

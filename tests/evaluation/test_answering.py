@@ -111,6 +111,7 @@ def test_a_model_that_fails_stops_the_run_and_the_next_goes_on(questions, remote
     stop_at_the_pier(questions, remote, model)
 
     assert evaluate(questions, remote, limit=1).answers.accuracy.rate == 1
+    assert len(evaluate(questions, remote, limit=2).answers.attempts) == 2
     assert evaluate(questions, remote).answers.accuracy.total == 3
     assert asked(model) == [question["question"] for question in QUESTIONS[2:]]
 
@@ -122,9 +123,10 @@ def test_a_finished_run_is_not_gone_on_with(questions, remote, model):
     assert len(asked(model)) == 2
 
 
-def test_other_settings_start_afresh(questions, remote, model):
+@pytest.mark.parametrize("change", [0, 1], ids=["given at its default", "changed"])
+def test_other_settings_start_afresh(questions, remote, model, change):
     stop_at_the_pier(questions, remote, model)
-    evaluate(questions, remote.replace(temperature=0), limit=1)
+    evaluate(questions, remote.replace(max_iterations=remote.max_iterations + change), limit=1)
 
     assert len(asked(model)) == 1
 
