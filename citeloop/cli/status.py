@@ -27,7 +27,7 @@ class Status(BaseModel):
     problems: dict[str, str] = {}
     warnings: list[str] = []
     indexing: list[str] = []
-    """The ids of the index jobs that have not ended."""
+    """The ids of the index jobs that have not ended. Only the caller's own key's are seen."""
     api_url: str | None = None
     ui_url: str | None = None
     processes: list[ProcessStatus] = []
