@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from agent.check import AnswerCheck
 from agent.check.question import Question
-from agent.evidence import Evidence
+from agent.evidence import Evidence, Portion
 from agent.sentences import Span, is_label, is_prose, split_sentences
 from agent.state import Observation, RunState, Shown
 
@@ -69,6 +69,8 @@ async def condense(
     else:
         shown = await _best_sentences(found, question, check, sentences)
         seen = len(shown) if first.form == "match" else None
+        if first.form == "passage" and asked.is_broad:
+            _mark_unread(shown, state)
     # The strength so far is that of the first few pieces, and the best may come later.
     if observation.strength < threshold / 2:
         chosen = [state.evidence(item.n) for item in shown]
@@ -88,6 +90,14 @@ async def condense(
             evidence.portion = portion
 
 
+def _mark_unread(shown: Sequence[Shown], state: RunState) -> None:
+    """So that a list or a summary from a few sentences of a passage is marked as partial."""
+    for item in shown:
+        evidence = state.evidence(item.n)
+        seen, total = len((item.text or "").split()), len(evidence.text.split())
+        evidence.portion = Portion(series=f"passage {item.n}", start=0, end=seen, total=total)
+
+
 def _first_entries(listing: Evidence) -> tuple[list[Shown], int]:
     """On one line, which is how the model has to write them."""
     total, *entries = listing.text.splitlines()
@@ -98,14 +108,14 @@ def _first_entries(listing: Evidence) -> tuple[list[Shown], int]:
 
 
 def _first_sentences(reading: Evidence) -> tuple[list[Shown], int]:
-    """Of a long text, its first prose: a title page or a synopsis says little."""
+    """Of a long text, from its first prose on: a title page or a synopsis says little."""
     text = reading.text
     if len(text) <= _OPENING_CHARACTERS:
         return [Shown(n=reading.n, text=text)], len(text)
     spans = split_sentences(text)
     prose = [(start, end) for start, end in spans if is_prose(text[start:end])]
     if sum(end - start for start, end in prose) >= _OPENING_CHARACTERS:
-        spans = prose
+        spans = spans[spans.index(prose[0]) :]
     lengths = accumulate(end - start for start, end in spans)
     kept = [text[slice(*span)] for span in spans[: sum(n <= _OPENING_CHARACTERS for n in lengths)]]
     return [Shown(n=reading.n, text="\n".join(kept))], sum(map(len, kept))
@@ -134,6 +144,8 @@ def _with_context(text: str, start: int) -> list[Span]:
     last = at
     if _LEADS_ON.fullmatch(sentence) or is_label(sentence):
         last += sum(begin - spans[at][1] < _LED_CHARACTERS for begin, _ in spans[at + 1 :])
+        if is_label(text[slice(*spans[last])]) and is_prose(text[slice(*spans[last - 1])]):
+            last = max(at, last - 1)  # It belongs to a sentence that is not shown.
     opening = first
     while opening and "\n" not in text[spans[opening - 1][1] : spans[opening][0]]:
         opening -= 1

@@ -90,7 +90,7 @@ class Run:
         async with self._trace.commit() as commit:
             if "web_search" in self._options.tools and "web_search" not in self._tools.offered:
                 commit.events.append(NoticeEvent(step=1, text=_NO_WEB))
-            if self._profile.sentences_shown and Question.read(self.state.question).is_survey:
+            if self._profile.sentences_shown and Question.read(self.state.question).is_broad:
                 commit.events.append(NoticeEvent(step=1, text=_READS_LITTLE))
 
     async def advance(self) -> list[Call]:

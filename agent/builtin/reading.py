@@ -29,7 +29,9 @@ _ONE_LINE = r"[^ \n\[:] ([^\n\[]* [^ \n\[:])?"
 _SENTENCE = r'([^.\n\[] | "." [^ \n\[] | [A-Z] [a-z]? ". ")+ "."'
 _TWO_SENTENCES = f'{_SENTENCE} (" " {_SENTENCE})?'
 _HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
-_ROW = re.compile(r"\||[^|]+: [^|]+ \| ")
+_BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
+# A table's row, a field with its value, or a list with the line before it.
+_RECORD = re.compile(r"\||[^|]+: \S")
 _CITED = re.compile(r"(\[\d+\]) (.*)")
 
 
@@ -91,15 +93,24 @@ def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
 
 
 def _sentences(note: Note) -> list[str]:
-    """A label is joined to the sentence below it, which would not say what it is about."""
+    """A label is joined to the sentence below it, and a list to the line that leads into it."""
+    headings = {one_line(heading) for heading in _HEADING.findall(note.text)}
     text = _HEADING.sub(r"\1", note.text)
     sentences: list[str] = []
+    before = ""
     for start, end in split_sentences(text):
         line = one_line(text[start:end])
-        if sentences and is_label(sentences[-1]) and is_prose(line):
-            sentences[-1] += f": {line}"
+        bullet = _BULLET.match(line)
+        is_titled = is_label(before) or (before in headings and not is_prose(before))
+        if bullet and _BULLET.match(before):
+            sentences[-1] = f"{sentences[-1].rstrip('.,;')}; {line[bullet.end() :]}"
+        elif bullet and (is_titled or before.endswith(":")):
+            sentences[-1] = f"{sentences[-1].removesuffix(':')}: {line[bullet.end() :]}"
+        elif is_titled and is_prose(line):
+            sentences[-1] = f"{sentences[-1].removesuffix(':')}: {line}"
         else:
-            sentences.append(line)
+            sentences.append(line[bullet.end() :] if bullet else line)
+        before = line
     return sentences
 
 
@@ -112,6 +123,8 @@ def _quoting(notes: Sequence[Note]) -> str:
         literal(as_plain_text(f"[{note.n}] {sentence}"))
         for note in notes
         for sentence in _sentences(note)
-        if (is_prose(sentence) or _ROW.match(sentence)) and len(sentence) <= _LONGEST_QUOTE
+        if (is_prose(sentence) or _RECORD.match(sentence))
+        and not sentence.endswith("?")
+        and len(sentence) <= _LONGEST_QUOTE
     ]
     return any_of(quotes or [literal(NOT_STATED)])

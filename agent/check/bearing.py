@@ -70,7 +70,8 @@ def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> fl
         return 0.0
     # The earlier question alone must not carry a follow-up that the evidence is silent on.
     is_followed = coverage(question.subject, _keys(quotes)) >= 0.5
-    forms = [(form, 1.0) for form in (question, *question.parts)]
+    forms = [(question, _NEAR_MISS if question.needs_thread else 1.0)]
+    forms += [(part, 1.0) for part in question.parts]
     forms += [(form, 1.0 if is_followed else _NEAR_MISS) for form in question.standalone_forms]
     best = 0.0
     for form, most in forms:
@@ -135,7 +136,7 @@ def _measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> f
         signals.logit < _SURE_LOGIT and lacks_focus(question, keys)
     ):
         return min(confidence, _NEAR_MISS)
-    quoted = (quote.wording.keys | quote.source.title_keys for quote in quotes)
+    quoted = (quote.titled_keys for quote in quotes)
     if signals.found == 1 and any(overlap(question.terms, keys) for keys in quoted):
         return max(confidence, _EVERY_TERM_FOUND)
     return confidence

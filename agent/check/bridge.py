@@ -35,7 +35,7 @@ def find_bridge(
         for source in sources
         if links and source not in cited and source.n < max(other.n for other in cited)
         for sentence in source.sentences
-        if overlap(unmet, sentence.wording.keys | source.title_keys)
+        if overlap(unmet, sentence.titled_keys)
         and overlap(outside(question.terms, sentence.wording.keys), quoted)
         and any(map(sentence.mentions.has, links))
     ]

@@ -26,15 +26,25 @@ _YES_OR_NO = re.compile(
     re.IGNORECASE,
 )
 _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
-_SURVEY = re.compile(
-    r"\b(?:summar(?:y|ies|i[sz]e)|overview|outline|gist|tl;?dr|compar(?:e|ison)"
-    r"|differ(?:s|ences?|ent (?:from|between|in))?|list"
-    r"|(?:main|key) (?:points?|topics?|ideas?|findings?)|tell me about|about(?=\W*$)"
-    r"|what(?:['’]s| is) in|what does .{1,80} (?:say|cover|contain)|what are all"
-    r"|(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search"
-    r"|describe)"
-    r"|zusammen(?:fass\w+)?|vergleich\w*|liste|welche (?:dokumente|dateien)"
-    r"|кратко|сравни\w*|перечисли\w*|какие документы)\b|总结|概括|比较|列出|哪些文",
+_COMPARISON = re.compile(
+    r"\b(?:compar(?:e|ison)|differ(?:s|ences?|ent (?:from|between|in))?|vergleich\w*|сравни\w*)\b"
+    r"|比较",
+    re.IGNORECASE,
+)
+# "The list price" and "the waiting list" ask for no list.
+_LIST = re.compile(
+    r"(?:^|[.,:?] |\b(?:please|you|and|just|now) )list\b|\b(?:list of|(?:as|in) a (?:\w+ )?list"
+    r"|what are all|liste|перечисли\w*)\b|列出",
+    re.IGNORECASE,
+)
+_OVERVIEW = re.compile(
+    r"\b(?:summaries|overview|outline|(?:main|key) topics?|tell me about|about(?=\W*$)"
+    r"|what(?:['’]s| is) in|what does .{1,80} (?:cover|contain)|^describe)\b",
+    re.IGNORECASE,
+)
+_LOOK_UP = re.compile(
+    r"\b(?:(?:which|what|how many) (?:\w+ )?(?:documents|files|docs)|^(?:find|show|read|search)"
+    r"|welche (?:dokumente|dateien)|какие документы)\b|哪些文",
     re.IGNORECASE,
 )
 _INVENTORY = re.compile(r"\b(?:which|what|how many) (?:documents|files|docs)\b", re.IGNORECASE)
@@ -72,6 +82,7 @@ _LEANS_ON_THREAD = re.compile(
     r"|es|das|dies\w*|er|sie|ihn|это\w*|он[аи]?|его|е[её]|их)\b|[那这它他她呢]",
     re.IGNORECASE,
 )
+_POINTS_BACK = re.compile(r"\b(?:it|they|them|ones?|those|these|he|she)\b", re.IGNORECASE)
 _MOST_PARTS = 3
 _MOST_EARLIER = 6
 # Words about the form of the answer.
@@ -150,8 +161,17 @@ class Question:
 
     @cached_property
     def is_survey(self) -> bool:
-        """It wants a summary, a comparison or a list, and not one fact."""
-        return bool(_SURVEY.search(self.text))
+        """It wants whatever there is on a subject, and not one fact."""
+        return self.is_broad or bool(_LOOK_UP.search(self.text))
+
+    @property
+    def is_broad(self) -> bool:
+        """It wants a summary, a comparison or a list, which take much reading."""
+        return any(kind.search(self.text) for kind in (_CONTENT, _OVERVIEW, _COMPARISON, _LIST))
+
+    @property
+    def is_comparison(self) -> bool:
+        return bool(_COMPARISON.search(self.text))
 
     @property
     def is_request(self) -> bool:
@@ -190,6 +210,11 @@ class Question:
     def without_measure(self) -> "Question":
         """Asked for the "combined flow" of two pumps, evidence has litres and may not say flow."""
         return Question(_MEASURE.sub("total ", self.text), self.language, self.earlier)
+
+    @property
+    def needs_thread(self) -> bool:
+        """Alone, "and the older ones?" would be answered by anything that is older."""
+        return bool(self.earlier and len(self.subject) <= 2 and _POINTS_BACK.search(self.text))
 
     @property
     def standalone_forms(self) -> list["Question"]:

@@ -16,6 +16,7 @@ from agent.check.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
 from agent.check.support import Support
 from agent.check.terms import analyse, coverage, outside, weigh
 from agent.sentences import is_prose, split_sentences
+from citeloop.extensions import MASK
 from citeloop.knowledge.encoders import AnswerFinder
 
 _BEYOND_DOUBT = 0.95
@@ -27,7 +28,7 @@ def second_opinion(question: Question, findings: Findings, finder: AnswerFinder)
     for statement, support in findings.supports.items():
         if _strays(support):
             return Doubt(f"{statement.quoted} must keep to the words of the evidence.")
-    if question.is_survey and _misses_subject(question, findings):
+    if question.is_comparison and _misses_subject(question, findings):
         return Doubt("The answer covers only a part of what was asked.")
     return _ask_finder(question, findings, finder) if _suits_finder(question, findings) else None
 
@@ -35,7 +36,7 @@ def second_opinion(question: Question, findings: Findings, finder: AnswerFinder)
 def _strays(support: Support) -> bool:
     """Held to the quotes, since a long text has most words somewhere."""
     near = analyse(window(support.quotes), support.claim.language).keys
-    near = near.union(*(quote.wording.keys | quote.source.title_keys for quote in support.quotes))
+    near = near.union(*(quote.titled_keys for quote in support.quotes))
     own = [term for term in outside(support.news, near) if term.start not in support.facts.settled]
     return weigh(own) > max(_OWN_TERMS, _OWN_SHARE * weigh(support.news))
 
@@ -43,17 +44,18 @@ def _strays(support: Support) -> bool:
 def _misses_subject(question: Question, findings: Findings) -> bool:
     """A line on one thing, from a passage that mentions another, is no comparison of the two."""
     found = [quote for quote in findings.quotes if quote.source.evidence.form == "passage"]
-    keys = frozenset().union(*(quote.wording.keys | quote.source.title_keys for quote in found))
+    keys = frozenset().union(*(quote.titled_keys for quote in found))
     return bool(found and outside(question.subject, keys))
 
 
 def _suits_finder(question: Question, findings: Findings) -> bool:
-    """It knows nothing of yes and no, threads, sums, tables, code, whole files or tools."""
+    """It knows nothing of yes and no, threads, sums, tables, code, masks, whole files or tools."""
     evidence = [quote.source.evidence for quote in findings.quotes]
     return is_english(question, findings.quotes) and not (
         question.is_yes_or_no
         or question.standalone_forms
         or any(support.facts.computed for support in findings.supports.values())
+        or any(MASK in quote.text for quote in findings.quotes)
         or not any(is_prose(quote.text) for quote in findings.quotes)
         or (question.is_survey and any(item.form != "passage" for item in evidence))
         or any(item.kind == "tool" for item in evidence)

@@ -3,6 +3,7 @@
 Shared terms pick the few that are worth the cross-encoder's time.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def rank_evidence(
     asked = Question.read(question)
     sources = [Source(item, asked.language) for item in evidence]
     best = [sentence for source in sources for sentence in rank(source.sentences, asked.terms)[:1]]
-    best.sort(key=lambda s: -overlap(asked.terms, s.wording.keys | s.source.title_keys))
+    best.sort(key=lambda s: -overlap(asked.terms, s.titled_keys))
     scored = [(measure(asked, [sentence], score), sentence) for sentence in best[:most]]
     return sorted(scored, key=lambda pair: -pair[0])
 
@@ -75,7 +76,8 @@ def rank_excerpts(
 def _answering_sentence(question: str, best: Sentence, finder: AnswerFinder) -> Sentence | None:
     """The sentence that names the subject ranks first, and the answer may stand in the next."""
     found = finder.find(question, window([best], FINDER_NEIGHBOURS))
-    holders = [sentence for sentence in best.source.sentences if found.text in sentence.text]
+    words = re.compile(rf"(?<!\w){re.escape(found.text)}(?!\w)")
+    holders = [sentence for sentence in best.source.sentences if words.search(sentence.text)]
     if found.margin < SURE_MARGIN or not holders:
         return None
     return min(holders, key=lambda sentence: abs(sentence.index - best.index))

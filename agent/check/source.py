@@ -35,6 +35,11 @@ class Sentence:
         return analyse(self.text, self.source.language)
 
     @cached_property
+    def titled_keys(self) -> frozenset[str]:
+        """A sentence need not repeat what its document's name and headings say."""
+        return self.wording.keys | self.source.title_keys
+
+    @cached_property
     def mentions(self) -> Mentions:
         return Mentions(self.text, self.source.language)
 

@@ -69,7 +69,7 @@ class Support:
         facts = {name.start for name in claim.names} | {figure.start for figure in claim.figures}
         terms = [term for term in claim.wording.terms if term.start not in facts]
         terms += claim.question.terms
-        found = (quote.wording.keys | quote.source.title_keys for quote in self.quotes)
+        found = (quote.titled_keys for quote in self.quotes)
         return max((overlap(terms, keys) for keys in found), default=0)
 
 
@@ -115,7 +115,7 @@ def _rival(claim: Claim, figure: Figure, sources: Sequence[Source]) -> str | Non
     sentences = sentences_of(sources)
     holders = [s for s in sentences if any(map(figure.equals, s.wording.figures))]
     best = rank(sentences, words)[0]
-    if not holders or coverage(words, best.wording.keys | best.source.title_keys) < _CLOSE_WORDING:
+    if not holders or coverage(words, best.titled_keys) < _CLOSE_WORDING:
         return None
     held = frozenset().union(*(s.wording.keys for s in holders))
     own = outside(words, best.wording.keys)

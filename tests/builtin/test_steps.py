@@ -20,6 +20,11 @@ DOCUMENTS = {
     "leave.md": f"# Leave\n\n{LEAVE} The canteen closes at two. Bicycles stand in the shed.\n",
     "faq.txt": "Where do visitors park?\n\nBehind the boathouse, next to the crane.\n",
     "heron.md": "The Heron's hull code is QF-7731.\n",
+    "kit.md": (
+        "# Safety\n\nA lifeboat carries these supplies:\n\n- flares\n- a bailer\n- two oars\n\n"
+        "## Who checks the lifeboat supplies?\n\nThe bosun does.\n\n"
+        + " ".join(f"Drill {number} went well." for number in range(1, 20))
+    ),
     "settings.txt": (
         "bilge.limit\n\nThe default is 40 cm.\n\n"
         "bilge.pause\n\nThe default is 9 minutes.\n\n"
@@ -188,6 +193,24 @@ async def test_a_comparison_is_warned_of_at_once_and_not_answered_by_one_quotati
     assert run.result.outcome == "declined"
 
 
+async def test_a_list_is_quoted_whole_and_a_heading_that_asks_is_no_answer(ask):
+    quote = "A lifeboat carries these supplies: flares; a bailer; two oars"
+
+    run = await ask("search: lifeboat", f"[1] {quote}", question="List the lifeboat supplies.")
+
+    assert quote in run.requests[1]["grammar"]
+    assert "Who checks" in run.shown[1]
+    assert "Who checks" not in run.requests[1]["grammar"]
+    assert (run.result.outcome, run.result.partial) == ("answered", True)
+
+
+async def test_a_request_to_find_something_is_not_warned_of(ask):
+    run = await ask(SEARCH, f"[1] {LEAVE}", question="Find the annual leave of deckhands.")
+
+    assert not any("larger model" in notice.text for notice in run.of("notice"))
+    assert (run.result.outcome, run.result.partial) == ("answered", False)
+
+
 async def test_a_greeting_is_a_reply(ask):
     run = await ask("hello: Hello! Ask me about your documents.", question="hi")
 
@@ -202,7 +225,7 @@ async def test_an_answer_from_memory_is_sent_back_and_cannot_be_given_again(ask)
 
 
 async def test_the_documents_can_be_listed(ask):
-    listing = "The knowledge base holds 5 documents: " + ", ".join(sorted(DOCUMENTS)) + "."
+    listing = "The knowledge base holds 6 documents: " + ", ".join(sorted(DOCUMENTS)) + "."
 
     run = await ask("list", f"[1] {listing}", question="What documents do you have?")
 

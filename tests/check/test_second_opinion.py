@@ -66,6 +66,17 @@ async def test_ordinary_answers_still_pass(with_finder, ledger, question, draft)
     assert review.verdict == "answered", review.reason
 
 
+async def test_a_masked_answer_passes(with_finder):
+    ledger = Ledger()
+    sentence = f"The harbour master can be reached on {'█' * 14}."
+    ledger.add(source="harbour.md", text=f"{sentence} The office is on Quay Street, number 4.")
+
+    asked = "What is the harbour master's phone number?"
+    review = await with_finder.review(asked, f"{sentence} [1]", ledger, threshold=0.5)
+
+    assert review.verdict == "answered", review.reason
+
+
 async def test_words_from_far_off_in_a_long_text_support_no_summary(check, with_finder):
     filler = " ".join(f"Crossing {number} met calm water." for number in range(1, 9))
     ledger = Ledger()
