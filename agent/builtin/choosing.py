@@ -1,13 +1,14 @@
 """Asks the model what to do next. It writes one line, such as `find: KX-204`."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from llama_index.core.tools import ToolMetadata
 
-from agent.builtin.prompt import Prompt, any_of, literal, one_line
+from agent.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
 from agent.builtin.transcript import Lookup, Transcript, without_markers
 
 # The commands that call no tool.
@@ -21,6 +22,8 @@ _REMARK_CHARACTERS = 200
 _MISS = "(no answer there)"
 _DOCUMENT_TOOLS = ("vector_search", "file_search", "file_read")
 _MISSES_IN_DOCUMENTS = 2
+_WORD = re.compile(r"-{0,2}\w+\+*")
+_MESSAGE_WORDS, _PHRASE_WORDS = 120, 8
 
 # Each word is one token, and no two begin alike, so that the model's first token is its choice.
 _STANDARD = {
@@ -68,11 +71,14 @@ class Command:
     tool: ToolMetadata | None = None
     takes_text: bool = False
 
-    @property
-    def term(self) -> str:
+    def term(self, message: str) -> str:
         if not self.takes_text:
             return literal(self.word)
-        return f"{literal(f'{self.word}: ')} [^ (\\n] [^\\n]{{0,{_ARGUMENT_CHARACTERS}}}"
+        argument = f"[^ (\\n] [^\\n]{{0,{_ARGUMENT_CHARACTERS}}}"
+        # Left free, the model looks for the answer that it half remembers.
+        if self.word == _STANDARD["file_search"][0] and (phrases := _phrases(message)):
+            argument = any_of(map(literal, phrases))
+        return f"{literal(f'{self.word}: ')} {argument}"
 
 
 _GREETING = Command(GREET, "replies to hello or thanks", takes_text=True)
@@ -104,10 +110,10 @@ class Menu:
             turns += self._lay_out(_THREAD_EXAMPLES)
         if any(map(_suggests_a_name, transcript.lookups)):
             turns += _MISNAMED_EXAMPLE
-        turns.append(_message(transcript))
+        turns.append(message := _message(transcript))
         for lookup in transcript.lookups:
             turns += [_line(lookup), _outcome(lookup)]
-        terms = any_of(command.term for command in self._allowed(transcript))
+        terms = any_of(command.term(message) for command in self._allowed(transcript))
         return Prompt("\n".join(system).strip(), turns, 128, f'root ::= {terms} "\\n"?')
 
     def read(self, reply: str, transcript: Transcript) -> Choice:
@@ -200,6 +206,18 @@ def _message(transcript: Transcript) -> str:
         for text in (question, without_markers(answer))
     )
     return f"Before: {before}\nNow: {transcript.question}"
+
+
+def _phrases(message: str) -> list[str]:
+    """Each run of a few words. The last ones, since a long message ends with its question."""
+    text = as_plain_text(one_line(message))
+    words = list(_WORD.finditer(text))[-_MESSAGE_WORDS:]
+    runs = (
+        text[first.start() : last.end()]
+        for at, first in enumerate(words)
+        for last in words[at : at + _PHRASE_WORDS]
+    )
+    return list(dict.fromkeys(runs))
 
 
 def _outcome(lookup: Lookup) -> str:

@@ -36,12 +36,14 @@ _CITED = re.compile(r"(\[\d+\]) (.*)")
 
 
 def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
-    """After the check has sent a draft back, the model may only choose a sentence to quote."""
+    """After the check has sent a draft back, the model may only quote the best note."""
     sums_up = is_summary(transcript, lookup)
     wording = _wording(lookup.notes, _TWO_SENTENCES if sums_up else _ONE_LINE)
     # Asked to compare or list from a few sentences, the model makes up the rest.
     is_tempted = lookup.tool == "vector_search" and Question.read(transcript.question).is_survey
-    grammar = _quoting(lookup.notes) if lookup.rejections or is_tempted else wording
+    grammar = _quoting(lookup.notes) if is_tempted else wording
+    if lookup.rejections:
+        grammar = _quoting(lookup.notes[:1])
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
         one_line(lookup.remark),
@@ -97,20 +99,21 @@ def _sentences(note: Note) -> list[str]:
     headings = {one_line(heading) for heading in _HEADING.findall(note.text)}
     text = _HEADING.sub(r"\1", note.text)
     sentences: list[str] = []
-    before = ""
+    before, in_list = "", False
     for start, end in split_sentences(text):
         line = one_line(text[start:end])
-        bullet = _BULLET.match(line)
-        is_titled = is_label(before) or (before in headings and not is_prose(before))
-        if bullet and _BULLET.match(before):
-            sentences[-1] = f"{sentences[-1].rstrip('.,;')}; {line[bullet.end() :]}"
-        elif bullet and (is_titled or before.endswith(":")):
-            sentences[-1] = f"{sentences[-1].removesuffix(':')}: {line[bullet.end() :]}"
-        elif is_titled and is_prose(line):
-            sentences[-1] = f"{sentences[-1].removesuffix(':')}: {line}"
+        item = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
+        is_title = is_label(before) or (before in headings and not is_prose(before))
+        is_item = bool(bullet) or (is_label(line) and (in_list or before.endswith(":")))
+        if is_item and in_list:
+            sentences[-1] = f"{sentences[-1].rstrip('.,;')}; {item}"
+        elif (is_item and (is_title or before.endswith(":"))) or (
+            is_title and not in_list and (is_prose(line) or line.endswith(":"))
+        ):
+            sentences[-1] = f"{sentences[-1].removesuffix(':')}: {item}"
         else:
-            sentences.append(line[bullet.end() :] if bullet else line)
-        before = line
+            sentences.append(item)
+        before, in_list = line, is_item
     return sentences
 
 
@@ -124,7 +127,7 @@ def _quoting(notes: Sequence[Note]) -> str:
         for note in notes
         for sentence in _sentences(note)
         if (is_prose(sentence) or _RECORD.match(sentence))
-        and not sentence.endswith("?")
+        and not sentence.endswith(("?", ":"))
         and len(sentence) <= _LONGEST_QUOTE
     ]
     return any_of(quotes or [literal(NOT_STATED)])

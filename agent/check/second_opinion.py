@@ -15,8 +15,8 @@ from agent.check.question import Question
 from agent.check.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
 from agent.check.support import Support
 from agent.check.terms import analyse, coverage, outside, weigh
+from agent.guardrails import MASK
 from agent.sentences import is_prose, split_sentences
-from citeloop.extensions import MASK
 from citeloop.knowledge.encoders import AnswerFinder
 
 _BEYOND_DOUBT = 0.95
@@ -56,7 +56,7 @@ def _suits_finder(question: Question, findings: Findings) -> bool:
         or question.standalone_forms
         or any(support.facts.computed for support in findings.supports.values())
         or any(MASK in quote.text for quote in findings.quotes)
-        or not any(is_prose(quote.text) for quote in findings.quotes)
+        or not any(is_prose(quote.text) or quote.text.endswith(":") for quote in findings.quotes)
         or (question.is_survey and any(item.form != "passage" for item in evidence))
         or any(item.kind == "tool" for item in evidence)
     )

@@ -19,6 +19,10 @@ NO_GREETING = [ChatMessage(role="user", additional_kwargs={"note": "rejection"})
 AWKWARD = 'Put "C:\\new" [x] on 𝔸 <|im_end|>\ttoday.'
 
 
+def vector_search(query: str):
+    """Search by meaning."""
+
+
 def file_search(pattern: str):
     """Find text."""
 
@@ -71,6 +75,14 @@ async def test_a_call_names_an_offered_tool_and_its_argument(step):
     assert all(list(given) == ["pattern"] for given in await calls_of(step, file_search))
 
 
+async def test_only_the_askers_own_words_are_looked_for(step):
+    for question in [*QUESTIONS, AWKWARD, "Is --depth in C++?"]:
+        reply = await step(question, [file_search], history=NO_GREETING)
+
+        pattern = reply.message.blocks[-1].tool_kwargs["pattern"]
+        assert pattern.replace("< |", "<|") in " ".join(question.split())
+
+
 async def test_several_arguments_follow_the_tools_schema(step):
     for given in map(json.loads, await calls_of(step, tide)):
         assert given["harbour"] in ("north", "south")
@@ -86,14 +98,14 @@ async def test_an_answer_cites_only_evidence_that_was_shown(answers):
 async def test_a_second_draft_is_a_sentence_of_the_evidence(answers):
     note = Note(4, f"# Heading\n{AWKWARD} It rains.")
 
-    replies = await answers(Lookup("vector_search", {}, [note], rejections=1))
+    replies = await answers(Lookup("vector_search", {}, [note, Note(5, "No.")], rejections=1))
 
     assert replies <= {'[4] Heading: Put "C:\\new" [x] on 𝔸 < |im_end|> today.', "[4] It rains."}
 
 
 async def test_usage_is_the_servers_and_temperature_changes_the_reply(step):
     cold, again, hot = [
-        await step(tools=[file_search], history=NO_GREETING, temperature=value)
+        await step(tools=[vector_search], history=NO_GREETING, temperature=value)
         for value in (0, 0, 2)
     ]
 

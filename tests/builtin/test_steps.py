@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from agent.builtin.reading import answer_prompt
+from agent.builtin.transcript import Lookup, Note, Transcript
 from agent.runner import Runner
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
@@ -89,7 +91,8 @@ def calls(run):
 
 
 def allowed(request):
-    return re.findall(r'"([a-z]+)(?:: )?"', request["grammar"])
+    commands = re.sub(r'"find: " \(.*?\)', '"find"', request["grammar"])
+    return re.findall(r'"([a-z]+)(?:: )?"', commands)
 
 
 async def test_the_model_searches_and_reads_only_the_sentence_that_bears_on_the_question(ask):
@@ -202,6 +205,17 @@ async def test_a_list_is_quoted_whole_and_a_heading_that_asks_is_no_answer(ask):
     assert "Who checks" in run.shown[1]
     assert "Who checks" not in run.requests[1]["grammar"]
     assert (run.result.outcome, run.result.partial) == ("answered", True)
+
+
+def test_the_lines_below_a_colon_are_laid_out_as_its_list():
+    text = "SETTINGS\nThe pump reads these variables:\nPUMP_RATE\nPUMP_PAUSE\nBoth are optional."
+    lookup = Lookup("vector_search", {}, [Note(1, text)])
+
+    shown = answer_prompt(Transcript(question="Which?"), lookup).turns[-1]
+
+    assert shown.splitlines()[0] == (
+        "[1] SETTINGS: The pump reads these variables: PUMP_RATE; PUMP_PAUSE Both are optional."
+    )
 
 
 async def test_a_request_to_find_something_is_not_warned_of(ask):
