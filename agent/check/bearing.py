@@ -68,9 +68,12 @@ def measure(question: Question, quotes: Sequence[Sentence], score: Scorer) -> fl
     quotes = [quote for quote in quotes if _can_answer(quote.source, question)]
     if not quotes:
         return 0.0
+    keys = _keys(quotes)
+    # Alone, "and the older ones?" would be answered by anything that is older.
+    is_adrift = question.antecedents and not overlap(question.antecedents, keys)
     # The earlier question alone must not carry a follow-up that the evidence is silent on.
-    is_followed = coverage(question.subject, _keys(quotes)) >= 0.5
-    forms = [(question, _NEAR_MISS if question.needs_thread else 1.0)]
+    is_followed = coverage(question.subject, keys) >= 0.5
+    forms = [(question, _NEAR_MISS if is_adrift else 1.0)]
     forms += [(part, 1.0) for part in question.parts]
     forms += [(form, 1.0 if is_followed else _NEAR_MISS) for form in question.standalone_forms]
     best = 0.0

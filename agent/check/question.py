@@ -212,9 +212,11 @@ class Question:
         return Question(_MEASURE.sub("total ", self.text), self.language, self.earlier)
 
     @property
-    def needs_thread(self) -> bool:
-        """Alone, "and the older ones?" would be answered by anything that is older."""
-        return bool(self.earlier and len(self.subject) <= 2 and _POINTS_BACK.search(self.text))
+    def antecedents(self) -> Sequence[Term]:
+        """What "it" or "the ones" may stand for, in a follow-up that names little else."""
+        if len(self.subject) > 2 or not _POINTS_BACK.search(self.text):
+            return []
+        return beyond_small_talk("\n".join(self.earlier), self.language)
 
     @property
     def standalone_forms(self) -> list["Question"]:
