@@ -4,9 +4,10 @@ Every command prepares them, so a runtime is imported only when a model is loade
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from citeloop.knowledge.encoders.answer_finder import AnswerFinder
 from citeloop.knowledge.encoders.embedder import Embedder
@@ -16,10 +17,13 @@ from citeloop.knowledge.encoders.onnx_embedder import OnnxEmbedder
 from citeloop.knowledge.encoders.relevance import CrossEncoder
 from citeloop.pretrained.cache import build_once
 from citeloop.pretrained.choice import choose
-from citeloop.pretrained.encoder_card import read_card, workspace
+from citeloop.pretrained.encoder_card import EncoderCard, read_card, workspace
 from citeloop.pretrained.encoder_onnx import prepare_onnx
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.settings import Settings
+
+if TYPE_CHECKING:
+    from citeloop.pretrained.bert_onnx import Output
 
 __all__ = [
     "AnswerFinder",
@@ -38,9 +42,9 @@ STAND_BY_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ANSWER_FINDER_MODEL = "deepset/tinyroberta-squad2"
 
-_embedders: dict[tuple[str | None, str, Path], Embedder] = {}
-_cross_encoders: dict[Path, CrossEncoder] = {}
-_answer_finders: dict[Path, AnswerFinder] = {}
+Model = TypeVar("Model")
+
+_loaded: dict[Hashable, object] = {}
 _loading_embedder, _loading_for_check = threading.Lock(), threading.Lock()
 
 
@@ -64,41 +68,50 @@ def prepare_embedder(
 def load_embedder(settings: Settings, reporter: Reporter = LOG_REPORTER) -> Embedder:
     key = (settings.embedding_model, settings.embedding_backend, settings.cache)
     with _loading_embedder:
-        if key not in _embedders:
-            _embedders[key] = prepare_embedder(settings, reporter)()
-        return _embedders[key]
+        return _load_once(key, partial(prepare_embedder, settings, reporter))
 
 
 def prepare_relevance(
     settings: Settings, reporter: Reporter = LOG_REPORTER
 ) -> Callable[[], CrossEncoder]:
     """As `prepare_embedder`, for the cross-encoder."""
-    place = workspace(RELEVANCE_MODEL, settings.cache)
-    card = read_card(RELEVANCE_MODEL, place, reporter)
-    return partial(CrossEncoder, card, prepare_onnx(card, place, reporter, "logits"))
+    return partial(CrossEncoder, *_prepare_graph(RELEVANCE_MODEL, "logits", settings, reporter))
 
 
 def load_relevance(settings: Settings, reporter: Reporter = LOG_REPORTER) -> CrossEncoder:
     with _loading_for_check:
-        if settings.cache not in _cross_encoders:
-            _cross_encoders[settings.cache] = prepare_relevance(settings, reporter)()
-        return _cross_encoders[settings.cache]
+        return _load_once(
+            (CrossEncoder, settings.cache), partial(prepare_relevance, settings, reporter)
+        )
 
 
 def prepare_answer_finder(
     settings: Settings, reporter: Reporter = LOG_REPORTER
 ) -> Callable[[], AnswerFinder]:
     """As `prepare_embedder`, for the answer finder."""
-    place = workspace(ANSWER_FINDER_MODEL, settings.cache)
-    card = read_card(ANSWER_FINDER_MODEL, place, reporter)
-    return partial(AnswerFinder, card, prepare_onnx(card, place, reporter, "spans"))
+    return partial(AnswerFinder, *_prepare_graph(ANSWER_FINDER_MODEL, "spans", settings, reporter))
 
 
 def load_answer_finder(settings: Settings, reporter: Reporter = LOG_REPORTER) -> AnswerFinder:
     with _loading_for_check:
-        if settings.cache not in _answer_finders:
-            _answer_finders[settings.cache] = prepare_answer_finder(settings, reporter)()
-        return _answer_finders[settings.cache]
+        return _load_once(
+            (AnswerFinder, settings.cache), partial(prepare_answer_finder, settings, reporter)
+        )
+
+
+def _load_once(key: Hashable, prepare: Callable[[], Callable[[], Model]]) -> Model:
+    """The caller holds a lock, so that two threads do not both load the model."""
+    if key not in _loaded:
+        _loaded[key] = prepare()()
+    return cast(Model, _loaded[key])
+
+
+def _prepare_graph(
+    model: str, output: "Output", settings: Settings, reporter: Reporter
+) -> tuple[EncoderCard, Path]:
+    place = workspace(model, settings.cache)
+    card = read_card(model, place, reporter)
+    return card, prepare_onnx(card, place, reporter, output)
 
 
 def _prepare(
