@@ -38,12 +38,13 @@ _CITED = re.compile(r"(\[\d+\]) (.*)")
 def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
     """After the check has sent a draft back, the model may only quote the best note."""
     sums_up = is_summary(transcript, lookup)
-    wording = _wording(lookup.notes, _TWO_SENTENCES if sums_up else _ONE_LINE)
-    # Asked to compare or list from a few sentences, the model makes up the rest.
-    is_tempted = lookup.tool == "vector_search" and Question.read(transcript.question).is_survey
-    grammar = _quoting(lookup.notes) if is_tempted else wording
     if lookup.rejections:
         grammar = _quoting(lookup.notes[:1])
+    elif lookup.tool == "vector_search" and Question.read(transcript.question).is_survey:
+        # Asked to compare or list from a few sentences, the model makes up the rest.
+        grammar = _quoting(lookup.notes)
+    else:
+        grammar = _wording(lookup.notes, _TWO_SENTENCES if sums_up else _ONE_LINE)
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
         one_line(lookup.remark),

@@ -76,8 +76,8 @@ def rank_excerpts(
 def _answering_sentence(question: str, best: Sentence, finder: AnswerFinder) -> Sentence | None:
     """The sentence that names the subject ranks first, and the answer may stand in the next."""
     found = finder.find(question, window([best], FINDER_NEIGHBOURS))
+    if found.margin < SURE_MARGIN:
+        return None
     words = re.compile(rf"(?<!\w){re.escape(found.text)}(?!\w)")
     holders = [sentence for sentence in best.source.sentences if words.search(sentence.text)]
-    if found.margin < SURE_MARGIN or not holders:
-        return None
-    return min(holders, key=lambda sentence: abs(sentence.index - best.index))
+    return min(holders, key=lambda sentence: abs(sentence.index - best.index), default=None)
