@@ -20,6 +20,8 @@ from citeloop.settings.builtin import BuiltinModelSettings
 from citeloop.settings.embedding import EmbeddingSettings
 from citeloop.settings.guardrails import GuardrailSettings
 
+# Raise it when a saved line would no longer be read right.
+_FORMAT = 1
 _GROUPS = (AgentSettings, BuiltinModelSettings, EmbeddingSettings, GuardrailSettings)
 
 
@@ -54,7 +56,8 @@ def open_logbook(
     identity = ascii((settings.model_dump(include=names), given, cases, versions))
     folder = settings.home / "evaluations"
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"attempts-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.jsonl"
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+    path = folder / f"attempts-v{_FORMAT}-{digest}.jsonl"
     # Answers quote the documents.
     path.touch(mode=0o600)
     with path.open("a+b") as file:
