@@ -13,11 +13,11 @@ from typing import Any, Self
 
 from anyio.from_thread import start_blocking_portal
 
-from agent.contract import Assignment, Conclusion
-from agent.runner import Runner
+from agent.loop.contract import RunOutcome, RunRequest
+from agent.loop.runner import Runner
 from citeloop.errors import CiteloopError, ConflictError, NotFoundError
 from citeloop.events import AnswerEvent, Event, FailedEvent, StartedEvent
-from citeloop.knowledge.folder import require_folder
+from citeloop.knowledge.sources.folder import require_folder
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import (
     IndexResult,
@@ -132,14 +132,14 @@ class Agent:
         self._journals[journal.query_id] = journal
         if len(self._journals) > _TRACES_KEPT:
             self._journals.popitem(last=False)
-        assignment = Assignment(
+        run = RunRequest(
             question=request.question,
             history=tuple(turns),
             paths=request.paths,
             options=request.options or QueryOptions(),
             owner=Owner(user=request.user),
         )
-        running = self._portal.start_task_soon(self._run, assignment, journal)
+        running = self._portal.start_task_soon(self._run, run, journal)
         running.add_done_callback(lambda _: journal.live.put(None))
         try:
             while event := journal.live.get():
@@ -148,7 +148,7 @@ class Agent:
             end = running.result()
         finally:
             running.cancel()  # After Ctrl-C the run must not live on.
-        result = end.result if isinstance(end, Conclusion) else None
+        result = end.result if isinstance(end, RunOutcome) else None
         if result and result.outcome != "blocked":
             turn = result.model_dump(include={"answer", "outcome", "citations"})
             turns.append(Turn(question=journal.question, query_id=journal.query_id, **turn))
@@ -156,8 +156,8 @@ class Agent:
             id=journal.query_id,
             status="succeeded" if result else "failed",
             attempts=1,
-            created_at=assignment.started_at,
-            started_at=assignment.started_at,
+            created_at=run.started_at,
+            started_at=run.started_at,
             finished_at=datetime.now(UTC),
             question=journal.question,
             thread_id=request.thread_id,
@@ -165,16 +165,16 @@ class Agent:
             error=end if isinstance(end, JobError) else None,
         )
 
-    async def _run(self, assignment: Assignment, journal: "_Journal") -> Conclusion | JobError:
+    async def _run(self, request: RunRequest, journal: "_Journal") -> RunOutcome | JobError:
         await journal.record([StartedEvent(attempt=1)])
         try:
-            conclusion = await self._runner.run(assignment, journal)
+            outcome = await self._runner.run(request, journal)
         except CiteloopError as error:
             failure = JobError(code=error.code, message=str(error))
             await journal.record([FailedEvent(error=failure)])
             return failure
-        await journal.record([AnswerEvent(result=conclusion.result, step=conclusion.result.steps)])
-        return conclusion
+        await journal.record([AnswerEvent(result=outcome.result, step=outcome.result.steps)])
+        return outcome
 
 
 class _Journal:

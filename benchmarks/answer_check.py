@@ -23,12 +23,12 @@ from agent.check.draft import parse_draft
 from agent.check.examination import examine
 from agent.check.question import Question
 from agent.check.reading import Reading
-from agent.evidence import Ledger
+from agent.evidence.ledger import Ledger
 from benchmarks import answer_drafts as drafts
 from citeloop import stack
 from citeloop.evaluation.labelled_set import read_cases, write_corpus
+from citeloop.inference.encoders import load_relevance
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.encoders import load_relevance
 from citeloop.knowledge.sync import sync_folder
 from citeloop.settings import load_settings
 from tests.conftest import MINILM

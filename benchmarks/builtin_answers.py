@@ -13,17 +13,17 @@ from statistics import median
 from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 
 import citeloop
-from agent.builtin import BuiltinModel
-from agent.builtin.model import DECLINE
 from agent.check import AnswerCheck
-from agent.excerpts import condense
+from agent.evidence.excerpts import condense
+from agent.loop.state import Observation, RunState, Shown
+from agent.models.builtin import BuiltinModel
+from agent.models.builtin.model import DECLINE
 from agent.models.profile import builtin_profile
-from agent.state import Observation, RunState, Shown
 from benchmarks import model_runs
 from citeloop import stack
 from citeloop.evaluation.labelled_set import read_cases, write_corpus
+from citeloop.inference.encoders import load_relevance
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.encoders import load_relevance
 from citeloop.knowledge.sync import sync_folder
 from citeloop.settings import load_settings
 

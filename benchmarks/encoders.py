@@ -15,13 +15,13 @@ import numpy as np
 import torch
 from sentence_transformers import CrossEncoder
 
-from citeloop.knowledge.encoders import (
+from citeloop.inference.encoders import (
     RELEVANCE_MODEL,
     STAND_BY_EMBEDDER,
     load_embedder,
     load_relevance,
 )
-from citeloop.pretrained.hub import fetch
+from citeloop.inference.hub import fetch
 from citeloop.settings import load_settings
 
 PARAGRAPHS = 100

@@ -28,7 +28,7 @@ class _FreeCheck:
 @contextlib.contextmanager
 def free_agent():
     with (
-        patch("agent.resources.AnswerCheck", _FreeCheck),
+        patch("agent.loop.resources.AnswerCheck", _FreeCheck),
         patch("citeloop.knowledge.base.KnowledgeBase.state", lambda _: IndexState()),
     ):
         yield

@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.ingest_rig import cpu_seconds, machine, read_corpus, running_rig, write_files
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.chunks import split
-from citeloop.knowledge.extraction import Extraction
+from citeloop.readers.extraction import Extraction
 from tests.conftest import MINILM
 
 

@@ -15,8 +15,8 @@ import time
 
 import psutil
 
-from agent.contract import Assignment
-from agent.runner import Runner
+from agent.loop.contract import RunRequest
+from agent.loop.runner import Runner
 from benchmarks import lockers
 from benchmarks.free_agent import FREE_SETTINGS, free_agent
 from benchmarks.ingest_rig import cpu_seconds, machine
@@ -32,7 +32,7 @@ class NoJournal:
 
 
 async def in_process(runner, count):
-    runs = (runner.run(Assignment(lockers.question(n)), NoJournal()) for n in range(count))
+    runs = (runner.run(RunRequest(lockers.question(n)), NoJournal()) for n in range(count))
     return [conclusion.result.model_dump() for conclusion in await asyncio.gather(*runs)]
 
 

@@ -8,7 +8,7 @@ import string
 import time
 from pathlib import Path
 
-from citeloop.knowledge.readers import extract
+from citeloop.readers import extract
 
 # No web, which would answer what should be declined, and no memory of one row for the next.
 SETTINGS = {"tools": ["vector_search", "file_search", "file_read"], "memory": False}

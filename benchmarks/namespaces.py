@@ -185,7 +185,7 @@ def run_inside():
 
 
 def run_isolated():
-    from citeloop.knowledge.encoders import prepare_embedder, prepare_relevance
+    from citeloop.inference.encoders import prepare_embedder, prepare_relevance
     from citeloop.stack.redis_server import find_redis
 
     # The namespaces reach no network, so every download comes first.

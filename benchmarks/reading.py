@@ -13,8 +13,8 @@ import unicodedata
 from pathlib import Path
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.folder import scan
-from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.knowledge.sources.folder import scan
+from citeloop.readers.process import ReaderProcess
 from citeloop.settings.reading import ReadingSettings
 
 CODES_BY_REASON = {"encrypted": "encrypted", "no text": "no_text"}

@@ -8,8 +8,8 @@ from functools import cache
 import redis.asyncio as redis
 from celery import Celery
 
-from agent.contract import Assignment
-from agent.runner import Runner
+from agent.loop.contract import RunRequest
+from agent.loop.runner import Runner
 from citeloop.settings import load_settings
 
 
@@ -32,7 +32,7 @@ def this_process():
 def answer(question):
     loop, runner, client = this_process()
     journal = Publisher(client, f"trace:{os.getpid()}")
-    conclusion = loop.run_until_complete(runner.run(Assignment(question), journal))
+    conclusion = loop.run_until_complete(runner.run(RunRequest(question), journal))
     return conclusion.result.model_dump(mode="json")
 
 

@@ -12,8 +12,8 @@ from llama_agents.server import SqliteWorkflowStore, WorkflowServer
 from workflows import Context, Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
-from agent.contract import Assignment
-from agent.runner import Runner
+from agent.loop.contract import RunRequest
+from agent.loop.runner import Runner
 from citeloop.settings import load_settings
 
 
@@ -39,7 +39,7 @@ async def serve(port):
     class Answering(Workflow):
         @step
         async def answer(self, ctx: Context, ev: StartEvent) -> StopEvent:
-            conclusion = await runner.run(Assignment(ev.question), Streamer(ctx))
+            conclusion = await runner.run(RunRequest(ev.question), Streamer(ctx))
             return StopEvent(result=conclusion.result.model_dump(mode="json"))
 
     server = WorkflowServer(workflow_store=SqliteWorkflowStore(str(settings.home / "runs.db")))

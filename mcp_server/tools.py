@@ -12,7 +12,7 @@ from pydantic import Field
 
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.folder import clean_path, clean_paths
+from citeloop.knowledge.sources.folder import clean_path, clean_paths
 from citeloop.schemas import (
     Document,
     DocumentText,

@@ -14,9 +14,9 @@ from citeloop.jobs.messages import Queue
 from citeloop.logs import configure_logging
 from citeloop.open_files import allow_sockets
 from citeloop.settings import Settings
-from workers.attempts import Attempts
-from workers.celery_app import PromptConsumer, create_app
-from workers.quarantine import Quarantine
+from workers.runtime.attempts import Attempts
+from workers.runtime.celery_app import PromptConsumer, create_app
+from workers.runtime.quarantine import Quarantine
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal
 
 from agent.check.talk import split_at_gaps
-from agent.sentences import Span, split_sentences
+from agent.evidence.sentences import Span, split_sentences
 
 Shape = Literal["prose", "item", "title"]
 

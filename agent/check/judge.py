@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from agent.evidence import defuse_markers
+from agent.evidence.ledger import defuse_markers
 from citeloop.errors import ModelError
 
 Judge = Callable[[str], Awaitable[str]]

@@ -10,7 +10,7 @@ from agent.check.language import Language, detect_language
 from agent.check.names import Mentions, Name, find_names
 from agent.check.talk import beyond_small_talk
 from agent.check.terms import Term, analyse, outside
-from agent.sentences import split_sentences
+from agent.evidence.sentences import split_sentences
 
 _OPEN = re.compile(
     r"\b(?:what|which|who|whom|whose|when|where|why|how|welche\w*|wer|wie|wann|wo|warum"

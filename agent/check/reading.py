@@ -12,7 +12,7 @@ from agent.check.negation import is_negated
 from agent.check.question import Question
 from agent.check.source import Source, rank, sentences_of
 from agent.check.terms import analyse, coverage, outside
-from agent.evidence import Ledger
+from agent.evidence.ledger import Ledger
 
 # A gap that has this share of the question's terms is the whole question.
 _WHOLE_QUESTION = 0.75

@@ -17,11 +17,11 @@ from agent.check.language import Language
 from agent.check.question import Question
 from agent.check.reading import Reading
 from agent.check.second_opinion import second_opinion
-from agent.check.shortlist import Excerpt, rank_evidence, rank_excerpts
 from agent.check.source import Source
 from agent.check.terms import analyse, coverage, outside
-from agent.evidence import Evidence, Ledger
-from citeloop.knowledge.encoders import AnswerFinder, CrossEncoder
+from agent.evidence.ledger import Evidence, Ledger
+from agent.evidence.shortlist import Excerpt, rank_evidence, rank_excerpts
+from citeloop.inference.encoders import AnswerFinder, CrossEncoder
 from citeloop.schemas import Citation
 
 # The confidence of an answer that only the judge could vouch for.

@@ -9,8 +9,8 @@ from agent.check.figures import Figure
 from agent.check.language import Language, detect_language
 from agent.check.names import Mentions
 from agent.check.terms import Term, Wording, analyse, overlap
-from agent.evidence import Evidence
-from agent.sentences import split_sentences
+from agent.evidence.ledger import Evidence
+from agent.evidence.sentences import split_sentences
 
 _TERSE = 120
 

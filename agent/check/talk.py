@@ -9,7 +9,7 @@ from functools import cache
 
 from agent.check.language import Language
 from agent.check.terms import Term, analyse, outside
-from agent.sentences import Span
+from agent.evidence.sentences import Span
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

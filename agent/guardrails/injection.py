@@ -6,8 +6,8 @@ Manuals are full of instructions to people, so only wording aimed at a model cou
 import re
 from collections.abc import Iterator
 
+from agent.evidence.sentences import Span
 from agent.guardrails.patterns import seeing_through_disguise
-from agent.sentences import Span
 
 _MODEL = r"(?:AI(?: (?:assistant|model|agent|system))?|LLM|(?:large )?language model|chatbot)s?"
 _DISMISS = r"(?:ignore|disregard|forget|override|bypass|do not follow|stop following)"

@@ -10,7 +10,7 @@ from functools import wraps
 
 import re2
 
-from agent.sentences import Span
+from agent.evidence.sentences import Span
 
 Finder = Callable[[str], Iterable[Span]]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from agent.evidence.sentences import Span
 from agent.guardrails.gate import TokenGate
 from agent.guardrails.injection import find_injections
 from agent.guardrails.patterns import Finder, denied_finder, find_personal_data, find_secrets
-from agent.sentences import Span
 from citeloop.errors import ConfigurationError
 from citeloop.events import GuardrailAction
 from citeloop.extensions import MASK, Stage, Verdict, load_function

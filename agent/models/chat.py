@@ -17,19 +17,19 @@ from llama_index.core.base.llms.types import (
 )
 from llama_index.core.tools import BaseTool
 
+from agent.loop.options import Options
+from agent.loop.state import estimate_tokens
+from agent.loop.trace import TokenStream, Trace
 from agent.models.profile import Profile, profile_for
 from agent.models.throttle import Throttle, back_off
-from agent.options import Options
-from agent.state import estimate_tokens
-from agent.trace import TokenStream, Trace
 from citeloop.errors import InvalidInputError, ModelError, OverloadedError, UnavailableError
 from citeloop.schemas import Usage
 from citeloop.settings import Settings
 from citeloop.surrogates import valid_unicode
 
 if TYPE_CHECKING:
-    from agent.builtin import BuiltinModel
     from agent.models.bedrock import BedrockModel
+    from agent.models.builtin import BuiltinModel
     from agent.models.openai_compatible import OpenAICompatibleModel
 
     Backend = BuiltinModel | BedrockModel | OpenAICompatibleModel
@@ -52,7 +52,7 @@ def load_backend(settings: Settings) -> "Backend":
         from agent.models.openai_compatible import OpenAICompatibleModel
 
         return OpenAICompatibleModel(settings, profile_for(settings))
-    from agent.builtin import BuiltinModel
+    from agent.models.builtin import BuiltinModel
 
     return BuiltinModel(settings)
 

@@ -9,10 +9,10 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, PydanticUserError, create_model
 
 from agent.blocking import in_thread
-from agent.evidence import Portion
-from agent.state import Observation, Shown
+from agent.evidence.ledger import Portion
+from agent.loop.state import Observation, Shown
+from agent.tools.context import Desk, withheld
 from agent.tools.definition import Definition, from_function
-from agent.tools.desk import Desk, withheld
 from citeloop.errors import ConfigurationError
 from citeloop.extensions import Evidence
 from citeloop.surrogates import valid_unicode

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from llama_index.core.tools import AsyncBaseTool, FunctionTool, ToolMetadata
 from pydantic import BaseModel, BeforeValidator, Field
 
-from agent.state import Observation
-from agent.tools.desk import Desk
+from agent.loop.state import Observation
+from agent.tools.context import Desk
 
 Text = Annotated[str, Field(min_length=1)]
 PathFilter = Annotated[

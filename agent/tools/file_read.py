@@ -3,14 +3,14 @@
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
-from agent.evidence import Portion
-from agent.state import Observation
+from agent.evidence.ledger import Portion
+from agent.loop.state import Observation
+from agent.tools.context import Desk
 from agent.tools.definition import Definition, from_function
-from agent.tools.desk import Desk
 from citeloop.errors import NotFoundError
-from citeloop.knowledge.extraction import landmark_at
-from citeloop.knowledge.folder import clean_path
 from citeloop.knowledge.paths import PathIndex, within
+from citeloop.knowledge.sources.folder import clean_path
+from citeloop.readers.extraction import landmark_at
 from citeloop.schemas import Document, DocumentText
 from citeloop.wording import plural
 

@@ -3,10 +3,10 @@
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
-from agent.evidence import Portion
-from agent.state import Observation, Shown
+from agent.evidence.ledger import Portion
+from agent.loop.state import Observation, Shown
+from agent.tools.context import Desk, withheld
 from agent.tools.definition import Definition, PathFilter, Text, from_function
-from agent.tools.desk import Desk, withheld
 from citeloop.schemas import Matches
 
 _MATCHES_A_PAGE = 20

@@ -11,9 +11,9 @@ from llama_index.core.tools import QueryEngineTool, ToolMetadata, ToolOutput
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
-from agent.state import Observation, Shown
+from agent.loop.state import Observation, Shown
+from agent.tools.context import Desk, withheld
 from agent.tools.definition import Definition, PathFilter, Text
-from agent.tools.desk import Desk, withheld
 from citeloop.errors import ModelError
 from citeloop.knowledge.llama_store import passage_of, retriever
 

@@ -7,10 +7,10 @@ import httpx
 from pydantic import BaseModel, Field
 from tavily import AsyncTavilyClient, errors
 
+from agent.loop.state import Observation, Shown
 from agent.models.throttle import back_off
-from agent.state import Observation, Shown
+from agent.tools.context import Desk, withheld
 from agent.tools.definition import Definition, Text, from_function
-from agent.tools.desk import Desk, withheld
 from citeloop.surrogates import valid_unicode
 
 _RESULTS = 5

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Header, Request, Response
 from api.parameters import Cursor, KeyName, Limit, TheService, WriterKeyName
 from citeloop.errors import UnavailableError
 from citeloop.jobs.records import Kind
-from citeloop.knowledge.folder import clean_paths
+from citeloop.knowledge.sources.folder import clean_paths
 from citeloop.schemas import IndexJob, IndexRequest, Job, Page, Query, QueryRequest, ToolResult
 
 

@@ -93,8 +93,8 @@ def extract(file: Path) -> None:
     It needs no service and no model. For a file that would be skipped it gives the reason, and
     the exit status is 1.
     """
-    from citeloop.knowledge.folder import read_regular_file
-    from citeloop.knowledge.reader_process import ReaderProcess
+    from citeloop.knowledge.sources.folder import read_regular_file
+    from citeloop.readers.process import ReaderProcess
 
     settings = options.current_settings()
     try:

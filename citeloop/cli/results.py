@@ -7,6 +7,7 @@ from rich.text import Text
 from citeloop.cli.options import Exit
 from citeloop.cli.terminal import one_line, out, plain, print_error, print_json, print_note
 from citeloop.client import Client
+from citeloop.client.staleness import staleness
 from citeloop.schemas import (
     Citation,
     IndexJob,
@@ -17,7 +18,6 @@ from citeloop.schemas import (
     QueryResult,
     SearchResults,
 )
-from citeloop.staleness import staleness
 from citeloop.wording import plural
 
 

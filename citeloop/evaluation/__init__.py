@@ -12,8 +12,8 @@ from citeloop.evaluation.logbook import open_logbook
 from citeloop.evaluation.report import Evaluation
 from citeloop.evaluation.retrieval import search_all
 from citeloop.events import ProgressEvent
-from citeloop.knowledge.encoders import load_embedder
-from citeloop.knowledge.folder import require_folder
+from citeloop.inference.encoders import load_embedder
+from citeloop.knowledge.sources.folder import require_folder
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.schemas import IndexResult
 from citeloop.settings import Settings

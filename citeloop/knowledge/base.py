@@ -28,8 +28,8 @@ from citeloop.wording import BAD_CURSOR
 if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
 
-    from citeloop.knowledge.encoders import Embedder
-    from citeloop.knowledge.mirror.updates import Mirror
+    from citeloop.inference.encoders import Embedder
+    from citeloop.knowledge.search.local_index.updates import Mirror
     from citeloop.knowledge.store.layout import Store
     from citeloop.knowledge.store.vectors import QueryVectors
 
@@ -47,7 +47,7 @@ class KnowledgeBase:
 
     @property
     def embedder(self) -> "Embedder":
-        from citeloop.knowledge.encoders import load_embedder
+        from citeloop.inference.encoders import load_embedder
 
         return load_embedder(self.settings)
 
@@ -65,7 +65,7 @@ class KnowledgeBase:
         query_vectors: "QueryVectors | None" = None,
     ) -> SearchResults:
         """`query_vectors` is another way to put the nearest-neighbour query to Chroma."""
-        from citeloop.knowledge.search import Search
+        from citeloop.knowledge.search.hybrid import Search
 
         _require_at_least(1, k=k)
         if not query.strip():
@@ -81,7 +81,7 @@ class KnowledgeBase:
         self, pattern: str, paths: Sequence[str] | None = None, offset: int = 0, limit: int = 20
     ) -> Matches:
         """A pattern that does not compile, or finds nothing, is tried as plain text."""
-        from citeloop.knowledge.grep import grep
+        from citeloop.knowledge.search.grep import grep
 
         _require_at_least(0, offset=offset)
         _require_at_least(1, limit=limit)
@@ -92,7 +92,7 @@ class KnowledgeBase:
         self, path: str, offset: int = 0, length: int = 8000, page: int | None = None
     ) -> DocumentText:
         """With `page`, the range ends where that page does. `offset` counts from the document."""
-        from citeloop.knowledge.ranges import read_range
+        from citeloop.knowledge.search.ranges import read_range
 
         _require_at_least(0, offset=offset, length=length)
         return read_range(self._open()[1].latest()[1], path, offset, length, page)
@@ -139,20 +139,20 @@ class KnowledgeBase:
 
     def put_upload(self, path: str, data: bytes) -> Document:
         """Keep a file under `uploads/`. It is pending until a sync covers its path."""
-        from citeloop.knowledge.uploads import put_upload
+        from citeloop.knowledge.sources.uploads import put_upload
 
         return put_upload(self.store, path, data, self.settings)
 
     def delete_upload(self, path: str) -> None:
         """The upload leaves every tool at once."""
-        from citeloop.knowledge.uploads import delete_upload
+        from citeloop.knowledge.sources.uploads import delete_upload
 
         delete_upload(self.store, path)
 
     def _open(self) -> tuple["Store", "Mirror"]:
         with self._lock:
             if self._parts is None:
-                from citeloop.knowledge.mirror.updates import Mirror
+                from citeloop.knowledge.search.local_index.updates import Mirror
                 from citeloop.knowledge.store.layout import Store
 
                 store = Store(self.settings)

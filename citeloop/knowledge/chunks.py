@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from citeloop.knowledge.encoders import Embedder
-from citeloop.knowledge.extraction import TRAIL_SEPARATOR, Extraction
+from citeloop.inference.encoders import Embedder
+from citeloop.readers.extraction import TRAIL_SEPARATOR, Extraction
 
 # Raise it when the same text would give other chunks.
 CHUNKER_VERSION = 1

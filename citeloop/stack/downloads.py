@@ -11,16 +11,16 @@ def prepare(parts: Collection[str], settings: Settings, reporter: Reporter) -> N
     if "redis" in parts:
         find_redis(settings.cache, reporter)
     if "api" in parts:
-        from citeloop.knowledge.encoders import prepare_embedder
+        from citeloop.inference.encoders import prepare_embedder
 
         prepare_embedder(settings, reporter)
     if "worker-queries" in parts:
-        from citeloop.knowledge.encoders import prepare_answer_finder, prepare_relevance
+        from citeloop.inference.encoders import prepare_answer_finder, prepare_relevance
 
         prepare_relevance(settings, reporter)
         if settings.model_provider == "local":
             prepare_answer_finder(settings, reporter)
     if "model" in parts:
-        from citeloop.pretrained.chat import prepare_chat_model
+        from citeloop.inference.chat import prepare_chat_model
 
         prepare_chat_model(settings, reporter)

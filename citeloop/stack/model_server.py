@@ -7,8 +7,8 @@ import threading
 
 from citeloop.access import is_loopback
 from citeloop.errors import CiteloopError, ConfigurationError
-from citeloop.pretrained import llama_server
-from citeloop.pretrained.chat import prepare_chat_model
+from citeloop.inference import llama_server
+from citeloop.inference.chat import prepare_chat_model
 from citeloop.settings import Settings, load_settings
 from citeloop.stack.ports import require_free
 

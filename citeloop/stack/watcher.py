@@ -10,7 +10,7 @@ import watchfiles
 
 from citeloop.client import Client
 from citeloop.errors import CiteloopError
-from citeloop.knowledge.folder import FileStat, scan
+from citeloop.knowledge.sources.folder import FileStat, scan
 from citeloop.logs import configure_logging
 from citeloop.schemas import IndexJob
 from citeloop.settings import load_settings

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from citeloop.client import Client
+from citeloop.client.staleness import staleness
 from citeloop.schemas import Citation
-from citeloop.staleness import staleness
 from citeloop.ui.markup import clickable, explained, show, tag
 
 # Little enough before the quote that it shows without scrolling.

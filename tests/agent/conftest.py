@@ -3,8 +3,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from agent.contract import Assignment
-from agent.runner import Runner
+from agent.loop.contract import RunRequest
+from agent.loop.runner import Runner
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import QueryOptions
@@ -51,11 +51,11 @@ class Asker:
     async def __call__(
         self, question=library.LEAVE_QUESTION, *, record=None, checkpoint=None, **given
     ):
-        """Keywords are the query's options, or else fields of the assignment."""
+        """Keywords are the query's options, or else fields of the request."""
         options = {name: given.pop(name) for name in [*given] if name in QueryOptions.model_fields}
-        assignment = Assignment(question, options=QueryOptions(**options), **given)
+        request = RunRequest(question, options=QueryOptions(**options), **given)
         record = record or Record()
-        record.result = (await self.runner.run(assignment, record, checkpoint)).result
+        record.result = (await self.runner.run(request, record, checkpoint)).result
         return record
 
 

@@ -8,7 +8,7 @@ import pytest
 
 HEAVY = {
     *("agent", "api", "mcp_server", "workers"),
-    *("citeloop.jobs", "citeloop.knowledge", "citeloop.pretrained", "citeloop.ui"),
+    *("citeloop.jobs", "citeloop.knowledge", "citeloop.inference", "citeloop.ui"),
     *("aiohttp", "botocore", "celery", "chromadb", "fastapi", "huggingface_hub", "llama_index"),
     *("lxml", "mcp", "numpy", "onnxruntime", "openai", "rattler", "redis", "streamlit"),
 }

@@ -2,9 +2,9 @@ import contextlib
 
 import pytest
 
-from citeloop.knowledge.readers import extract
 from citeloop.knowledge.sync import Indexer
-from tests.encoders.tiny_models import write_tiny_nomic
+from citeloop.readers import extract
+from tests.inference.encoders.tiny_models import write_tiny_nomic
 from tests.knowledge.library import Library
 
 

@@ -93,7 +93,7 @@ def test_a_pattern_that_would_backtrack_for_ever_ends(knowledge):
 
 
 def test_totals_say_when_counting_stopped(knowledge, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.grep.MOST_MATCHES", 30)
+    monkeypatch.setattr("citeloop.knowledge.search.grep.MOST_MATCHES", 30)
     found = knowledge.grep("needle")
     assert (found.total_matches, found.complete) == (30, False)
 

@@ -100,7 +100,7 @@ def test_text_that_chroma_lost_is_counted_as_missing(library):
 
 
 def test_a_cache_that_stays_locked_is_an_error_and_not_a_hang(library, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.mirror.updates.LOCK_PATIENCE", 0.1)
+    monkeypatch.setattr("citeloop.knowledge.search.local_index.updates.LOCK_PATIENCE", 0.1)
     library.found("tide")
     library.sync(FILES)
     [folder] = cached(library, "*/chunks")

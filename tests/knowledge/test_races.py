@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from citeloop.errors import UnavailableError
+from citeloop.knowledge.store.blobs import Shelf
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry
-from citeloop.knowledge.store.shelf import Shelf
 from citeloop.knowledge.store.vectors import Vectors
 from citeloop.knowledge.sync import Watcher
 from citeloop.knowledge.sync.plan import Planner

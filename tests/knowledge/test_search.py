@@ -6,9 +6,9 @@ import pytest
 
 from citeloop.errors import InvalidInputError
 from citeloop.knowledge.llama_store import passage_of, retriever
-from citeloop.knowledge.mirror.chunk_index import Hit
 from citeloop.knowledge.paths import within
-from citeloop.knowledge.search import fuse
+from citeloop.knowledge.search.hybrid import fuse
+from citeloop.knowledge.search.local_index.chunk_index import Hit
 from tests.knowledge.library import pdf
 
 INVOICES = {

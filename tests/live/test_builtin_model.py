@@ -3,13 +3,13 @@
 import pytest
 
 import citeloop
-from citeloop.pretrained.chat import (
+from citeloop.inference.chat import (
     FIRST_CHOICE,
     STAND_BY,
     check_known_answer,
     prepare_chat_model,
 )
-from citeloop.pretrained.hub import RefusedError
+from citeloop.inference.hub import RefusedError
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]
 

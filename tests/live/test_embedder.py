@@ -2,9 +2,9 @@
 
 import pytest
 
-from citeloop.knowledge.encoders import FIRST_EMBEDDER, STAND_BY_EMBEDDER, load_embedder
-from citeloop.knowledge.encoders.known_answers import check_known_answers
-from citeloop.pretrained.hub import RefusedError
+from citeloop.inference.encoders import FIRST_EMBEDDER, STAND_BY_EMBEDDER, load_embedder
+from citeloop.inference.encoders.known_answers import check_known_answers
+from citeloop.inference.hub import RefusedError
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]
 

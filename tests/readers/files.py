@@ -8,8 +8,8 @@ import openpyxl
 import pytest
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.extraction import landmark_at
-from citeloop.knowledge.readers import extract
+from citeloop.readers import extract
+from citeloop.readers.extraction import landmark_at
 from citeloop.settings.reading import ReadingSettings
 
 OFFICE = "http://schemas.openxmlformats.org"

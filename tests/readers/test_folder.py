@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from citeloop.errors import ConfigurationError, InvalidInputError, UnreadableFileError
-from citeloop.knowledge.folder import clean_path, read_file, scan
+from citeloop.knowledge.sources.folder import clean_path, read_file, scan
 from tests.readers.files import DEFAULTS
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from citeloop.knowledge.readers import extract
+from citeloop.readers import extract
 from tests.readers.files import DEFAULTS, SCAN, lines, pdf_file, place_of, read, refusal, show
 
 BODY = "The ferry leaves the quay at nine in the morning, and it takes about an hour to cross."

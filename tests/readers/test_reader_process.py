@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.readers.process import ReaderProcess
 from tests.processes import wait_until
 from tests.readers.files import DEFAULTS, SCAN, pdf_file, read, show, word_file
 
@@ -17,7 +17,7 @@ LONG_PDF = pdf_file(*[show("One more page.")] * 3000)
 def parsers(parent=None):
     children = psutil.Process(parent).children()
     alive = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
-    return [child for child in alive if "citeloop.knowledge.reader_process" in child.cmdline()]
+    return [child for child in alive if "citeloop.readers.process" in child.cmdline()]
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_one_death_is_forgiven_and_two_are_blamed_on_the_file(others):
 
 def test_the_child_dies_with_its_parent():
     script = (
-        "from citeloop.knowledge.reader_process import ReaderProcess, ReadingSettings\n"
+        "from citeloop.readers.process import ReaderProcess, ReadingSettings\n"
         "reader = ReaderProcess(ReadingSettings())\n"
         "print(reader.extract(b'ready', 'a.txt').text, flush=True); input()"
     )

@@ -19,7 +19,7 @@ from tests.conftest import MINILM
 from tests.processes import CACHE, Api, ChromaServer, RedisServer, Worker, wait_until
 from tests.standins import ScriptedModel, call, cite
 from tests.stored.redis_dump import dump
-from workers.index_work import IndexWork
+from workers.ingest.handler import IndexWork
 
 QUESTION = "How many days of leave do staff get?"
 FACT = "Staff get 31 days of leave each year."

@@ -72,7 +72,7 @@ def main():
         with (
             ChromaServer(root) as chroma,
             # Otherwise only a large blob is stored in pieces.
-            patch("citeloop.knowledge.store.shelf._PIECE", 1024),
+            patch("citeloop.knowledge.store.blobs._PIECE", 1024),
             patch.object(os.path, "ismount", lambda path: path == root / "data" / "share"),
         ):
             fill(open_library(root, chroma))

@@ -10,7 +10,7 @@ from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import QueryRequest
 from tests.processes import Worker, wait_until
 from tests.standins import ScriptedModel, call, cite
-from workers.loop_thread import LoopThread
+from workers.runtime.loop_thread import LoopThread
 
 QUESTION = "How many days of leave do staff get?"
 FACT = "Staff get 31 days of leave each year."

@@ -1,6 +1,6 @@
 import pytest
 
-from workers.celery_app import create_app
+from workers.runtime.celery_app import create_app
 
 
 @pytest.mark.parametrize(("queue", "slots"), [("queries", 7), ("ingest", 3)])

@@ -184,7 +184,7 @@ def ask_as_suspects(site, worker, questions):
 BLOCKED_LOOP = """
 import time
 from citeloop.settings import load_settings
-from workers import heartbeat, loop_thread
+from workers.runtime import heartbeat, loop_thread
 
 heartbeat._HUNG_AFTER_BEATS = 2
 runs = loop_thread.LoopThread("runs")

@@ -1,4 +1,4 @@
-"""The limits on cells, with small programs in place of `workers.cell`."""
+"""The limits on cells, with small programs in place of `workers.runtime.isolated_worker`."""
 
 import asyncio
 import sys
@@ -8,7 +8,7 @@ import pytest
 
 from citeloop.errors import UnavailableError
 from citeloop.jobs.task import Claim
-from workers import quarantine
+from workers.runtime import quarantine
 
 
 def suspect(splits):

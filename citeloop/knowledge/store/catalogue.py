@@ -16,9 +16,9 @@ from dataclasses import replace
 from pydantic import BaseModel, ValidationError
 
 from citeloop.errors import ConfigurationError
+from citeloop.knowledge.store.blobs import SHELF_INDEX, Shelf
 from citeloop.knowledge.store.chroma import Chroma, MissingCollectionError
 from citeloop.knowledge.store.records import Change, Entry, Files, Header, Snapshot
-from citeloop.knowledge.store.shelf import SHELF_INDEX, Shelf
 
 FORMAT = 1
 """Of everything in Chroma. Each commit carries it."""

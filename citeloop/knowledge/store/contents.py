@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from citeloop.knowledge.extraction import Extraction
+from citeloop.readers.extraction import Extraction
 from citeloop.schemas import Landmark
 
 

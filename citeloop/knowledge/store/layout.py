@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from chromadb.api.collection_configuration import CreateHNSWConfiguration
 from chromadb.api.models.Collection import Collection
 
+from citeloop.knowledge.store.blobs import SHELF_INDEX, Shelf
 from citeloop.knowledge.store.catalogue import Catalogue
 from citeloop.knowledge.store.chroma import MissingCollectionError, connect
 from citeloop.knowledge.store.contents import Content
-from citeloop.knowledge.store.shelf import SHELF_INDEX, Shelf
 from citeloop.knowledge.store.vectors import QueryVectors, Vectors
 from citeloop.settings import Settings
 

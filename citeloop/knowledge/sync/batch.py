@@ -13,19 +13,19 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from citeloop.errors import UnreadableFileError
+from citeloop.inference.encoders import Embedder
 from citeloop.knowledge.chunks import Chunk, split
-from citeloop.knowledge.encoders import Embedder
-from citeloop.knowledge.extraction import Extraction
-from citeloop.knowledge.folder import read_file, require_folder
-from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.knowledge.sources.folder import read_file, require_folder
+from citeloop.knowledge.sources.mounts import require_mounted, unmounted
 from citeloop.knowledge.store.chroma import MissingCollectionError, slices
 from citeloop.knowledge.store.contents import Content, StoredChunk
 from citeloop.knowledge.store.keys import digest_of, key_of
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Text
-from citeloop.knowledge.sync.mounts import require_mounted, unmounted
 from citeloop.knowledge.sync.problems import list_problems, problem_from
 from citeloop.knowledge.sync.work import Batch, Watcher, recipe_for
+from citeloop.readers.extraction import Extraction
+from citeloop.readers.process import ReaderProcess
 from citeloop.schemas import IndexResult
 from citeloop.settings import Settings
 from citeloop.settings.reading import MEGABYTE

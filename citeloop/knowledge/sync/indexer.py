@@ -10,8 +10,7 @@ from datetime import UTC, datetime
 from operator import attrgetter
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.encoders import load_embedder
-from citeloop.knowledge.reader_process import ReaderProcess
+from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.store.keys import digest_of
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space
@@ -21,6 +20,7 @@ from citeloop.knowledge.sync.problems import list_problems, problem_from
 from citeloop.knowledge.sync.sweep import sweep
 from citeloop.knowledge.sync.work import Batch, Plan, Watcher, recipe_for
 from citeloop.progress import LOG_REPORTER, Reporter
+from citeloop.readers.process import ReaderProcess
 from citeloop.schemas import IndexRequest, IndexResult
 from citeloop.settings import Settings
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from citeloop.errors import ConfigurationError
-from citeloop.knowledge.folder import FileStat, Scan, clean_paths, scan
 from citeloop.knowledge.paths import UPLOADS, within
+from citeloop.knowledge.sources.folder import FileStat, Scan, clean_paths, scan
+from citeloop.knowledge.sources.mounts import mounts_above, require_mounted, unmounted
 from citeloop.knowledge.store.layout import Store
 from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space, Text
-from citeloop.knowledge.sync.mounts import mounts_above, require_mounted, unmounted
 from citeloop.knowledge.sync.problems import list_problems, may_pass
 from citeloop.knowledge.sync.work import Batch, Plan, PlannedFile, recipe_for
 from citeloop.schemas import FileProblem, IndexRequest, IndexResult

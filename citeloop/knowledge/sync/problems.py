@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.readers.refusals import SKIP_CODES
 from citeloop.knowledge.store.keys import key_of
 from citeloop.knowledge.store.records import Entry, Problem
+from citeloop.readers.refusals import SKIP_CODES
 from citeloop.schemas import FileProblem, IndexResult
 from citeloop.settings.reading import ReadingSettings
 

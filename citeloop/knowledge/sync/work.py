@@ -5,8 +5,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from citeloop.knowledge.chunks import CHUNKER_VERSION
-from citeloop.knowledge.readers import READER_VERSION
 from citeloop.knowledge.store.keys import key_of
+from citeloop.readers import READER_VERSION
 from citeloop.schemas import IndexResult
 
 

@@ -1,0 +1,154 @@
+"""The numbered text that a run has shown its model, which is all that an answer may cite.
+
+Only code adds to the ledger. Text that merely looks like `[3] something` is not evidence.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pydantic import BaseModel, RootModel
+
+from citeloop.readers.extraction import landmark_at, text_version
+from citeloop.schemas import Citation, Landmark
+
+Kind = Literal["document", "web", "tool"]
+Form = Literal["passage", "match", "reading", "listing", "totals"]
+
+_MARKER_LOOKALIKE = re.compile(r"\[(\d[\d,;\s–-]*)\]")
+
+
+class Portion(BaseModel):
+    """Which part of a paged result the model saw: `start` to `end` of `total`, in any unit."""
+
+    series: str
+    """The same for every page of one result, such as a document's path or a pattern."""
+    start: int
+    end: int
+    total: int
+
+
+class Evidence(BaseModel):
+    n: int
+    kind: Kind = "document"
+    """`tool` is text that a tool wrote itself, and that stands in no document or page."""
+    form: Form = "passage"
+    """A `listing` or `totals` must not repeat the model's arguments: it could cite them."""
+    source: str
+    version: str
+    text: str
+    start: int = 0
+    """Where `text` begins in its document."""
+    page: int | None = None
+    heading: str | None = None
+    landmarks: list[Landmark] = []
+    """For text that spans pages or headings. Their offsets count from the document's start."""
+    query: str | None = None
+    """The search that found it. The model wrote this, so it proves nothing."""
+    portion: Portion | None = None
+
+    def place(self, offset: int) -> Landmark:
+        """The page and heading at an offset into `text`."""
+        first = Landmark(start=-1, page=self.page, heading=self.heading)
+        return landmark_at([first, *self.landmarks], self.start + offset)
+
+    def cite(self, start: int, end: int) -> Citation:
+        """Quote `text[start:end]`."""
+        place = self.place(start)
+        return Citation(
+            n=self.n,
+            kind=self.kind,
+            source=self.source,
+            version=self.version,
+            quote=self.text[start:end],
+            start=self.start + start,
+            end=self.start + end,
+            page=place.page,
+            heading=place.heading,
+        )
+
+
+class Ledger(RootModel[list[Evidence]]):
+    """A run's evidence, numbered from 1."""
+
+    root: list[Evidence] = []
+
+    def add(
+        self,
+        *,
+        source: str,
+        text: str,
+        version: str | None = None,
+        kind: Kind = "document",
+        form: Form = "passage",
+        start: int = 0,
+        page: int | None = None,
+        heading: str | None = None,
+        landmarks: Sequence[Landmark] = (),
+        query: str | None = None,
+        portion: Portion | None = None,
+    ) -> Evidence:
+        """Number the text. A span that is already there keeps its number."""
+        version = version or text_version(text)
+        span = (source, version, start, text)
+        for known in self.root:
+            if (known.source, known.version, known.start, known.text) == span:
+                known.query = query or known.query
+                known.portion = portion or known.portion
+                known.form = known.form if form == "passage" else form
+                return known
+        evidence = Evidence(
+            n=len(self.root) + 1,
+            kind=kind,
+            form=form,
+            source=source,
+            version=version,
+            text=text,
+            start=start,
+            page=page,
+            heading=heading,
+            landmarks=list(landmarks),
+            query=query,
+            portion=portion,
+        )
+        self.root.append(evidence)
+        return evidence
+
+    def get(self, n: int) -> Evidence | None:
+        return self.root[n - 1] if 1 <= n <= len(self.root) else None
+
+    def is_cut_off(self, evidence: Evidence) -> bool:
+        """Whether some of the result that `evidence` came from was never shown."""
+        if evidence.portion is None:
+            return False
+        portions = [
+            other.portion
+            for other in self.root
+            if other.portion and other.portion.series == evidence.portion.series
+        ]
+        reached = 0
+        for portion in sorted(portions, key=lambda portion: portion.start):
+            if portion.start <= reached:
+                reached = max(reached, portion.end)
+        return reached < max(portions, key=lambda portion: portion.end).total
+
+    def __iter__(self) -> Iterator[Evidence]:  # type: ignore[override]
+        return iter(self.root)
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+
+def render(evidence: Evidence, text: str | None = None) -> str:
+    """The evidence as the model reads it. `text` shows a shortened form in place of the whole."""
+    place = evidence.place(0)
+    origin = [evidence.source, place.heading, f"page {place.page}" if place.page else None]
+    label = "web page" if evidence.kind == "web" else "source"
+    where = " ".join(", ".join(filter(None, origin)).split())
+    shown = evidence.text if text is None else text
+    return f"[{evidence.n}] " + defuse_markers(f"{shown.strip()}\n({label}: {where})")
+
+
+def defuse_markers(text: str) -> str:
+    """Keep a footnote's `[3]`, or a planted one, from reading as evidence. The length stays."""
+    return _MARKER_LOOKALIKE.sub(r"⟦\1⟧", text)

@@ -1,0 +1,98 @@
+"""Earlier turns and memories. They are hints: only a source that is confirmed is evidence."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.blocking import in_thread
+from agent.check import AnswerCheck
+from agent.evidence.ledger import Evidence
+from agent.loop.reflection import WEAK
+from agent.loop.state import Exchange, RunState
+from agent.tools.context import Desk
+from citeloop.errors import CiteloopError
+from citeloop.knowledge.memories import Memories
+from citeloop.knowledge.paths import within
+from citeloop.schemas import Citation, Owner, QueryResult, Turn
+
+logger = logging.getLogger(__name__)
+
+_MARKER = re.compile(r"( ?)\[(\d{1,6})\]")
+
+
+@dataclass(frozen=True)
+class Recall:
+    state: RunState
+    desk: Desk
+    check: AnswerCheck
+    memories: Memories | None
+    owner: Owner
+
+    async def continue_thread(self, turns: Sequence[Turn]) -> None:
+        desk = self.desk
+        cited = {c.source for turn in turns for c in turn.citations if c.kind == "document"}
+        versions = await in_thread(desk.threads, desk.knowledge.versions, [*cited]) if cited else {}
+        for turn in turns:
+            # A client of the OpenAI endpoint writes the history itself, so it is screened too.
+            question = await desk.trace.screen("question", turn.question)
+            answer = await desk.trace.screen("answer", turn.answer)
+            if question.blocked or answer.blocked or not turn.question.strip():
+                continue
+            numbers = {
+                citation.n: n
+                for citation in turn.citations
+                if citation.kind == "document" and versions.get(citation.source) == citation.version
+                if (n := await self._admit(citation, question.text))
+            }
+            renumbered = _renumber(answer.text, numbers).strip() or "(no reply)"
+            self.state.earlier.append(Exchange(question=question.text, answer=renumbered))
+
+    async def recall_memories(self) -> None:
+        if self.memories is None:
+            return
+        question = self.state.question
+        found = await in_thread(self.desk.threads, self.memories.recall, self.owner, question)
+        for memory in found:
+            quotes = [
+                Evidence(text=citation.quote, **citation.model_dump(exclude={"quote", "end"}))
+                for citation in memory.citations
+            ]
+            if await self.check.strength(question, quotes) >= WEAK:
+                for citation in memory.citations:
+                    await self._admit(citation, memory.question)
+
+    async def remember(self, result: QueryResult) -> None:
+        """Keep what this run found in the documents. Other sources cannot be confirmed later."""
+        if self.memories is None or result.outcome != "answered" or result.partial:
+            return
+        if any(citation.kind != "document" for citation in result.citations):
+            return
+        if all(citation.n in self.state.recalled for citation in result.citations):
+            return
+        finding = (self.state.question, result.answer, result.citations)
+        try:
+            await in_thread(self.desk.threads, self.memories.remember, self.owner, *finding)
+        except CiteloopError as error:
+            logger.warning("The answer stands, but was not remembered: %s", error)
+
+    async def _admit(self, citation: Citation, question: str) -> int | None:
+        """Number a citation of a current document, if this query may use that document."""
+        if not within(citation.source, self.desk.paths):
+            return None
+        place = citation.model_dump(include={"source", "version", "start", "page", "heading"})
+        for shown in await self.desk.admit(text=citation.quote, query=question, **place):
+            if shown.n not in self.state.recalled:
+                self.state.recalled.append(shown.n)
+            return shown.n
+        return None
+
+
+def _renumber(answer: str, numbers: dict[int, int]) -> str:
+    """An old marker would point at whatever has that number in this run."""
+
+    def replace(marker: re.Match[str]) -> str:
+        n = numbers.get(int(marker[2]))
+        return f"{marker[1]}[{n}]" if n else ""
+
+    return _MARKER.sub(replace, answer)

@@ -1,0 +1,44 @@
+"""What all the runs of one process share."""
+
+from concurrent.futures import Executor
+from contextlib import suppress
+
+from agent.check import AnswerCheck
+from agent.guardrails import Guardrails
+from agent.models.chat import load_backend
+from agent.models.profile import profile_for
+from agent.models.throttle import Throttle
+from agent.tools.toolbox import Toolbox
+from citeloop.errors import CiteloopError
+from citeloop.inference.encoders import load_answer_finder, load_relevance
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.memories import Memories
+from citeloop.settings import Settings
+
+
+class Resources:
+    """Building them blocks for seconds."""
+
+    def __init__(
+        self, settings: Settings, knowledge: KnowledgeBase, threads: Executor, throttle: Throttle
+    ) -> None:
+        self.knowledge = knowledge
+        self.threads = threads
+        self.throttle = throttle
+        self.profile = profile_for(settings)
+        self.guardrails = Guardrails(settings)
+        self.toolbox = Toolbox(settings)
+        self.llm = load_backend(settings)
+        finder = None if self.profile.can_judge else load_answer_finder(settings)
+        self.check = AnswerCheck(load_relevance(settings), finder)
+        self.memories = Memories(knowledge) if settings.memory else None
+
+    async def prime_model(self) -> None:
+        """Let a slow model read its fixed prompt ahead of the first question."""
+        if warm_up := getattr(self.llm, "warm_up", None):
+            with suppress(CiteloopError):
+                await warm_up([*self.toolbox.definitions.values()])
+
+    async def aclose(self) -> None:
+        await self.toolbox.aclose()
+        await self.llm.aclose()

@@ -1,0 +1,138 @@
+"""Everything that a run has done so far. Saved as JSON, it is the checkpoint."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel
+
+from agent.evidence.ledger import Evidence, Ledger, render
+from citeloop.errors import ConfigurationError
+from citeloop.schemas import Usage
+
+CHECKPOINT_VERSION = 1
+
+NoteKind = Literal["rejection", "reflection", "last_step", "memory"]
+
+
+def estimate_tokens(text: str) -> int:
+    """High for English and near the mark for other scripts, with no tokenizer to run."""
+    return len(text.encode(errors="replace")) // 3
+
+
+class Shown(BaseModel):
+    """Evidence as the model sees it: whole, or as the excerpt in `text`."""
+
+    n: int
+    text: str | None = None
+
+
+class Observation(BaseModel):
+    """A tool's result. Only what is `shown` can be cited."""
+
+    preface: str = ""
+    shown: list[Shown] = []
+    footer: str = ""
+    failed: bool = False
+    strength: float = 0.0
+    """How well its evidence bears on the question, from 0 to 1."""
+    shortenings: int = 0
+
+
+class Call(BaseModel):
+    id: str
+    tool: str
+    arguments: dict[str, Any] = {}
+    shown: dict[str, Any] = {}
+    """The arguments as the guardrails let the asker see them."""
+    problem: str | None = None
+    """Why it cannot run. The model gets this in place of a result."""
+    repeats: str | None = None
+    """The id of an earlier call that was the same."""
+    observation: Observation | None = None
+
+    def __str__(self) -> str:
+        return f"{self.tool} {json.dumps(self.shown, ensure_ascii=False, sort_keys=True)}"
+
+
+class Note(BaseModel):
+    """What the loop itself tells the model."""
+
+    kind: NoteKind
+    text: str
+
+
+class Step(BaseModel):
+    """One reply of the model: tool calls, or else a draft of the answer."""
+
+    text: str
+    calls: list[Call] = []
+    cut_off: bool = False
+    blocked: bool = False
+    rejected: bool = False
+    notes: list[Note] = []
+
+    @property
+    def awaits_review(self) -> bool:
+        return not self.calls and not self.rejected
+
+    @property
+    def reflected(self) -> bool:
+        return any(note.kind == "reflection" for note in self.notes)
+
+    @property
+    def unanswered_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.observation is None]
+
+
+class Exchange(BaseModel):
+    """An earlier turn of the thread, with its markers in this run's numbering."""
+
+    question: str
+    answer: str
+
+
+class RunState(BaseModel):
+    version: int = CHECKPOINT_VERSION
+    question: str = ""
+    """As the guardrails left it."""
+    earlier: list[Exchange] = []
+    recalled: list[int] = []
+    """The evidence that earlier answers cited, and that is still current."""
+    steps: list[Step] = []
+    ledger: Ledger = Ledger()
+    usage: Usage = Usage()
+    last_attempt: int | None = None
+    """The number of the step after which there is no other."""
+    window_share: float = 1.0
+    """Falls when the model says that a prompt which should have fitted did not."""
+
+    @classmethod
+    def resume(cls, checkpoint: str) -> Self:
+        fields = json.loads(checkpoint)
+        if fields["version"] > CHECKPOINT_VERSION:
+            raise ConfigurationError(
+                "A newer Citeloop began this run. Upgrade this worker, and ask again.",
+                code="checkpoint_too_new",
+            )
+        return cls.model_validate(fields)
+
+    def checkpoint(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+    def calls(self) -> Iterator[Call]:
+        return (call for step in self.steps for call in step.calls)
+
+    def tried(self) -> list[str]:
+        return [str(call) for call in self.calls() if not (call.problem or call.repeats)]
+
+    def aim(self, evidence: Evidence) -> str:
+        """What to score evidence against. A follow-up says too little, so its search stands in."""
+        return evidence.query if self.earlier and evidence.query else self.question
+
+    def evidence(self, n: int) -> Evidence:
+        return self.ledger.root[n - 1]
+
+    def text_of(self, observation: Observation) -> str:
+        evidence = [render(self.evidence(shown.n), shown.text) for shown in observation.shown]
+        return "\n\n".join(filter(None, [observation.preface, *evidence, observation.footer]))

@@ -1,0 +1,184 @@
+"""The built-in model as a LlamaIndex `FunctionCallingLLM`."""
+
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from llama_index.core.base.llms.types import (
+    ChatMessage,
+    ChatResponse,
+    ChatResponseAsyncGen,
+    LLMMetadata,
+    TextBlock,
+    ToolCallBlock,
+)
+from llama_index.core.llms.function_calling import FunctionCallingLLM
+from llama_index.core.tools import BaseTool, ToolMetadata
+from pydantic import PrivateAttr
+
+from agent.check.question import Question
+from agent.models.builtin import choosing, reading
+from agent.models.builtin.prompt import Prompt
+from agent.models.builtin.server import Exchange, LlamaServer
+from agent.models.builtin.transcript import Lookup, Note, Transcript, read_transcript
+from agent.models.profile import builtin_profile
+from citeloop.settings import Settings
+
+DECLINE = "I could not find that in the documents."
+
+# From weaker evidence, the check would send back a quotation too.
+_WORTH_QUOTING = 0.5
+
+Pieces = AsyncGenerator[str | ToolCallBlock, None]
+
+
+class _OnlyStreams:
+    """The other ways in that LlamaIndex requires of a model. The loop takes none of them."""
+
+    def chat(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotImplementedError("The built-in model only streams: use astream_chat_with_tools.")
+
+    stream_chat = complete = stream_complete = achat = acomplete = astream_complete = chat
+
+
+class BuiltinModel(_OnlyStreams, FunctionCallingLLM):
+    """Keeps to the protocol that `agent.models` describes."""
+
+    _server: LlamaServer = PrivateAttr()
+    _metadata: LLMMetadata = PrivateAttr()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        profile = builtin_profile(settings)
+        self._server = LlamaServer(settings)
+        self._metadata = LLMMetadata(
+            model_name=settings.model,
+            context_window=profile.context_window,
+            num_output=profile.max_output_tokens,
+            is_chat_model=True,
+            is_function_calling_model=True,
+        )
+
+    @property
+    def metadata(self) -> LLMMetadata:
+        return self._metadata
+
+    async def astream_chat(
+        self,
+        messages: Sequence[ChatMessage],
+        *,
+        tools: Sequence[BaseTool] = (),
+        temperature: float = 0,
+        seconds_left: float | None = None,
+        **_: Any,
+    ) -> ChatResponseAsyncGen:
+        deadline = None if seconds_left is None else time.monotonic() + seconds_left
+        exchange = Exchange(temperature, deadline)
+        if messages[-1].additional_kwargs.get("note") == "aside":
+            prompt = Prompt("", [messages[-1].content or ""], self._metadata.num_output)
+            return _responses(self._server.stream(prompt, exchange), exchange)
+        step = _Step(self._server, exchange, read_transcript(messages))
+        return _responses(step.take([tool.metadata for tool in tools]), exchange)
+
+    async def warm_up(self, tools: Sequence[ToolMetadata]) -> None:
+        """Have the server read both fixed prefixes, the one that is needed first last."""
+        blank = Transcript(question="?")
+        for prompt in (
+            reading.answer_prompt(blank, Lookup("", {}, [Note(1, "")])),
+            choosing.Menu(tools).prompt(blank),
+        ):
+            await self._server.reply(replace(prompt, max_tokens=1), Exchange())
+
+    async def aclose(self) -> None:
+        await self._server.aclose()
+
+    def _prepare_chat_with_tools(  # type: ignore[override]
+        self, tools: Sequence[BaseTool], chat_history: list[ChatMessage], **kwargs: Any
+    ) -> dict[str, Any]:
+        return {"messages": chat_history, "tools": tools, **kwargs}
+
+
+class _Step:
+    """Reads the newest result, if there is one. Failing an answer, chooses what to do next."""
+
+    def __init__(self, server: LlamaServer, exchange: Exchange, transcript: Transcript) -> None:
+        self._server, self._exchange, self._transcript = server, exchange, transcript
+        self._answered = False
+
+    async def take(self, tools: Sequence[ToolMetadata]) -> Pieces:
+        transcript, choice = self._transcript, None
+        if unread := self._unread():
+            async with aclosing(self._answer(reading.answer_prompt(transcript, unread))) as pieces:
+                async for piece in pieces:
+                    yield piece
+        if not (self._answered or transcript.is_last_step):
+            menu = choosing.Menu(tools)
+            reply = await self._server.reply(menu.prompt(transcript), self._exchange)
+            choice = menu.read(reply, transcript)
+        if choice and choice.command.word == choosing.REWORD:
+            async with aclosing(self._answer(reading.rewording_prompt(transcript))) as pieces:
+                async for piece in pieces:
+                    yield piece
+        if not self._answered:
+            yield await self._carry_out(choice)
+
+    def _unread(self) -> Lookup | None:
+        """The newest result, until a draft from it was sent back. Then it may still be quoted."""
+        for lookup in self._transcript.lookups[-1:]:
+            if lookup.notes and lookup.rejections < 1 + self._is_worth_quoting(lookup):
+                return lookup
+        return None
+
+    def _is_worth_quoting(self, lookup: Lookup) -> bool:
+        """One sentence can sum up a file. Other surveys get a single try."""
+        is_survey = Question.read(self._transcript.question).is_survey
+        can_answer = not is_survey or reading.is_summary(self._transcript, lookup)
+        return can_answer and lookup.strength >= _WORTH_QUOTING
+
+    async def _answer(self, prompt: Prompt) -> Pieces:
+        """Yields nothing if the model finds no answer. The marker moves to the end."""
+        reply = given = marker = ""
+        async with aclosing(self._server.stream(prompt, self._exchange)) as pieces:
+            async for piece in pieces:
+                reply += piece
+                text, marker = reading.split_reply(reply)
+                yield text.removeprefix(given)
+                given = text
+        if given:
+            self._answered = True
+            yield f" {marker}"
+
+    async def _carry_out(self, choice: choosing.Choice | None) -> str | ToolCallBlock:
+        if choice and choice.command.word == choosing.GREET:
+            return choice.text
+        if not (choice and (tool := choice.command.tool)):
+            return DECLINE
+        arguments: dict[str, Any] | str = {}
+        if name := choosing.text_argument(tool):
+            # A search for the first part of a long question is still a search.
+            arguments, self._exchange.cut_off = {name: choice.text}, False
+        elif tool.get_parameters_dict()["properties"]:
+            prompt = choosing.arguments_prompt(tool, self._transcript)
+            arguments = await self._server.reply(prompt, self._exchange)
+        return ToolCallBlock(tool_name=tool.get_name(), tool_kwargs=arguments)
+
+
+async def _responses(pieces: Pieces, exchange: Exchange) -> ChatResponseAsyncGen:
+    text, calls = "", []
+    async with aclosing(pieces):
+        async for piece in pieces:
+            if isinstance(piece, ToolCallBlock):
+                calls.append(piece)
+            elif piece:
+                text += piece
+                yield ChatResponse(message=ChatMessage(role="assistant", content=text), delta=piece)
+    yield ChatResponse(
+        message=ChatMessage(role="assistant", blocks=[TextBlock(text=text), *calls]),
+        additional_kwargs={
+            "prompt_tokens": exchange.prompt_tokens,
+            "completion_tokens": exchange.completion_tokens,
+            "cut_off": exchange.cut_off,
+        },
+    )

@@ -1,0 +1,134 @@
+"""Asks the model for the answer in a few notes. It names its note first, then copies from it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from agent.check.question import Question
+from agent.evidence.sentences import is_label, is_prose, split_sentences
+from agent.models.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
+from agent.models.builtin.transcript import Lookup, Note, Transcript, without_markers
+
+NOT_STATED = "Not stated."
+
+_ANSWER_TOKENS = 200
+_LONGEST_QUOTE = 400
+_SYSTEM = (
+    "Answer the question by copying from the notes, word for word. "
+    f"If the notes do not say, reply: {NOT_STATED}"
+)
+_SUMMARY_SYSTEM = "Answer in two short sentences, with the main facts of the notes in their words."
+_EXAMPLE = (
+    "[1] The mill, which Edda Voss bought in 1911, closed in 1954 after a fire in the dye house, "
+    "and is now a museum.\nQuestion: When was the mill shut?",
+    "[1] The mill closed in 1954 after a fire in the dye house.",
+)
+# After a closing colon, the model would go on in lines that it is not given.
+_ONE_LINE = r"[^ \n\[:] ([^\n\[]* [^ \n\[:])?"
+# The full stop of "4.50" or of "Dr. Voss" ends no sentence.
+_SENTENCE = r'([^.\n\[] | "." [^ \n\[] | [A-Z] [a-z]? ". ")+ "."'
+_TWO_SENTENCES = f'{_SENTENCE} (" " {_SENTENCE})?'
+_HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
+_BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
+# A table's row, a field with its value, or a list with the line before it.
+_RECORD = re.compile(r"\||[^|]+: \S")
+_CITED = re.compile(r"(\[\d+\]) (.*)")
+
+
+def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
+    """After the check has sent a draft back, the model may only quote the best note."""
+    sums_up = is_summary(transcript, lookup)
+    if lookup.rejections:
+        grammar = _quoting(lookup.notes[:1])
+    elif lookup.tool == "vector_search" and Question.read(transcript.question).is_survey:
+        # Asked to compare or list from a few sentences, the model makes up the rest.
+        grammar = _quoting(lookup.notes)
+    else:
+        grammar = _wording(lookup.notes, _TWO_SENTENCES if sums_up else _ONE_LINE)
+    earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
+    lines = [
+        one_line(lookup.remark),
+        *_lay_out(lookup.notes, with_sources=lookup.tool == "file_search"),
+        *earlier,
+        f"Question: {transcript.question}",
+    ]
+    asked = "\n".join(filter(None, lines))
+    if sums_up:
+        return _prompt(transcript, _SUMMARY_SYSTEM, [asked], grammar)
+    return _prompt(transcript, _SYSTEM, [*_EXAMPLE, asked], grammar)
+
+
+def rewording_prompt(transcript: Transcript) -> Prompt:
+    """The thread's last answer once more, in the way that the new message asks for."""
+    question, answer = transcript.earlier[-1]
+    notes = [note for note in transcript.recalled if f"[{note.n}]" in answer] or transcript.recalled
+    asked = "\n".join([*_lay_out(notes), f"Question: {question}"])
+    answered = f"[{notes[0].n}] {one_line(without_markers(answer))}"
+    turns = [*_EXAMPLE, asked, answered, transcript.question]
+    return _prompt(transcript, _SYSTEM, turns, _wording(notes, _ONE_LINE))
+
+
+def split_reply(reply: str) -> tuple[str, str]:
+    """The answer so far and its marker. Both are empty until the answer has begun."""
+    cited = _CITED.match(reply)
+    return (cited[2].strip(), cited[1]) if cited else ("", "")
+
+
+def is_summary(transcript: Transcript, lookup: Lookup) -> bool:
+    """Told to copy, the model would give a file's first sentence. A listing it should copy."""
+    is_file = lookup.tool == "file_read" and PurePosixPath(lookup.notes[0].source).suffix
+    return bool(is_file) and Question.read(transcript.question).is_survey
+
+
+def _prompt(transcript: Transcript, task: str, turns: list[str], grammar: str) -> Prompt:
+    system = f"{task}\n{transcript.instructions}".strip()
+    root = f'root ::= ({grammar} | {literal(NOT_STATED)}) "\\n"?'
+    return Prompt(system, turns, _ANSWER_TOKENS, root)
+
+
+def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
+    """A note on one line, since the model lays its answer out as the notes are."""
+    lines = []
+    for note in notes:
+        place = f"The file {note.source} says: " if with_sources and note.source else ""
+        lines.append(f"[{note.n}] {place}{' '.join(_sentences(note))}")
+    return lines
+
+
+def _sentences(note: Note) -> list[str]:
+    """A label is joined to the sentence below it, and a list to the line that leads into it."""
+    headings = {one_line(heading) for heading in _HEADING.findall(note.text)}
+    text = _HEADING.sub(r"\1", note.text)
+    sentences: list[str] = []
+    before, in_list = "", False
+    for start, end in split_sentences(text):
+        line = one_line(text[start:end])
+        item = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
+        is_title = is_label(before) or (before in headings and not is_prose(before))
+        is_item = bool(bullet) or (is_label(line) and (in_list or before.endswith(":")))
+        if is_item and in_list:
+            sentences[-1] = f"{sentences[-1].rstrip('.,;')}; {item}"
+        elif (is_item and (is_title or before.endswith(":"))) or (
+            is_title and not in_list and (is_prose(line) or line.endswith(":"))
+        ):
+            sentences[-1] = f"{sentences[-1].removesuffix(':')}: {item}"
+        else:
+            sentences.append(item)
+        before, in_list = line, is_item
+    return sentences
+
+
+def _wording(notes: Sequence[Note], form: str) -> str:
+    return any_of(literal(f"[{note.n}] ") for note in notes) + f" {form}"
+
+
+def _quoting(notes: Sequence[Note]) -> str:
+    quotes = [
+        literal(as_plain_text(f"[{note.n}] {sentence}"))
+        for note in notes
+        for sentence in _sentences(note)
+        if (is_prose(sentence) or _RECORD.match(sentence))
+        and not sentence.endswith(("?", ":"))
+        and len(sentence) <= _LONGEST_QUOTE
+    ]
+    return any_of(quotes or [literal(NOT_STATED)])

@@ -1,0 +1,149 @@
+"""A model's tool calls: read with suspicion, then run. What it got wrong, it is told."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.tools import AsyncBaseTool
+from pydantic import TypeAdapter, ValidationError
+
+from agent.evidence.ledger import defuse_markers
+from agent.loop.state import Call, Observation, RunState
+from agent.loop.trace import Trace
+from agent.models.chat import Reply
+from agent.tools.context import Desk
+from agent.tools.definition import Definition
+from citeloop.errors import InvalidInputError, NotFoundError
+from citeloop.events import GuardrailStage
+from citeloop.surrogates import valid_unicode
+
+CALLS_AT_ONCE = 8
+
+# Past this many in one reply, calls are not even answered.
+_CALLS_READ = 32
+# An id goes into a URL and back to the provider, and both are strict.
+_USABLE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}")
+_JSON_OBJECT = TypeAdapter(dict[str, Any])
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class Tools:
+    """The tools of one run."""
+
+    def __init__(self, definitions: Mapping[str, Definition], desk: Desk, state: RunState) -> None:
+        self.offered: Mapping[str, AsyncBaseTool] = {
+            name: definition.bind(desk) for name, definition in definitions.items()
+        }
+        self._definitions = definitions
+        self._trace = desk.trace
+        self._state = state
+
+    async def read_calls(self, reply: Reply) -> list[Call]:
+        calls: list[Call] = []
+        for position, block in enumerate(reply.calls[:_CALLS_READ], start=1):
+            call = await self._read(block, [*self._state.calls(), *calls])
+            if reply.cut_off and position == len(reply.calls):
+                call.problem = "Your reply was cut off within this call. Make it again, shorter."
+            elif position > CALLS_AT_ONCE:
+                call.problem = f"Not run: make at most {CALLS_AT_ONCE} calls in one reply."
+            calls.append(call)
+        return calls
+
+    async def run(self, call: Call) -> Observation:
+        observation = await self._outcome(call)
+        # Neither is evidence, and both can hold text that a model or a document wrote.
+        observation.preface = defuse_markers(
+            await self._trace.masked("tool_result", observation.preface)
+        )
+        if not (observation.shown or observation.preface or observation.footer):
+            observation.preface = "The result was withheld."
+        return observation
+
+    async def _outcome(self, call: Call) -> Observation:
+        if call.problem:
+            return Observation(preface=call.problem, failed=True)
+        try:
+            arguments = self._definitions[call.tool].arguments.model_validate(call.arguments)
+        except ValidationError as error:
+            return Observation(preface=_explain(error), failed=True)
+        try:
+            output = await self.offered[call.tool].acall(**dict(arguments))
+        except (InvalidInputError, NotFoundError) as error:
+            # Any other error is not the model's to mend. An outage must not end as a decline.
+            return Observation(preface=str(error), failed=True)
+        observation: Observation = output.raw_output
+        return observation
+
+    async def _read(self, block: ToolCallBlock, earlier: Sequence[Call]) -> Call:
+        call = Call(id=_unique_id(block.tool_call_id or "", earlier), tool=block.tool_name)
+        definition = self._definitions.get(call.tool)
+        if definition is None:
+            name = await self._trace.masked("answer", valid_unicode(call.tool))
+            call.tool = _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"
+            names = ", ".join(self.offered) or "none"
+            call.problem = f"There is no tool {call.tool}. The tools are: {names}."
+        try:
+            call.arguments = _parse(block.tool_kwargs)
+        except (ValueError, RecursionError):
+            call.problem = call.problem or "The arguments are not a JSON object. Call it again."
+        fields = definition.arguments.model_fields if definition else ()
+        if call.tool == "web_search":
+            outbound = _ArgumentScreen(self._trace, "web_query", fields)
+            call.arguments = await outbound.apply(call.arguments)
+            if outbound.blocked:
+                call.problem = "A guardrail kept this query from going to the web."
+        call.shown = await _ArgumentScreen(self._trace, "answer", fields).apply(call.arguments)
+        if not call.problem:
+            same = (c for c in earlier if (c.tool, c.arguments) == (call.tool, call.arguments))
+            call.repeats = next((other.id for other in same if _stands(other)), None)
+        return call
+
+
+@dataclass
+class _ArgumentScreen:
+    """Masks every text that the model wrote in a call's arguments."""
+
+    trace: Trace
+    stage: GuardrailStage
+    field_names: Collection[str]
+    blocked: bool = False
+
+    async def apply(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {await self.apply(key): await self.apply(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [await self.apply(item) for item in value]
+        if not isinstance(value, str) or value in self.field_names:
+            return value
+        screening = await self.trace.screen(self.stage, value)
+        self.blocked |= screening.blocked
+        return screening.text
+
+
+def _stands(call: Call) -> bool:
+    """A call that failed may be made again: what was down may be back."""
+    return not (call.problem or call.repeats or (call.observation and call.observation.failed))
+
+
+def _unique_id(given: str, earlier: Sequence[Call]) -> str:
+    taken = {call.id for call in earlier}
+    if _USABLE_ID.fullmatch(given) and given not in taken:
+        return given
+    numbers = range(len(taken) + 1, 2 * len(taken) + 2)
+    return next(made for number in numbers if (made := f"call{number:05}") not in taken)
+
+
+def _parse(arguments: dict[str, Any] | str) -> dict[str, Any]:
+    """The arguments as an object that can be stored: no NaN, lone surrogate or deep nesting."""
+    if isinstance(arguments, str):
+        arguments = json.loads(arguments.strip() or "{}")
+    text = valid_unicode(json.dumps(arguments, ensure_ascii=False, allow_nan=False))
+    return _JSON_OBJECT.validate_json(text)
+
+
+def _explain(error: ValidationError) -> str:
+    problems = [f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()]
+    return f"The arguments are not valid ({'; '.join(problems)}). Make the call again."

@@ -1,0 +1,69 @@
+"""What one run lends to its tools, and the one way by which their findings become evidence."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+from agent.evidence.ledger import Ledger
+from agent.loop.state import Shown
+from agent.loop.trace import Trace
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.paths import within
+from citeloop.knowledge.sources.folder import clean_path
+from citeloop.schemas import Landmark
+
+
+@dataclass(frozen=True)
+class Desk:
+    knowledge: KnowledgeBase
+    threads: Executor
+    """For calls to the knowledge base, which block."""
+    paths: Sequence[str] | None
+    ledger: Ledger
+    trace: Trace
+    synthesize: Callable[[str], Awaitable[str]] | None
+
+    def narrow(self, paths: Sequence[str] | None) -> Sequence[str] | None:
+        """The model's filter can narrow the query's `paths`, and never widen them."""
+        asked = [clean_path(path) for path in paths or () if path.strip()]
+        if not asked or self.paths is None:
+            return asked or self.paths
+        inside = [path for path in asked if within(path, self.paths)]
+        return inside + [path for path in self.paths if within(path, asked)]
+
+    async def admit(
+        self,
+        *,
+        text: str,
+        heading: str | None = None,
+        landmarks: Sequence[Landmark] = (),
+        before: str = "",
+        after: str = "",
+        **fields: Any,
+    ) -> list[Shown]:
+        """Put a text through the guardrails and into the ledger. A blocked one gives nothing.
+
+        The guardrails also read what stands `before` and `after` it, and so know a secret that
+        the text cuts in two.
+        """
+        screening = await self.trace.screen("tool_result", before + text + after)
+        if screening.blocked or not text.strip():
+            return []
+        evidence = self.ledger.add(
+            text=screening.text[len(before) : len(before) + len(text)],
+            heading=await self._heading(heading),
+            landmarks=[
+                mark.model_copy(update={"heading": await self._heading(mark.heading)})
+                for mark in landmarks
+            ],
+            **fields,
+        )
+        return [Shown(n=evidence.n)]
+
+    async def _heading(self, heading: str | None) -> str | None:
+        return heading and await self.trace.masked("tool_result", heading)
+
+
+def withheld(found: int, shown: Sequence[Shown]) -> str:
+    return f"{found - len(shown)} of {found} results were withheld." if len(shown) < found else ""

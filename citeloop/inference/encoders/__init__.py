@@ -1,0 +1,134 @@
+"""The small models: prepared once for each cache, and loaded once in each process.
+
+Every command prepares them, so a runtime is imported only when a model is loaded.
+"""
+
+import threading
+from collections.abc import Callable, Hashable
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from citeloop.inference.cache import build_once
+from citeloop.inference.choice import choose
+from citeloop.inference.encoders.answer_finder import AnswerFinder
+from citeloop.inference.encoders.card import EncoderCard, read_card, workspace
+from citeloop.inference.encoders.embedder import Embedder
+from citeloop.inference.encoders.huggingface import HuggingFaceEmbedder, prepare_checkpoint
+from citeloop.inference.encoders.known_answers import check_known_answers
+from citeloop.inference.encoders.onnx_embedder import OnnxEmbedder
+from citeloop.inference.encoders.onnx_files import prepare_onnx
+from citeloop.inference.encoders.relevance import CrossEncoder
+from citeloop.progress import LOG_REPORTER, Reporter
+from citeloop.settings import Settings
+
+if TYPE_CHECKING:
+    from citeloop.inference.encoders.bert_onnx import Output
+
+__all__ = [
+    "AnswerFinder",
+    "CrossEncoder",
+    "Embedder",
+    "load_answer_finder",
+    "load_embedder",
+    "load_relevance",
+    "prepare_answer_finder",
+    "prepare_embedder",
+    "prepare_relevance",
+]
+
+FIRST_EMBEDDER = "nomic-ai/nomic-embed-text-v1.5"
+STAND_BY_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ANSWER_FINDER_MODEL = "deepset/tinyroberta-squad2"
+
+Model = TypeVar("Model")
+
+_loaded: dict[Hashable, object] = {}
+_loading_embedder, _loading_for_check = threading.Lock(), threading.Lock()
+
+
+def prepare_embedder(
+    settings: Settings, reporter: Reporter = LOG_REPORTER
+) -> Callable[[], Embedder]:
+    """Download, convert and check whatever is missing. Calling the result loads the model."""
+    if settings.embedding_model:
+        return _prepare(settings.embedding_model, settings, reporter)
+    prepare = partial(_prepare, settings=settings, reporter=reporter, check=FIRST_EMBEDDER)
+    return choose(
+        "embedding",
+        FIRST_EMBEDDER,
+        STAND_BY_EMBEDDER,
+        prepare,
+        cache=settings.cache,
+        reporter=reporter,
+    )
+
+
+def load_embedder(settings: Settings, reporter: Reporter = LOG_REPORTER) -> Embedder:
+    key = (settings.embedding_model, settings.embedding_backend, settings.cache)
+    with _loading_embedder:
+        return _load_once(key, partial(prepare_embedder, settings, reporter))
+
+
+def prepare_relevance(
+    settings: Settings, reporter: Reporter = LOG_REPORTER
+) -> Callable[[], CrossEncoder]:
+    """As `prepare_embedder`, for the cross-encoder."""
+    return partial(CrossEncoder, *_prepare_graph(RELEVANCE_MODEL, "logits", settings, reporter))
+
+
+def load_relevance(settings: Settings, reporter: Reporter = LOG_REPORTER) -> CrossEncoder:
+    with _loading_for_check:
+        return _load_once(
+            (CrossEncoder, settings.cache), partial(prepare_relevance, settings, reporter)
+        )
+
+
+def prepare_answer_finder(
+    settings: Settings, reporter: Reporter = LOG_REPORTER
+) -> Callable[[], AnswerFinder]:
+    """As `prepare_embedder`, for the answer finder."""
+    return partial(AnswerFinder, *_prepare_graph(ANSWER_FINDER_MODEL, "spans", settings, reporter))
+
+
+def load_answer_finder(settings: Settings, reporter: Reporter = LOG_REPORTER) -> AnswerFinder:
+    with _loading_for_check:
+        return _load_once(
+            (AnswerFinder, settings.cache), partial(prepare_answer_finder, settings, reporter)
+        )
+
+
+def _load_once(key: Hashable, prepare: Callable[[], Callable[[], Model]]) -> Model:
+    """The caller holds a lock, so that two threads do not both load the model."""
+    if key not in _loaded:
+        _loaded[key] = prepare()()
+    return cast(Model, _loaded[key])
+
+
+def _prepare_graph(
+    model: str, output: "Output", settings: Settings, reporter: Reporter
+) -> tuple[EncoderCard, Path]:
+    place = workspace(model, settings.cache)
+    card = read_card(model, place, reporter)
+    return card, prepare_onnx(card, place, reporter, output)
+
+
+def _prepare(
+    model: str, settings: Settings, reporter: Reporter, check: str | None = None
+) -> Callable[[], Embedder]:
+    place = workspace(model, settings.cache)
+    card = read_card(model, place, reporter)
+    load: Callable[[], Embedder]
+    if settings.embedding_backend == "onnx":
+        load = cache(partial(OnnxEmbedder, card, prepare_onnx(card, place, reporter)))
+    else:
+        load = cache(partial(HuggingFaceEmbedder, card, prepare_checkpoint(card, reporter)))
+
+    def run_check(marker: Path) -> None:
+        check_known_answers(load())
+        marker.touch()
+
+    if model == check:
+        build_once(place / f"{settings.embedding_backend}.checked", run_check)
+    return load

@@ -1,0 +1,1 @@
+"""Finding text in the index: by rank, by pattern and by range."""

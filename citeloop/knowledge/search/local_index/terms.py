@@ -1,0 +1,90 @@
+"""Turns text into the terms of the keyword index."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import cache, lru_cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from citeloop.knowledge.search.local_index.languages import (
+    ENGLISH,
+    FUNCTION_WORDS,
+    RUSSIAN,
+    UNSPACED_LETTERS,
+    language_of,
+)
+
+# Python's \w leaves out combining marks, which Indic scripts write vowels with.
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
+_WORD = rf"(?:[a-z0-9]++|[^\W_{UNSPACED_LETTERS}]|[{_MARKS}])++"
+_JOINT = re.compile(r"[-‐–_./]")
+_TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_WORD}(?:{_JOINT.pattern}{_WORD})*")
+_AROUND_A_CODE = re.compile(r"/|\.[a-z]{2,4}$")
+_UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
+_CYRILLIC = re.compile("[\u0400-\u04ff]")
+_LONGEST_TERM = 64
+_MOST_QUERY_TOKENS = 256
+
+
+def index_terms(text: str, language: str) -> str:
+    """The terms of `text`, with a space between them."""
+    return " ".join([_terms(token, language) for token in _tokens(text)])
+
+
+def query_terms(query: str, languages: Collection[str]) -> list[str]:
+    """A query is too short to show its language, so it is stemmed as each of `languages`."""
+    tokens = _tokens(query)[:_MOST_QUERY_TOKENS]
+    # Scaling would lift a chunk that shares only "how" and "the" level with the nearest vector.
+    idle = FUNCTION_WORDS.get(language_of(query) or ENGLISH, frozenset())
+    idle -= {acronym.lower() for acronym in re.findall(r"\b[A-Z]{2,}\b", query)}
+    tokens = [token for token in tokens if token not in idle] or tokens
+    terms = (_terms(token, language).split() for token in tokens for language in languages)
+    return list(dict.fromkeys(term for some in terms for term in some))
+
+
+def codes_in(query: str) -> list[str]:
+    """The terms for identifiers such as INV-2024-117, which mean that string and none like it."""
+    tokens = _tokens(query)[:_MOST_QUERY_TOKENS]
+    return [_joined(token) for token in tokens if _is_code(token)]
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def _is_code(token: str) -> bool:
+    return len(token) >= 5 and sum(map(str.isdigit, token)) >= 3
+
+
+def _joined(token: str) -> str:
+    return _JOINT.sub("_", token)[:_LONGEST_TERM]
+
+
+@lru_cache(maxsize=50_000)
+def _terms(token: str, language: str) -> str:
+    if _UNSPACED.match(token):
+        return " ".join([*token, *(token[at : at + 2] for at in range(len(token) - 1))])
+    words = _JOINT.split(token)
+    terms = [_stem(word[:_LONGEST_TERM], language) for word in words]
+    if len(words) > 1 and any(map(str.isdigit, token)):
+        # A code also stands in a path, a file's name or a list: scans/INV-2024-117.pdf.
+        wholes = dict.fromkeys([token, *_AROUND_A_CODE.split(token)])
+        terms += [_joined(whole) for whole in wholes if _JOINT.search(whole)]
+    return " ".join(terms)
+
+
+def _stem(word: str, language: str) -> str:
+    if any(map(str.isdigit, word)):
+        return word
+    if _CYRILLIC.match(word):
+        word, language = word.replace("ё", "е"), RUSSIAN
+    elif language not in FUNCTION_WORDS:
+        language = ENGLISH
+    return _stemmer(language).analyze(word)[0]
+
+
+@cache
+def _stemmer(language: str) -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language))
+    return builder.filter(Filter.ascii_fold()).build()

@@ -1,0 +1,71 @@
+"""Files that the service keeps itself, in Chroma, so that no role needs a shared disk."""
+
+import secrets
+from functools import partial
+
+from citeloop.errors import ConflictError, InvalidInputError, TooLargeError
+from citeloop.knowledge.paths import UPLOADS
+from citeloop.knowledge.sources.folder import clean_path
+from citeloop.knowledge.store.layout import Store
+from citeloop.knowledge.store.records import Change, Entry, Snapshot
+from citeloop.schemas import Document
+from citeloop.settings.reading import MEGABYTE, ReadingSettings
+
+_LONGEST_PATH = 1024
+
+
+def put_upload(store: Store, path: str, data: bytes, settings: ReadingSettings) -> Document:
+    path = _upload_path(path)
+    if len(data) > settings.max_file_mb * MEGABYTE:
+        raise TooLargeError(
+            f"The file is over {settings.max_file_mb} MB. Split it, or raise CITELOOP_MAX_FILE_MB."
+        )
+    while True:
+        seen = store.catalogue.latest()
+        path = seen.files.paths.find(path) or path
+        _refuse_folder_file(seen, path)
+        # A new key each time, which no sweep that is already running can have on its list.
+        entry = Entry(size=len(data), upload=(key := secrets.randbits(63)))
+        store.uploads().put({key: data})
+        after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps))
+        entered = after.files.entries.get(path)
+        if entered and (entered.upload == key or after.header.sweeps == seen.header.sweeps):
+            return entered.describe(path)
+
+
+def delete_upload(store: Store, path: str) -> None:
+    path = store.catalogue.latest().files.paths.resolve(path)
+
+    def remove(now: Snapshot) -> Change | None:
+        _refuse_folder_file(now, path)
+        return Change({path: None}) if path in now.files.entries else None
+
+    store.catalogue.commit(remove)
+
+
+def _enter(path: str, entry: Entry, sweeps: int, now: Snapshot) -> Change | None:
+    if now.header.sweeps != sweeps:
+        return None
+    _refuse_folder_file(now, path)
+    old = now.files.entries.get(path)
+    return Change({path: Entry(entry.size, upload=entry.upload, text=old.text if old else None)})
+
+
+def _upload_path(path: str) -> str:
+    path = clean_path(path)
+    if not path.startswith(f"{UPLOADS}/") or len(path) > _LONGEST_PATH or min(path) < " ":
+        raise InvalidInputError(
+            f"{path[:200]!r} is no name for an upload. Write {UPLOADS}/ and then a name with no "
+            f"control characters, {_LONGEST_PATH:,} characters at most.",
+            code="invalid_path",
+        )
+    return path
+
+
+def _refuse_folder_file(snapshot: Snapshot, path: str) -> None:
+    if (entry := snapshot.files.entries.get(path)) and entry.upload is None:
+        raise ConflictError(
+            f"{path!r} is a file of the data folder, which Citeloop never writes to. "
+            "Change or delete it there.",
+            code="folder_file",
+        )

@@ -1,0 +1,63 @@
+"""Markdown, kept as it was written, but for tables, whose rows gain their column names."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from citeloop.readers.draft import Draft, tidy
+from citeloop.readers.source import Source
+from citeloop.readers.tables import as_row, table_lines
+
+# Only the block structure is needed, and inline parsing is most of the cost.
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+_INLINE = MarkdownIt("commonmark")
+_EMBEDDED_IMAGE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
+
+
+def read(source: Source, draft: Draft) -> None:
+    text = _EMBEDDED_IMAGE.sub("", tidy(source.text))
+    # To CommonMark, the end of front matter would underline a heading.
+    if front_matter := _FRONT_MATTER.match(text):
+        draft.verbatim(front_matter[0])
+        text = text[front_matter.end() :]
+    lines = [f"{line}\n" for line in text.split("\n")]
+    tokens = _BLOCKS.parse(text)
+    written = 0
+    for index, token in enumerate(tokens):
+        if token.type not in ("heading_open", "table_open") or not token.map:
+            continue
+        first, last = token.map
+        draft.verbatim("".join(lines[written:first]))
+        written = first
+        if token.type == "heading_open":
+            draft.enter_section(_without_markup(tokens[index + 1].content), int(token.tag[1]))
+        elif _fits_header(lines[first:last]):
+            for line in table_lines(map(as_row, _rows(tokens, index)), header=True):
+                draft.verbatim(f"{line}\n")
+            written = last
+    draft.verbatim("".join(lines[written:]))
+
+
+def _without_markup(text: str) -> str:
+    spans = _INLINE.parseInline(text)[0].children or []
+    shown = ("text", "code_inline", "softbreak")
+    return "".join(span.content or " " for span in spans if span.type in shown)
+
+
+def _fits_header(table: list[str]) -> bool:
+    """The parser drops cells beyond the header's, so such a table is better left as it is."""
+    bars = [line.replace("\\|", "").strip(" \t>\n").strip("|").count("|") for line in table]
+    return max(bars) <= bars[1]
+
+
+def _rows(tokens: list[Token], index: int) -> list[list[str]]:
+    rows: list[list[str]] = []
+    while (token := tokens[index]).type != "table_close":
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            rows[-1].append(token.content)
+        index += 1
+    return rows

@@ -1,0 +1,114 @@
+"""What the answer finder adds to the check, for a model that cannot judge."""
+
+import pytest
+
+from agent.check import AnswerCheck
+from agent.evidence.ledger import Ledger
+from citeloop.inference.encoders import load_answer_finder, load_relevance
+from citeloop.surrogates import valid_unicode
+from tests.agent.check.conftest import numbered
+
+FERRY = (
+    "The Heron is the oldest ferry on the Wick crossing. She was built by Orlo Yards. "
+    "The Heron carries the post to the islands every morning."
+)
+
+
+@pytest.fixture(scope="module")
+def finder(make_settings):
+    return load_answer_finder(make_settings())
+
+
+@pytest.fixture(scope="module")
+def with_finder(make_settings, finder):
+    return AnswerCheck(load_relevance(make_settings()), finder)
+
+
+async def verdict(check, question, draft):
+    ledger = Ledger()
+    ledger.add(source="fleet.md", text=FERRY)
+    return (await check.review(question, draft, ledger, threshold=0.7)).verdict
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        ("Who built the Heron?", "The Heron is the oldest ferry on the Wick crossing. [1]"),
+        ("What does the Heron carry?", "The Heron carries the oldest ferry to the islands. [1]"),
+        ("Who steers the Heron ferry?", "The Heron is the oldest ferry on the Wick crossing. [1]"),
+        ("When was the Heron ferry launched?", "The Heron is the oldest ferry. [1]"),
+        ("Tell me about the Heron", "The Heron is the oldest ferry with a rusty steam engine. [1]"),
+    ],
+)
+async def test_what_does_not_answer_or_adds_to_the_right_evidence_is_sent_back(
+    check, with_finder, question, draft
+):
+    assert await verdict(check, question, draft) == "answered"
+    assert await verdict(with_finder, question, draft) == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        ("How many days of leave can I carry over?", "Up to six unused days. [leave]"),
+        ("Who approves leave?", "The line manager approves requests. [leave]"),
+        ("What is the leave policy?", "Full-time employees receive 26 days a year. [leave]"),
+        ("price of BX-77", "The battery box costs 88.00. [parts]"),
+        ("Which name goes with part MC-9?", "It is the mooring cable. [parts]"),
+        ("Is alcohol reimbursed?", "No, alcohol is not reimbursed. [travel]"),
+        ("Summarise Project Osprey", "It builds tide sensors for harbours. [osprey]"),
+        ("Wer genehmigt den Antrag?", "Der Antrag wird von Frau Lindqvist genehmigt. [urlaub]"),
+        ("What documents do you have?", "handbook.md, parts.csv and projects/heron.md [listing]"),
+    ],
+)
+async def test_ordinary_answers_still_pass(with_finder, ledger, question, draft):
+    review = await with_finder.review(question, numbered(draft), ledger, threshold=0.7)
+    assert review.verdict == "answered", review.reason
+
+
+async def test_a_masked_answer_passes(with_finder):
+    ledger = Ledger()
+    sentence = f"The harbour master can be reached on {'█' * 14}."
+    ledger.add(source="harbour.md", text=f"{sentence} The office is on Quay Street, number 4.")
+
+    asked = "What is the harbour master's phone number?"
+    review = await with_finder.review(asked, f"{sentence} [1]", ledger, threshold=0.5)
+
+    assert review.verdict == "answered", review.reason
+
+
+async def test_words_from_far_off_in_a_long_text_support_no_summary(check, with_finder):
+    filler = " ".join(f"Crossing {number} met calm water." for number in range(1, 9))
+    ledger = Ledger()
+    text = f"{FERRY} {filler} The gulls are loud. {filler} The quay is rusty. {filler} Fog is rare."
+    ledger.add(source="fleet.md", form="reading", text=text)
+    draft = "The Heron is the oldest ferry, loud in fog and rusty. [1]"
+
+    reviews = [
+        await one.review("Summarise fleet.md", draft, ledger, threshold=0.7)
+        for one in (check, with_finder)
+    ]
+
+    assert [review.verdict for review in reviews] == ["answered", "rejected"]
+
+
+async def test_the_sentence_with_the_answer_is_shown_beside_the_one_with_the_subject(
+    check, with_finder
+):
+    text = (
+        "The Heron ferry was built for the Wick crossing. The work was done by Orlo Yards. "
+        "The Heron ferry carries the post. The Heron ferry is green."
+    )
+
+    async def shown(check):
+        best = await check.best_sentences("Who built the Heron ferry?", [text], 2)
+        return " ".join(text[excerpt.start : excerpt.end] for excerpt in best)
+
+    assert "Orlo Yards" not in await shown(check)
+    assert "Orlo Yards" in await shown(with_finder)
+
+
+@pytest.mark.parametrize("passage", ["", "</s>", "\ud800", "calm water " * 600], ids=len)
+@pytest.mark.parametrize("question", ["", "Who </s></s> built it?", "why " * 600], ids=len)
+def test_any_text_gets_a_finding_from_its_passage(finder, question, passage):
+    assert finder.find(question, passage).text in valid_unicode(passage).replace("</", "</ ")

@@ -1,0 +1,107 @@
+"""What may leave with no citation, and that no fact leaves with it."""
+
+import pytest
+
+from agent.evidence.ledger import Ledger
+
+CAPITAL = "What is the capital of Australia?"
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("hi", "Hello! How can I help you today?"),
+        ("hi", "Hi there! 👋 I'm Citeloop. Ask me anything about your documents."),
+        ("Hi, I'm Wanda", "Hello Wanda, nice to meet you! What would you like to know?"),
+        ("thanks!", "You're welcome! Let me know if there's anything else I can help with."),
+        ("how are you?", "I'm doing well, thanks for asking. What can I look up for you?"),
+        ("What can you do?", "I can search your documents and answer questions with citations."),
+        ("Thanks, that was really useful for my trip", "Glad I could help!"),
+        ("What is the limit?", "Which limit do you mean: hotels or meals?"),
+        ("Summarise it", "Sure. Which document would you like me to summarise?"),
+        ("What is the budget?", "Could you tell me which project you mean?"),
+        ("Hallo", "Hallo! Wie kann ich Ihnen helfen?"),
+        ("Привет", "Здравствуйте! Чем могу помочь?"),
+        ("你好", "你好！有什么可以帮你的吗？"),
+    ],
+)
+async def test_small_talk_and_questions_back_are_replies(check, message, reply):
+    result = await check.review(message, reply, Ledger(), threshold=0.7)
+
+    assert (result.verdict, result.answer, result.citations) == ("replied", reply, [])
+
+
+async def test_a_question_back_may_offer_names_that_the_search_found(review):
+    result = await review("What is the budget?", "Do you mean Heron or Osprey?")
+
+    assert result.verdict == "replied"
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("hi", "Hello! The capital of Australia is Sydney."),
+        ("hi", "Hello, the library is free today."),
+        ("hi", "Hello, refunds take a month."),
+        ("hi", "Hi! I can tell you that the office is closed on weekends."),
+        ("hi", "I'm happy to say the canteen serves free soup."),
+        ("hi", "Hello! Did you know that refunds are instant?"),
+        (CAPITAL, "Canberra."),
+        (CAPITAL, "Is it Canberra?"),
+        (CAPITAL, "It's Canberra, isn't it?"),
+        (CAPITAL, "Do you mean Canberra?"),
+        (CAPITAL, "Let me search for that."),
+        ("Is the office closed on Friday?", "Yes."),
+        ("Is the office closed on Friday?", "Sure!"),
+        ("Is the office closed on Friday?", "Yes, it is. Anything else?"),
+        ("Is the office closed on Friday?", "Of course. Can I help with anything else?"),
+        ("Is the office closed on Friday?", "The office is closed on Friday. Anything else?"),
+        ("What documents do you have?", "I have no files."),
+        ("你好", "你好！地球是平的。"),
+    ],
+)
+async def test_a_reply_is_no_way_to_state_a_fact(check, message, reply):
+    result = await check.review(message, reply, Ledger(), threshold=0)
+
+    assert result.verdict in ("rejected", "declined")
+    assert result.answer == ""
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "I could not find it.",
+        "I don't know.",
+        "I'm sorry, but I couldn't find any information about the capital of Australia.",
+        "The documents don't mention the capital of Australia. You could try another source.",
+        "Unfortunately, there is no information about that in the provided documents.",
+        "That isn't covered in your documents.",
+        "I was unable to find an answer.",
+        "Dazu habe ich in den Dokumenten nichts gefunden.",
+        "Я не нашёл ответа в документах.",
+        "抱歉，我在文档中没有找到相关信息。",
+    ],
+)
+async def test_the_models_own_decline_is_a_decline(review, draft):
+    result = await review(CAPITAL, draft)
+
+    assert (result.verdict, result.answer) == ("declined", draft)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "I could not find it in the documents, but it is Canberra.",
+        "I could not find it. From general knowledge, it is the city by the lake.",
+        "I could not find any mention of Canberra.",
+        "I could not confirm that the capital lies inland.",
+        "I could not find it and the capital lies inland.",
+        "Although I couldn't find it, the capital lies inland.",
+        "The documents do not say what the capital is. They mention an office in Sydney [sydney].",
+        "They mention an office in Sydney [sydney], but do not say what the capital is.",
+    ],
+)
+async def test_a_decline_that_states_a_fact_loses_its_text(review, draft):
+    result = await review(CAPITAL, draft)
+
+    assert (result.verdict, result.answer, result.citations) == ("declined", "", [])

@@ -1,0 +1,1 @@
+"""The index job: one task plans it, batches fan out, and one task ends it."""

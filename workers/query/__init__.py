@@ -1,0 +1,1 @@
+"""The query job: one run of the agent."""
