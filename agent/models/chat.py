@@ -133,7 +133,7 @@ class Chat:
             request["tool_choice"] = "none"
         return await self._ask(messages, request, shown=True)
 
-    async def aside(self, prompt: str, temperature: float = 0) -> str:
+    async def complete_once(self, prompt: str, temperature: float = 0) -> str:
         """Ask one plain question outside the conversation. No room for it gives no reply."""
         if self.usage.input_tokens + self.usage.output_tokens >= self.options.token_budget:
             return ""
@@ -143,6 +143,8 @@ class Chat:
             return (await self._ask(messages, request, shown=False)).text
         except InvalidInputError:
             return ""
+
+    aside = complete_once
 
     async def _ask(
         self, messages: list[ChatMessage], request: dict[str, Any], shown: bool
