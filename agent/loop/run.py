@@ -64,7 +64,7 @@ class Run:
         self._check = resources.check
         self._trace = trace = Trace(journal, resources.guardrails, state)
         self._chat = Chat(resources.llm, profile, resources.throttle, options, trace, state.usage)
-        synthesize = partial(self._chat.aside, temperature=options.temperature)
+        synthesize = partial(self._chat.complete_once, temperature=options.temperature)
         self._desk = desk = Desk(
             knowledge=resources.knowledge,
             threads=resources.threads,
@@ -218,7 +218,7 @@ class Run:
             step.text,
             self.state.ledger,
             threshold=self._options.confidence_threshold,
-            judge=self._chat.aside if self._profile.can_judge else None,
+            judge=self._chat.complete_once if self._profile.can_judge else None,
             earlier=[turn.question for turn in self.state.earlier],
         )
         if review.verdict == "rejected":
