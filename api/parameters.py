@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 
 from api.service import Service
 from citeloop.errors import ForbiddenError
+from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import Name, Owner
 
 # The largest integer that JSON clients and Redis's Lua hold exactly.
@@ -50,9 +51,14 @@ async def _owner(
     return Owner(key=await _key_name(connection), user=user)
 
 
+async def _view(connection: HTTPConnection) -> KnowledgeView:
+    return (await _service(connection)).knowledge.view(Owner(key=await _key_name(connection)))
+
+
 TheService = Annotated[Service, Depends(_service)]
 KeyName = Annotated[str, Depends(_key_name)]
 WriterKeyName = Annotated[str, Depends(_writer_key_name)]
 TheOwner = Annotated[Owner, Depends(_owner)]
+TheView = Annotated[KnowledgeView, Depends(_view)]
 Cursor = Annotated[str | None, Query(max_length=8192, description="The last page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]

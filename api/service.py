@@ -9,7 +9,6 @@ from anyio import CapacityLimiter, to_thread
 from api.streams import Streams
 from citeloop.jobs.store import JobStore
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.memories import Memories
 from citeloop.settings import Settings
 
 Arguments = ParamSpec("Arguments")
@@ -27,12 +26,11 @@ class Service:
         self.streams = Streams(settings.max_streams)
         self.jobs = JobStore(settings)
         self.knowledge = KnowledgeBase(settings)
-        self.memories = Memories(self.knowledge)
         self._threads = CapacityLimiter(_KNOWLEDGE_THREADS)
 
     async def in_thread(
         self, call: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Value:
-        """Run a call to `knowledge` or `memories`, all of which block."""
+        """Run a call to a view of the knowledge base, all of which block."""
         bound = functools.partial(call, *args, **kwargs)
         return await to_thread.run_sync(bound, limiter=self._threads)

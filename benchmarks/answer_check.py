@@ -30,6 +30,7 @@ from citeloop.evaluation.labelled_set import read_cases, write_corpus
 from citeloop.inference.encoders import load_relevance
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
+from citeloop.schemas import Owner
 from citeloop.settings import load_settings
 from tests.conftest import MINILM
 
@@ -139,7 +140,7 @@ class LabelledSet:
         if not file.exists():
             with stack.hold(settings.replace(data=self.corpus.folder), {"chroma"}) as held:
                 sync_folder(held)
-                knowledge, decoys = KnowledgeBase(held), {}
+                knowledge, decoys = KnowledgeBase(held).view(Owner()), {}
                 for case in self.cases:
                     found = (
                         self.corpus.id_of(p.path) for p in knowledge.search(case.text, 20).results

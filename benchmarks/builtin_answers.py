@@ -25,6 +25,7 @@ from citeloop.evaluation.labelled_set import read_cases, write_corpus
 from citeloop.inference.encoders import load_relevance
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
+from citeloop.schemas import Owner
 from citeloop.settings import load_settings
 
 
@@ -64,7 +65,11 @@ def run(cases, arguments, folder):
             return run_rows(lambda question: model_runs.ask_agent(agent, question, settings))
     with stack.hold(settings, {"chroma", "model"}) as settings:
         sync_folder(settings)
-        parts = KnowledgeBase(settings), AnswerCheck(load_relevance(settings)), settings
+        parts = (
+            KnowledgeBase(settings).view(Owner()),
+            AnswerCheck(load_relevance(settings)),
+            settings,
+        )
         return run_rows(lambda question: asyncio.run(retrieve_once(question, *parts)))
 
 

@@ -29,7 +29,7 @@ class _FreeCheck:
 def free_agent():
     with (
         patch("agent.loop.resources.AnswerCheck", _FreeCheck),
-        patch("citeloop.knowledge.base.KnowledgeBase.state", lambda _: IndexState()),
+        patch("citeloop.knowledge.view.KnowledgeView.state", lambda _: IndexState()),
     ):
         yield
 

@@ -15,19 +15,21 @@ from benchmarks.ingest_rig import cpu_seconds, machine, read_corpus, running_rig
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.chunks import split
 from citeloop.readers.extraction import Extraction
+from citeloop.schemas import Owner
 from tests.conftest import MINILM
 
 
 def ours(rig, texts):
     """Until the first search has answered, so building the keyword index counts."""
-    knowledge = KnowledgeBase(rig.settings)
+    base = KnowledgeBase(rig.settings)
+    knowledge = base.view(Owner())
     knowledge.search("start-up")
     write_files(rig.settings.data / "corpus", texts)
     started, cpu = time.perf_counter(), rig.cpu_seconds()
     result, _ = rig.sync()
     assert knowledge.search(texts[0]).index.ready == len(texts) + 1
     seconds, cpu = time.perf_counter() - started, rig.cpu_seconds() - cpu
-    embedder = knowledge.embedder
+    embedder = base.embedder
     embedded = {c.embedding_text for text in texts for c in split(Extraction(text), embedder)}
     tokens = sum(embedder.count_tokens(list(embedded)))
     return {"seconds": seconds, "cpu": cpu, "chunks": result.chunks_embedded, "tokens": tokens}

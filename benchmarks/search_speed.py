@@ -23,6 +23,7 @@ import numpy as np
 from benchmarks.ingest_rig import machine, read_corpus, write_files
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
+from citeloop.schemas import Owner
 from citeloop.settings import load_settings
 from tests.conftest import MINILM
 from tests.processes import ChromaServer
@@ -75,13 +76,14 @@ def medians(inputs, **contenders):
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 
-def time_search(knowledge, questions):
-    collections = chromadb.HttpClient(knowledge.settings.chroma_url).list_collections()
+def time_search(base, questions):
+    knowledge = base.view(Owner())
+    collections = chromadb.HttpClient(base.settings.chroma_url).list_collections()
     bare = next(collection for collection in collections if ".vectors-" in collection.name)
     files = [document.path for document in knowledge.documents(limit=10**6).items]
     taken = medians(
         questions,
-        bare=lambda text: bare.query([knowledge.embedder.embed_query(text)], n_results=5),
+        bare=lambda text: bare.query([base.embedder.embed_query(text)], n_results=5),
         hybrid=knowledge.search,
         vector=lambda text: knowledge.search(text, mode="vector"),
         keyword=lambda text: knowledge.search(text, mode="keyword"),
@@ -94,8 +96,9 @@ def time_search(knowledge, questions):
         print(f"hybrid, `paths` of {len(paths):,} files: {taken['run']:.1f} ms")
 
 
-def time_grep(knowledge, literals, scratch):
-    folder, joined = knowledge.settings.data, scratch / "joined.txt"
+def time_grep(base, literals, scratch):
+    knowledge = base.view(Owner())
+    folder, joined = base.settings.data, scratch / "joined.txt"
     with joined.open("wb") as file:
         file.writelines(document.read_bytes() for document in folder.rglob("*.md"))
 
@@ -131,13 +134,14 @@ def main():
         root = arguments.keep or Path(scratch)
         with ChromaServer(root / "chroma") as chroma:
             places = {"data": root / "data", "home": scratch, "chroma_url": chroma.url}
-            knowledge = KnowledgeBase(load_settings(**places, embedding_model=MINILM))
-            build(knowledge.settings, knowledge.embedder, rows, arguments.chunks)
+            base = KnowledgeBase(load_settings(**places, embedding_model=MINILM))
+            knowledge = base.view(Owner())
+            build(base.settings, base.embedder, rows, arguments.chunks)
             print(
                 f"a new host's first search: {medians(['a'], run=knowledge.search)['run']:.0f} ms"
             )
-            time_search(knowledge, questions)
-            time_grep(knowledge, random.Random(0).sample(titles, 40), Path(scratch))
+            time_search(base, questions)
+            time_grep(base, random.Random(0).sample(titles, 40), Path(scratch))
     print(machine())
 
 

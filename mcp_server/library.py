@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from citeloop.errors import ConfigurationError, NotFoundError, UnavailableError
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.schemas import IndexState
+from citeloop.knowledge.view import KnowledgeView
+from citeloop.schemas import IndexState, Owner
 from citeloop.settings import Settings
 from citeloop.stack import hold
 
@@ -36,9 +37,9 @@ class Library:
         self._settings = settings
         self._lock = threading.Lock()
         self._held = ExitStack()
-        self._knowledge: KnowledgeBase | None = None
+        self._knowledge: KnowledgeView | None = None
 
-    def consult(self, look_up: Callable[[KnowledgeBase], Result]) -> Result:
+    def consult(self, look_up: Callable[[KnowledgeView], Result]) -> Result:
         knowledge = self._open()
         try:
             return look_up(knowledge)
@@ -47,10 +48,10 @@ class Library:
                 raise
         return look_up(self._open(instead_of=knowledge))
 
-    def consult_index(self, look_up: Callable[[KnowledgeBase], Result]) -> Result:
+    def consult_index(self, look_up: Callable[[KnowledgeView], Result]) -> Result:
         """As `consult`, but an empty index is an error: no results would read as a true no."""
 
-        def checked(knowledge: KnowledgeBase) -> Result:
+        def checked(knowledge: KnowledgeView) -> Result:
             if not (state := knowledge.state()).ready:
                 raise self.empty_index(state)
             return look_up(knowledge)
@@ -78,11 +79,11 @@ class Library:
     def close(self) -> None:
         self._held.close()
 
-    def _open(self, instead_of: KnowledgeBase | None = None) -> KnowledgeBase:
+    def _open(self, instead_of: KnowledgeView | None = None) -> KnowledgeView:
         with self._lock:
             if self._knowledge is None or self._knowledge is instead_of:
                 self._knowledge = None
                 self._held.close()
                 settings = self._held.enter_context(hold(self._settings, {"chroma"}))
-                self._knowledge = KnowledgeBase(settings)
+                self._knowledge = KnowledgeBase(settings).view(Owner())
             return self._knowledge

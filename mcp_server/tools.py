@@ -11,8 +11,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from citeloop.errors import CiteloopError
-from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sources.folder import clean_path, clean_paths
+from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import (
     Document,
     DocumentText,
@@ -101,7 +101,7 @@ class Tools:
         To see a passage in its context, pass its `path` and an `offset` before its `start`.
         """
 
-        def read(base: KnowledgeBase) -> Reading:
+        def read(base: KnowledgeView) -> Reading:
             found = base.read(clean_path(path), offset, page=page)
             next_offset = found.end if found.end < found.characters else None
             return Reading(**dict(found), next_offset=next_offset, index=base.state())
@@ -117,7 +117,7 @@ class Tools:
         To read on, pass `next` as the `cursor`.
         """
 
-        def listing(base: KnowledgeBase) -> Listing:
+        def listing(base: KnowledgeView) -> Listing:
             found = base.documents(clean_path(folder) if folder else None, cursor)
             if not found.items and not base.documents(limit=1).items:
                 raise self._library.empty_index(base.state())

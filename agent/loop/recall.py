@@ -14,7 +14,7 @@ from agent.tools.context import Desk
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.paths import within
-from citeloop.schemas import Citation, Owner, QueryResult, Turn
+from citeloop.schemas import Citation, QueryResult, Turn
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,6 @@ class Recall:
     desk: Desk
     check: AnswerCheck
     memories: Memories | None
-    owner: Owner
 
     async def continue_thread(self, turns: Sequence[Turn]) -> None:
         desk = self.desk
@@ -52,7 +51,7 @@ class Recall:
         if self.memories is None:
             return
         question = self.state.question
-        found = await in_thread(self.desk.threads, self.memories.recall, self.owner, question)
+        found = await in_thread(self.desk.threads, self.memories.recall, question)
         for memory in found:
             quotes = [
                 Evidence(text=citation.quote, **citation.model_dump(exclude={"quote", "end"}))
@@ -72,7 +71,7 @@ class Recall:
             return
         finding = (self.state.question, result.answer, result.citations)
         try:
-            await in_thread(self.desk.threads, self.memories.remember, self.owner, *finding)
+            await in_thread(self.desk.threads, self.memories.remember, *finding)
         except CiteloopError as error:
             logger.warning("The answer stands, but was not remembered: %s", error)
 

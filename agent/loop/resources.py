@@ -12,7 +12,6 @@ from agent.tools.toolbox import Toolbox
 from citeloop.errors import CiteloopError
 from citeloop.inference.encoders import load_answer_finder, load_relevance
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.memories import Memories
 from citeloop.settings import Settings
 
 
@@ -31,7 +30,7 @@ class Resources:
         self.llm = load_backend(settings)
         finder = None if self.profile.can_judge else load_answer_finder(settings)
         self.check = AnswerCheck(load_relevance(settings), finder)
-        self.memories = Memories(knowledge) if settings.memory else None
+        self.remembers = settings.memory
 
     async def prime_model(self) -> None:
         """Let a slow model read its fixed prompt ahead of the first question."""

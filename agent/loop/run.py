@@ -66,7 +66,7 @@ class Run:
         self._chat = Chat(resources.llm, profile, resources.throttle, options, trace, state.usage)
         synthesize = partial(self._chat.complete_once, temperature=options.temperature)
         self._desk = desk = Desk(
-            knowledge=resources.knowledge,
+            knowledge=resources.knowledge.view(request.owner),
             threads=resources.threads,
             paths=clean_paths(request.paths),
             ledger=state.ledger,
@@ -76,7 +76,8 @@ class Run:
         definitions = resources.toolbox.definitions.items()
         self._tools = Tools({n: d for n, d in definitions if n in options.tools}, desk, state)
         self._conversation = Conversation(state, options, profile, self._tools.offered)
-        self._recall = Recall(state, desk, self._check, resources.memories, request.owner)
+        memories = desk.knowledge.memories if resources.remembers else None
+        self._recall = Recall(state, desk, self._check, memories)
 
     async def begin(self) -> None:
         """What comes before the first step. It can end the run."""

@@ -8,15 +8,15 @@ from typing import Any
 from agent.evidence.ledger import Ledger
 from agent.loop.state import Shown
 from agent.loop.trace import Trace
-from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.paths import within
 from citeloop.knowledge.sources.folder import clean_path
+from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import Landmark
 
 
 @dataclass(frozen=True)
 class Desk:
-    knowledge: KnowledgeBase
+    knowledge: KnowledgeView
     threads: Executor
     """For calls to the knowledge base, which block."""
     paths: Sequence[str] | None

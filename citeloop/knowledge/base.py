@@ -1,29 +1,16 @@
-"""The knowledge base as the agent, the API and the MCP server see it.
+"""One process's connection to a knowledge base. Callers read it through a view.
 
 Chroma's client, tantivy and the embedder are imported on first use, off the start-up path.
 """
 
-import base64
 import threading
-import unicodedata
-from bisect import bisect_right
-from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
-from citeloop.errors import InvalidInputError
+from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import (
-    Document,
-    DocumentText,
-    IndexState,
-    Matches,
-    Page,
-    SearchMode,
-    SearchResults,
+    Owner,
 )
 from citeloop.settings import Settings
-from citeloop.surrogates import valid_unicode
-from citeloop.wording import BAD_CURSOR
 
 if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
@@ -31,14 +18,10 @@ if TYPE_CHECKING:
     from citeloop.inference.encoders import Embedder
     from citeloop.knowledge.search.local_index.updates import Mirror
     from citeloop.knowledge.store.layout import Store
-    from citeloop.knowledge.store.vectors import QueryVectors
 
 
 class KnowledgeBase:
-    """Synchronous and thread-safe. Each call sees one generation of the index: the newest.
-
-    `paths` are files or folders. None is no filter; a filter that matches nothing finds nothing.
-    """
+    """Blocking and thread-safe. It connects on first use."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -55,75 +38,12 @@ class KnowledgeBase:
     def store(self) -> "Store":
         return self._open()[0]
 
-    def search(
-        self,
-        query: str,
-        k: int = 5,
-        mode: SearchMode = "hybrid",
-        paths: Sequence[str] | None = None,
-        *,
-        query_vectors: "QueryVectors | None" = None,
-    ) -> SearchResults:
-        """`query_vectors` is another way to put the nearest-neighbour query to Chroma."""
-        from citeloop.knowledge.search.hybrid import Search
+    @property
+    def local_index(self) -> "Mirror":
+        return self._open()[1]
 
-        _require_at_least(1, k=k)
-        if not query.strip():
-            raise InvalidInputError("The query is empty. Write what to search for.")
-        if mode not in get_args(SearchMode):
-            raise InvalidInputError(f"There is no mode {mode!r}. Write hybrid, vector or keyword.")
-        snapshot, view = self._open()[1].latest()
-        vectors = partial(self.store.vectors, query=query_vectors)
-        search = Search(vectors, snapshot, view, self.embedder, valid_unicode(query), paths)
-        return SearchResults(results=search.passages(mode, k), index=view.state_of(snapshot))
-
-    def grep(
-        self, pattern: str, paths: Sequence[str] | None = None, offset: int = 0, limit: int = 20
-    ) -> Matches:
-        """A pattern that does not compile, or finds nothing, is tried as plain text."""
-        from citeloop.knowledge.search.grep import grep
-
-        _require_at_least(0, offset=offset)
-        _require_at_least(1, limit=limit)
-        snapshot, view = self._open()[1].latest()
-        return grep(view, pattern, paths, offset, limit, view.state_of(snapshot))
-
-    def read(
-        self, path: str, offset: int = 0, length: int = 8000, page: int | None = None
-    ) -> DocumentText:
-        """With `page`, the range ends where that page does. `offset` counts from the document."""
-        from citeloop.knowledge.search.ranges import read_range
-
-        _require_at_least(0, offset=offset, length=length)
-        return read_range(self._open()[1].latest()[1], path, offset, length, page)
-
-    def documents(
-        self, folder: str | None = None, cursor: str | None = None, limit: int = 100
-    ) -> Page[Document]:
-        """Every file under `folder`, at any depth and in any state, in order of path."""
-        _require_at_least(1, limit=limit)
-        files = self.store.catalogue.latest().files
-        paths = files.paths.select(None if folder is None else [folder])
-        start = bisect_right(paths, _order(_from_cursor(cursor)), key=_order) if cursor else 0
-        shown = paths[start : start + limit]
-        more = start + limit < len(paths)
-        return Page(
-            items=[files.entries[path].describe(path) for path in shown],
-            next=base64.urlsafe_b64encode(shown[-1].encode()).decode() if more else None,
-        )
-
-    def document(self, path: str) -> Document:
-        files = self.store.catalogue.latest().files
-        path = files.paths.resolve(path)
-        return files.entries[path].describe(path)
-
-    def versions(self, paths: Sequence[str]) -> dict[str, str]:
-        """The version that searches see now, for each of these documents that has one."""
-        texts = self.store.catalogue.latest().files.texts
-        return {path: texts[path].version for path in paths if path in texts}
-
-    def state(self) -> IndexState:
-        return self.store.catalogue.latest().state
+    def view(self, owner: Owner) -> KnowledgeView:
+        return KnowledgeView(self, owner)
 
     def ping(self) -> None:
         self.store.chroma.ping()
@@ -131,23 +51,11 @@ class KnowledgeBase:
     def warm_up(self) -> None:
         """Pay now for what the first search would: imports, the embedder and the mirror."""
         self.embedder.embed_query("warm up")
-        self._open()[1].latest()
+        self.local_index.latest()
 
     def collection(self, name: str) -> "Collection":
         """A cosine collection of this knowledge base. Its calls raise Citeloop's errors."""
         return self.store.cosine_collection(name)
-
-    def put_upload(self, path: str, data: bytes) -> Document:
-        """Keep a file under `uploads/`. It is pending until a sync covers its path."""
-        from citeloop.knowledge.sources.uploads import put_upload
-
-        return put_upload(self.store, path, data, self.settings)
-
-    def delete_upload(self, path: str) -> None:
-        """The upload leaves every tool at once."""
-        from citeloop.knowledge.sources.uploads import delete_upload
-
-        delete_upload(self.store, path)
 
     def _open(self) -> tuple["Store", "Mirror"]:
         with self._lock:
@@ -158,20 +66,3 @@ class KnowledgeBase:
                 store = Store(self.settings)
                 self._parts = store, Mirror(self.settings, store)
             return self._parts
-
-
-def _require_at_least(lowest: int, **numbers: int) -> None:
-    for name, number in numbers.items():
-        if number < lowest:
-            raise InvalidInputError(f"{name} is {number}. Give {lowest} or more.")
-
-
-def _order(path: str) -> tuple[str, str]:
-    return unicodedata.normalize("NFC", path), path
-
-
-def _from_cursor(cursor: str) -> str:
-    try:
-        return base64.b64decode(cursor, altchars="-_", validate=True).decode()
-    except ValueError:
-        raise InvalidInputError(BAD_CURSOR, code="invalid_cursor") from None

@@ -13,8 +13,8 @@ from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 from llama_index.core.vector_stores.types import VectorStoreQuery, VectorStoreQueryResult
 from llama_index.vector_stores.chroma import ChromaVectorStore
 
-from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.store.vectors import Vector, query_chroma
+from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import Passage
 
 
@@ -29,7 +29,7 @@ class CosineChromaStore(ChromaVectorStore):
 
 
 class _HybridRetriever(BaseRetriever):
-    def __init__(self, knowledge: KnowledgeBase, paths: Sequence[str] | None, k: int) -> None:
+    def __init__(self, knowledge: KnowledgeView, paths: Sequence[str] | None, k: int) -> None:
         super().__init__()
         self._knowledge, self._paths, self._k = knowledge, paths, k
 
@@ -44,7 +44,7 @@ class _HybridRetriever(BaseRetriever):
 
 
 def retriever(
-    knowledge: KnowledgeBase, paths: Sequence[str] | None = None, k: int = 5
+    knowledge: KnowledgeView, paths: Sequence[str] | None = None, k: int = 5
 ) -> BaseRetriever:
     """Nodes come best first, and their score is the cosine similarity."""
     return _HybridRetriever(knowledge, paths, k)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -25,18 +25,24 @@ _GREATEST_DISTANCE = 0.55
 
 
 class Memories:
-    """Every method blocks."""
+    """One owner's memories. Every method blocks."""
 
-    def __init__(self, knowledge: "KnowledgeBase") -> None:
-        self._knowledge = knowledge
-
-    def remember(
-        self, owner: Owner, question: str, answer: str, citations: Sequence[Citation]
+    def __init__(
+        self,
+        knowledge: "KnowledgeBase",
+        owner: Owner,
+        versions: Callable[[Sequence[str]], Mapping[str, str]],
     ) -> None:
+        self._knowledge = knowledge
+        self._owner = owner
+        self._versions = versions
+        self._owned: dict[str, Any] = {"owner": _digest(owner.key, owner.user)}
+
+    def remember(self, question: str, answer: str, citations: Sequence[Citation]) -> None:
         """A second answer to one question replaces the first, so a rerun adds nothing."""
         memory = Memory(
-            id=_digest(owner.key, owner.user, " ".join(question.casefold().split())),
-            user=owner.user,
+            id=_digest(self._owner.key, self._owner.user, " ".join(question.casefold().split())),
+            user=self._owner.user,
             question=question,
             answer=answer,
             citations=list(citations),
@@ -47,16 +53,16 @@ class Memories:
             ids=[memory.id],
             embeddings=_at_fixed_width(embedder.embed_documents([f"{question}\n{answer}"])[0]),
             documents=[memory.model_dump_json()],
-            metadatas=[{**_owned_by(owner), "format": _FORMAT, "embedder": embedder.name}],
+            metadatas=[{**self._owned, "format": _FORMAT, "embedder": embedder.name}],
         )
 
-    def recall(self, owner: Owner, question: str) -> Sequence[Memory]:
+    def recall(self, question: str) -> Sequence[Memory]:
         """The memories closest to the question, of those whose sources are unchanged."""
         embedder = self._knowledge.embedder
         found = self._collection.query(
             query_embeddings=_at_fixed_width(embedder.embed_query(question)),
             n_results=_RECALLED,
-            where={"$and": [_owned_by(owner), {"embedder": embedder.name}]},
+            where={"$and": [self._owned, {"embedder": embedder.name}]},
             include=["documents", "metadatas", "distances"],
         )
         documents, metadatas, distances = found["documents"], found["metadatas"], found["distances"]
@@ -67,41 +73,41 @@ class Memories:
             [_read(text, metadata) for text, metadata, far in rows if far <= _GREATEST_DISTANCE]
         )
 
-    def list(self, owner: Owner, cursor: str | None = None, limit: int = 50) -> Page[Memory]:
+    def list(self, cursor: str | None = None, limit: int = 50) -> Page[Memory]:
         """In order of id, so that deleting while paging skips nothing."""
         if cursor and not (cursor.isascii() and cursor.isalnum()):
             raise InvalidInputError(BAD_CURSOR, code="invalid_cursor")
-        ids = self._collection.get(where=_owned_by(owner), include=[])["ids"]
+        ids = self._collection.get(where=self._owned, include=[])["ids"]
         ids = sorted(id_ for id_ in ids if id_ > (cursor or ""))
-        items = sorted(self._load(owner, ids[:limit]), key=lambda memory: memory.id)
+        items = sorted(self._load(ids[:limit]), key=lambda memory: memory.id)
         return Page[Memory](items=items, next=ids[limit - 1] if len(ids) > limit else None)
 
-    def get(self, owner: Owner, memory_id: str) -> Memory:
-        if found := self._load(owner, [memory_id] if memory_id.isalnum() else []):
+    def get(self, memory_id: str) -> Memory:
+        if found := self._load([memory_id] if memory_id.isalnum() else []):
             return found[0]
         raise NotFoundError("There is no such memory. List the memories to see their ids.")
 
-    def delete(self, owner: Owner, memory_id: str) -> None:
-        self._collection.delete(ids=[self.get(owner, memory_id).id])
+    def delete(self, memory_id: str) -> None:
+        self._collection.delete(ids=[self.get(memory_id).id])
 
-    def clear(self, owner: Owner) -> None:
-        self._collection.delete(where=_owned_by(owner))
+    def clear(self) -> None:
+        self._collection.delete(where=self._owned)
 
     @property
     def _collection(self) -> "Collection":
         return self._knowledge.collection("memories")
 
-    def _load(self, owner: Owner, ids: Sequence[str]) -> Sequence[Memory]:
+    def _load(self, ids: Sequence[str]) -> Sequence[Memory]:
         if not ids:
             return []
-        found = self._collection.get(ids=[*ids], where=_owned_by(owner))
+        found = self._collection.get(ids=[*ids], where=self._owned)
         rows = zip(found["documents"] or (), found["metadatas"] or (), strict=True)
         return self._current([_read(text, metadata) for text, metadata in rows])
 
     def _current(self, memories: Sequence[Memory]) -> Sequence[Memory]:
         """Drop each memory that cites a document which has changed or gone."""
         sources = {citation.source for memory in memories for citation in memory.citations}
-        versions = self._knowledge.versions(sorted(sources)) if sources else {}
+        versions = self._versions(sorted(sources)) if sources else {}
         stale = [
             memory.id
             for memory in memories
@@ -117,10 +123,6 @@ def _at_fixed_width(vector: "NDArray[np.float32]") -> "NDArray[np.float32]":
     row = vector[:_WIDTH].copy()
     row.resize((1, _WIDTH), refcheck=False)
     return row
-
-
-def _owned_by(owner: Owner) -> dict[str, Any]:
-    return {"owner": _digest(owner.key, owner.user)}
 
 
 def _digest(*parts: str | None) -> str:

@@ -87,7 +87,7 @@ def test_a_bug_is_a_500_that_keeps_its_text_to_the_log(idle_api, monkeypatch):
     def crash(*_):
         raise RuntimeError("password=hunter2")
 
-    monkeypatch.setattr("citeloop.knowledge.base.KnowledgeBase.documents", crash)
+    monkeypatch.setattr("citeloop.knowledge.view.KnowledgeView.documents", crash)
     response = idle_api.http.get("/v1/documents")
 
     assert problem(response) == (500, "internal_error")

@@ -62,7 +62,11 @@ def test_documents_outlive_redis_and_jobs_return_with_it(api, start_api, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("method", "path"), [("documents", "/v1/documents"), ("collection", "/v1/memories")]
+    ("method", "path"),
+    [
+        ("view.KnowledgeView.documents", "/v1/documents"),
+        ("base.KnowledgeBase.collection", "/v1/memories"),
+    ],
 )
 def test_a_hung_chroma_holds_up_nothing_else_and_is_named(idle_api, monkeypatch, method, path):
     entered, release = threading.Event(), threading.Event()
@@ -72,7 +76,7 @@ def test_a_hung_chroma_holds_up_nothing_else_and_is_named(idle_api, monkeypatch,
         release.wait()
         raise UnavailableError("Chroma is down.")
 
-    monkeypatch.setattr(KnowledgeBase, method, hang)
+    monkeypatch.setattr(f"citeloop.knowledge.{method}", hang)
     monkeypatch.setattr(KnowledgeBase, "ping", hang)
     monkeypatch.setattr("api.routes.health.CHROMA_PATIENCE", 0.05)
     with ThreadPoolExecutor() as pool:

@@ -10,6 +10,7 @@ from citeloop.evaluation.answer_scores import Attempt, score_answers
 from citeloop.evaluation.attempts import holds_answer
 from citeloop.evaluation.retrieval import score_retrieval
 from citeloop.knowledge.base import KnowledgeBase
+from citeloop.schemas import Owner
 
 CORPUS = [
     {"_id": "a/1", "title": "Leave", "text": "Staff get 27 days of leave each year."},
@@ -72,7 +73,7 @@ def test_a_beir_folder_is_scored_in_a_knowledge_base_of_its_own(settings, tmp_pa
     assert ndcg == {"hybrid": 1, "vector": 1, "keyword": 0.5}
     assert (evaluation.documents, evaluation.questions, evaluation.answers) == (3, 2, None)
     assert evaluate(tmp_path, settings, limit=1).retrieval["keyword"].ndcg_at_10 == 1
-    assert KnowledgeBase(settings).state().ready == 0
+    assert KnowledgeBase(settings).view(Owner()).state().ready == 0
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
-from citeloop.schemas import IndexRequest
+from citeloop.schemas import IndexRequest, Owner
 from tests.readers.files import pdf_file, show
 
 
@@ -14,7 +14,8 @@ class Library:
     def __init__(self, settings):
         self.settings = settings
         self.folder = settings.data
-        self.knowledge = KnowledgeBase(settings)
+        self.base = KnowledgeBase(settings)
+        self.knowledge = self.base.view(Owner())
 
     def write(self, files):
         for path, content in files.items():
@@ -43,7 +44,7 @@ class Library:
         return sum(collection.count() for collection in self.collections(kind))
 
     def collections(self, kind):
-        chroma, prefix = self.knowledge.store.chroma, f"{self.settings.knowledge_base}.{kind}"
+        chroma, prefix = self.base.store.chroma, f"{self.settings.knowledge_base}.{kind}"
         return [chroma.open(c.name) for c in chroma.list_collections() if c.name.startswith(prefix)]
 
     def assert_equals_a_fresh_index(self):
@@ -55,7 +56,7 @@ class Library:
         assert all(np.dot(a, b) >= 0.98 for a, b in zip(my_vectors, their_vectors, strict=True))
 
     def _dump(self):
-        knowledge, store = self.knowledge, self.knowledge.store
+        knowledge, store = self.knowledge, self.base.store
         documents = knowledge.documents(limit=10_000).items
         dump = {"catalogue": [item.model_dump(exclude={"indexed_at"}) for item in documents]}
         vectors = []

@@ -81,7 +81,7 @@ def test_a_running_reader_follows_a_chroma_that_was_wiped(library):
     library.sync(FILES)
     library.found("tide")
     for collection in library.collections(""):
-        library.knowledge.store.chroma.delete_collection(collection.name)
+        library.base.store.chroma.delete_collection(collection.name)
     assert library.found("tide") == []
     library.sync()
     assert library.found("tide", k=1) == ["tide.txt"]
@@ -90,7 +90,7 @@ def test_a_running_reader_follows_a_chroma_that_was_wiped(library):
 
 def test_text_that_chroma_lost_is_counted_as_missing(library):
     library.sync(FILES)
-    store = library.knowledge.store
+    store = library.base.store
     text = store.catalogue.latest().files.texts["tide.txt"]
     store.texts(text.space).delete([text.key])
     index = library.knowledge.search("tide").index
@@ -122,7 +122,7 @@ def test_a_chroma_that_never_answers_is_an_error_and_not_a_hang(make_library, mo
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://user:secret@127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(UnavailableError, match="Cannot reach Chroma") as raised:
-            make_library(chroma_url=url).knowledge.ping()
+            make_library(chroma_url=url).base.ping()
     assert "secret" not in str(raised.value)
 
 
@@ -130,7 +130,8 @@ def test_searching_imports_no_llamaindex(library):
     library.sync(FILES)
     program = (
         "import json, sys; from citeloop.knowledge.base import KnowledgeBase;"
-        "from citeloop.settings import load_settings; knowledge = KnowledgeBase(load_settings());"
+        "from citeloop.settings import load_settings; from citeloop.schemas import Owner;"
+        "knowledge = KnowledgeBase(load_settings()).view(Owner());"
         "light = 'chromadb' not in sys.modules; found = knowledge.search('tide').results[0].path;"
         "print(json.dumps([light, found, 'llama_index' in sys.modules]))"
     )

@@ -79,11 +79,11 @@ def test_a_slow_scan_cannot_make_old_work_look_current(library, indexer):
     def edit_then_plan_from_the_old_scan():
         library.write({"a.txt": "The new rule."})
         plan(indexer)
-        stale.plan(library.knowledge.store.catalogue.latest().space)
+        stale.plan(library.base.store.catalogue.latest().space)
 
     library.write({"a.txt": "The old rule."})
     [slow] = plan(indexer).batches
-    stale = Planner(library.knowledge.store, library.settings, IndexRequest())
+    stale = Planner(library.base.store, library.settings, IndexRequest())
     indexer.run(slow, Interruption(PAUSES[-1], edit_then_plan_from_the_old_scan))
     assert library.knowledge.read("a.txt").text == "The new rule."
 
@@ -109,10 +109,10 @@ def test_a_slow_batch_survives_a_whole_rebuild(library, indexer, pause):
 
 def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
     def sweep_while_it_is_not_pending():
-        entry = library.knowledge.store.catalogue.latest().files.entries["a.txt"]
-        library.knowledge.store.catalogue.commit(lambda _: Change({"a.txt": None}))
+        entry = library.base.store.catalogue.latest().files.entries["a.txt"]
+        library.base.store.catalogue.commit(lambda _: Change({"a.txt": None}))
         library.with_settings(index_grace=0).sync({"b.txt": "Edited."}, paths=["b.txt"])
-        library.knowledge.store.catalogue.commit(lambda _: Change({"a.txt": entry}))
+        library.base.store.catalogue.commit(lambda _: Change({"a.txt": entry}))
 
     library.sync({"b.txt": "Another."})
     library.write({"a.txt": "The tide turns."})
@@ -125,7 +125,7 @@ def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
 def test_a_sweep_that_died_holds_syncs_up_only_for_a_while(library, monkeypatch):
     monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_PATIENCE", 0.1)
     library.sync()
-    catalogue = library.knowledge.store.catalogue
+    catalogue = library.base.store.catalogue
     catalogue.commit(lambda now: Change(header=replace(now.header, sweeps=1, sweeping="dead")))
     assert library.sync({"a.txt": "The tide turns."}).added == 1
 

@@ -68,7 +68,7 @@ def test_keywords_find_what_a_new_embedder_has_not_reached(library, other_embedd
 
 def test_a_rebuild_mends_an_index_whose_vectors_were_dropped(library):
     library.sync(FILES)
-    library.knowledge.store.chroma.delete_collection(library.collections("vectors")[0].name)
+    library.base.store.chroma.delete_collection(library.collections("vectors")[0].name)
     with pytest.raises(UnavailableError, match="index --rebuild"):
         library.found("tide")
     library.sync(rebuild=True)

@@ -59,7 +59,7 @@ def test_a_passage_of_a_pdf_names_its_page(library):
 
 @pytest.mark.parametrize("mode", ["hybrid", "vector", "keyword"])
 def test_similarity_is_the_true_cosine_in_every_mode(library, mode):
-    embedder = library.knowledge.embedder
+    embedder = library.base.embedder
     [passage] = library.knowledge.search("soup", k=1, mode=mode).results
     cosine = embedder.embed_query("soup") @ embedder.embed_documents([passage.text])[0]
     assert passage.similarity == pytest.approx(cosine, abs=0.01)

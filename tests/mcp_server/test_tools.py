@@ -6,6 +6,7 @@ from mcp import Client, MCPError
 from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
+from citeloop.schemas import Owner
 from citeloop.stack.ports import free_port
 from mcp_server import resources
 from mcp_server.library import Library
@@ -79,7 +80,7 @@ async def test_the_listing_says_why_a_file_was_not_read(indexed):
 async def test_every_result_says_when_the_index_was_synced(indexed, tool):
     async with connect(indexed) as client:
         result = await call(client, tool, **CALLS[tool])
-    assert result["index"] == KnowledgeBase(indexed).state().model_dump(mode="json")
+    assert result["index"] == KnowledgeBase(indexed).view(Owner()).state().model_dump(mode="json")
     assert result["index"]["synced_at"]
 
 

@@ -10,7 +10,6 @@ import zipfile
 from pathlib import Path
 from unittest.mock import patch
 
-from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.store.catalogue import FORMAT
 from citeloop.knowledge.sync import Indexer
 from citeloop.schemas import Citation, Owner
@@ -61,8 +60,8 @@ def fill(library):
     [passage] = library.knowledge.search("paid leave", k=1).results
     place = passage.model_dump(include={"version", "start", "end", "heading"})
     citation = Citation(n=1, kind="document", source=passage.path, quote=passage.text, **place)
-    Memories(library.knowledge).remember(
-        OWNER, "How much leave is there?", "27 days. [1]", [citation]
+    library.base.view(OWNER).memories.remember(
+        "How much leave is there?", "27 days. [1]", [citation]
     )
 
 

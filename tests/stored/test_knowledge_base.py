@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from citeloop.knowledge.memories import Memories
 from citeloop.schemas import Owner
 from tests.processes import ChromaServer
 from tests.stored.make_knowledge_base import HANDBOOK, LOG, OWNER, UPLOAD, open_library
@@ -98,18 +97,18 @@ def test_keywords_score_the_same_in_the_stored_cache_and_a_new_one(
 
 
 def test_a_memory_is_recalled_for_its_owner_alone(stored):
-    memories = Memories(stored.knowledge)
-    [memory] = memories.recall(OWNER, "How many days of leave do I get?")
+    memories = stored.base.view(OWNER).memories
+    [memory] = memories.recall("How many days of leave do I get?")
     assert (memory.answer, memory.citations[0].source) == ("27 days. [1]", "handbook.md")
-    assert memories.list(OWNER).items == [memory]
-    assert memories.list(Owner(key=OWNER.key)).items == []
+    assert memories.list().items == [memory]
+    assert stored.base.view(Owner(key=OWNER.key)).memories.list().items == []
 
 
 def test_a_second_answer_replaces_the_stored_memory(own_copy):
-    memories = Memories(own_copy.knowledge)
-    [old] = memories.list(OWNER).items
-    memories.remember(OWNER, old.question, "Twenty-seven. [1]", old.citations)
-    assert [new.answer for new in memories.list(OWNER).items] == ["Twenty-seven. [1]"]
+    memories = own_copy.base.view(OWNER).memories
+    [old] = memories.list().items
+    memories.remember(old.question, "Twenty-seven. [1]", old.citations)
+    assert [new.answer for new in memories.list().items] == ["Twenty-seven. [1]"]
 
 
 def test_a_sync_embeds_nothing_until_a_file_changes(own_copy):

@@ -7,7 +7,6 @@ import pytest
 
 from citeloop.errors import NotFoundError
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Owner, Turn
 from tests.agent import library
@@ -79,7 +78,7 @@ async def test_redacted_text_reaches_neither_a_memory_nor_the_log(agent, model, 
     model.play([call("file_read", path="fleet/heron.md"), cite("Her hull code is QF-7731", "hull")])
     await ask("Is the Heron's hull code QF-7731?", owner=ANNA)
 
-    [memory] = Memories(knowledge).list(ANNA).items
+    [memory] = knowledge.view(ANNA).memories.list().items
     assert "hull code is ███████" in memory.citations[-1].quote
     assert "QF-7731" not in memory.model_dump_json() + caplog.text
 
@@ -102,7 +101,7 @@ async def test_hints_whose_source_changed_are_dropped(ask, model, turn, knowledg
 
     assert model.prompts[0].evidence == {}
     assert model.prompts[0].messages[1] == ("assistant", LEAVE)
-    assert Memories(knowledge).list(ANNA).items == []
+    assert knowledge.view(ANNA).memories.list().items == []
 
 
 async def test_memories_outlast_a_change_to_an_embedder_of_another_width(
@@ -114,11 +113,11 @@ async def test_memories_outlast_a_change_to_an_embedder_of_another_width(
         embed_documents=lambda _: np.ones((1, 768), np.float32),
     )
     monkeypatch.setattr(KnowledgeBase, "embedder", wider)
-    memories = Memories(knowledge)
-    memories.remember(ANNA, "Newer?", turn.answer, turn.citations)
+    memories = knowledge.view(ANNA).memories
+    memories.remember("Newer?", turn.answer, turn.citations)
 
-    assert [memory.question for memory in memories.recall(ANNA, "Newer?")] == ["Newer?"]
-    assert len(memories.list(ANNA).items) == 2
+    assert [memory.question for memory in memories.recall("Newer?")] == ["Newer?"]
+    assert len(memories.list().items) == 2
 
 
 async def test_memory_can_be_switched_off(agent, knowledge, model, turn):
@@ -128,23 +127,23 @@ async def test_memory_can_be_switched_off(agent, knowledge, model, turn):
     await ask(owner=BORIS)
 
     assert model.prompts[0].evidence == {}
-    assert Memories(knowledge).list(BORIS).items == []
+    assert knowledge.view(BORIS).memories.list().items == []
 
 
 async def test_memories_are_listed_and_deleted_by_their_owner_alone(knowledge, turn):
-    memories = Memories(knowledge)
+    memories = knowledge.view(ANNA).memories
     for question in ("Second?", "Third?", "THIRD?"):
-        memories.remember(ANNA, question, turn.answer, turn.citations)
-    first = memories.list(ANNA, limit=2)
-    [last] = memories.list(ANNA, first.next, limit=2).items
+        memories.remember(question, turn.answer, turn.citations)
+    first = memories.list(limit=2)
+    [last] = memories.list(first.next, limit=2).items
     assert {m.question for m in [*first.items, last]} == {LEAVE_QUESTION, "Second?", "THIRD?"}
 
     with pytest.raises(NotFoundError):
-        memories.delete(BORIS, last.id)
-    memories.clear(BORIS)
-    assert memories.get(ANNA, last.id) == last
+        knowledge.view(BORIS).memories.delete(last.id)
+    knowledge.view(BORIS).memories.clear()
+    assert memories.get(last.id) == last
 
-    memories.delete(ANNA, last.id)
-    assert memories.list(ANNA).items == first.items
-    memories.clear(ANNA)
-    assert memories.list(ANNA).items == []
+    memories.delete(last.id)
+    assert memories.list().items == first.items
+    memories.clear()
+    assert memories.list().items == []
