@@ -10,7 +10,7 @@ from agent.check import AnswerCheck
 from agent.evidence.ledger import Evidence
 from agent.loop.reflection import WEAK
 from agent.loop.state import Exchange, RunState
-from agent.tools.context import Desk
+from agent.tools.context import ToolContext
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.paths import within
@@ -24,25 +24,27 @@ _MARKER = re.compile(r"( ?)\[(\d{1,6})\]")
 @dataclass(frozen=True)
 class Recall:
     state: RunState
-    desk: Desk
+    context: ToolContext
     check: AnswerCheck
     memories: Memories | None
 
     async def continue_thread(self, turns: Sequence[Turn]) -> None:
-        desk = self.desk
+        context = self.context
         cited = {c.source for turn in turns for c in turn.citations if c.kind == "document"}
-        versions = await in_thread(desk.threads, desk.knowledge.versions, [*cited]) if cited else {}
+        versions = (
+            await in_thread(context.threads, context.knowledge.versions, [*cited]) if cited else {}
+        )
         for turn in turns:
             # A client of the OpenAI endpoint writes the history itself, so it is screened too.
-            question = await desk.trace.screen("question", turn.question)
-            answer = await desk.trace.screen("answer", turn.answer)
+            question = await context.trace.screen("question", turn.question)
+            answer = await context.trace.screen("answer", turn.answer)
             if question.blocked or answer.blocked or not turn.question.strip():
                 continue
             numbers = {
                 citation.n: n
                 for citation in turn.citations
                 if citation.kind == "document" and versions.get(citation.source) == citation.version
-                if (n := await self._admit(citation, question.text))
+                if (n := await self._add_evidence(citation, question.text))
             }
             renumbered = _renumber(answer.text, numbers).strip() or "(no reply)"
             self.state.earlier.append(Exchange(question=question.text, answer=renumbered))
@@ -51,7 +53,7 @@ class Recall:
         if self.memories is None:
             return
         question = self.state.question
-        found = await in_thread(self.desk.threads, self.memories.recall, question)
+        found = await in_thread(self.context.threads, self.memories.recall, question)
         for memory in found:
             quotes = [
                 Evidence(text=citation.quote, **citation.model_dump(exclude={"quote", "end"}))
@@ -59,7 +61,7 @@ class Recall:
             ]
             if await self.check.strength(question, quotes) >= WEAK:
                 for citation in memory.citations:
-                    await self._admit(citation, memory.question)
+                    await self._add_evidence(citation, memory.question)
 
     async def remember(self, result: QueryResult) -> None:
         """Keep what this run found in the documents. Other sources cannot be confirmed later."""
@@ -71,16 +73,16 @@ class Recall:
             return
         finding = (self.state.question, result.answer, result.citations)
         try:
-            await in_thread(self.desk.threads, self.memories.remember, *finding)
+            await in_thread(self.context.threads, self.memories.remember, *finding)
         except CiteloopError as error:
             logger.warning("The answer stands, but was not remembered: %s", error)
 
-    async def _admit(self, citation: Citation, question: str) -> int | None:
+    async def _add_evidence(self, citation: Citation, question: str) -> int | None:
         """Number a citation of a current document, if this query may use that document."""
-        if not within(citation.source, self.desk.paths):
+        if not within(citation.source, self.context.paths):
             return None
         place = citation.model_dump(include={"source", "version", "start", "page", "heading"})
-        for shown in await self.desk.admit(text=citation.quote, query=question, **place):
+        for shown in await self.context.add_evidence(text=citation.quote, query=question, **place):
             if shown.n not in self.state.recalled:
                 self.state.recalled.append(shown.n)
             return shown.n

@@ -8,7 +8,7 @@ from agent.guardrails import Guardrails
 from agent.models.chat import load_backend
 from agent.models.profile import profile_for
 from agent.models.throttle import Throttle
-from agent.tools.toolbox import Toolbox
+from agent.tools.registry import ToolRegistry
 from citeloop.errors import CiteloopError
 from citeloop.inference.encoders import load_answer_finder, load_relevance
 from citeloop.knowledge.base import KnowledgeBase
@@ -26,7 +26,7 @@ class Resources:
         self.throttle = throttle
         self.profile = profile_for(settings)
         self.guardrails = Guardrails(settings)
-        self.toolbox = Toolbox(settings)
+        self.registry = ToolRegistry(settings)
         self.llm = load_backend(settings)
         finder = None if self.profile.can_judge else load_answer_finder(settings)
         self.check = AnswerCheck(load_relevance(settings), finder)
@@ -36,8 +36,8 @@ class Resources:
         """Let a slow model read its fixed prompt ahead of the first question."""
         if warm_up := getattr(self.llm, "warm_up", None):
             with suppress(CiteloopError):
-                await warm_up([*self.toolbox.definitions.values()])
+                await warm_up([tool.metadata for tool in self.registry.tools.values()])
 
     async def aclose(self) -> None:
-        await self.toolbox.aclose()
+        await self.registry.aclose()
         await self.llm.aclose()

@@ -20,8 +20,8 @@ from agent.loop.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
 from agent.loop.state import Call, Note, Observation, RunState, Shown, Step
 from agent.loop.trace import Trace
 from agent.models.chat import Chat, Reply
-from agent.tools.calls import Tools
-from agent.tools.context import Desk
+from agent.tools.calls import ToolCaller
+from agent.tools.context import ToolContext
 from citeloop.errors import InvalidInputError, ModelError
 from citeloop.events import (
     PREVIEW_CHARACTERS,
@@ -65,7 +65,7 @@ class Run:
         self._trace = trace = Trace(journal, resources.guardrails, state)
         self._chat = Chat(resources.llm, profile, resources.throttle, options, trace, state.usage)
         synthesize = partial(self._chat.complete_once, temperature=options.temperature)
-        self._desk = desk = Desk(
+        self._context = context = ToolContext(
             knowledge=resources.knowledge.view(request.owner),
             threads=resources.threads,
             paths=clean_paths(request.paths),
@@ -73,11 +73,11 @@ class Run:
             trace=trace,
             synthesize=synthesize if options.vector_search_mode == "synthesize" else None,
         )
-        definitions = resources.toolbox.definitions.items()
-        self._tools = Tools({n: d for n, d in definitions if n in options.tools}, desk, state)
+        offered = {n: tool for n, tool in resources.registry.tools.items() if n in options.tools}
+        self._tools = ToolCaller(offered, context, state)
         self._conversation = Conversation(state, options, profile, self._tools.offered)
-        memories = desk.knowledge.memories if resources.remembers else None
-        self._recall = Recall(state, desk, self._check, memories)
+        memories = context.knowledge.memories if resources.remembers else None
+        self._recall = Recall(state, context, self._check, memories)
 
     async def begin(self) -> None:
         """What comes before the first step. It can end the run."""
@@ -260,7 +260,7 @@ class Run:
         return citations
 
     async def _conclude(self, outcome: Outcome, answer: str, **fields: Any) -> None:
-        index = await in_thread(self._desk.threads, self._desk.knowledge.state)
+        index = await in_thread(self._context.threads, self._context.knowledge.state)
         result = QueryResult(
             outcome=outcome,
             answer=declined_text(self.state, index, answer) if outcome == "declined" else answer,

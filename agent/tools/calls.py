@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from llama_index.core.base.llms.types import ToolCallBlock
-from llama_index.core.tools import AsyncBaseTool
 from pydantic import TypeAdapter, ValidationError
 
 from agent.evidence.ledger import defuse_markers
 from agent.loop.state import Call, Observation, RunState
 from agent.loop.trace import Trace
 from agent.models.chat import Reply
-from agent.tools.context import Desk
-from agent.tools.definition import Definition
+from agent.tools.context import ToolContext
+from agent.tools.tool import Tool
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import GuardrailStage
 from citeloop.surrogates import valid_unicode
@@ -30,15 +29,13 @@ _JSON_OBJECT = TypeAdapter(dict[str, Any])
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
-class Tools:
-    """The tools of one run."""
+class ToolCaller:
+    """Calls the tools that one run offers."""
 
-    def __init__(self, definitions: Mapping[str, Definition], desk: Desk, state: RunState) -> None:
-        self.offered: Mapping[str, AsyncBaseTool] = {
-            name: definition.bind(desk) for name, definition in definitions.items()
-        }
-        self._definitions = definitions
-        self._trace = desk.trace
+    def __init__(self, offered: Mapping[str, Tool], context: ToolContext, state: RunState) -> None:
+        self.offered = offered
+        self._context = context
+        self._trace = context.trace
         self._state = state
 
     async def read_calls(self, reply: Reply) -> list[Call]:
@@ -65,12 +62,13 @@ class Tools:
     async def _outcome(self, call: Call) -> Observation:
         if call.problem:
             return Observation(preface=call.problem, failed=True)
+        tool = self.offered[call.tool]
         try:
-            arguments = self._definitions[call.tool].arguments.model_validate(call.arguments)
+            arguments = tool.arguments.model_validate(call.arguments)
         except ValidationError as error:
             return Observation(preface=_explain(error), failed=True)
         try:
-            output = await self.offered[call.tool].acall(**dict(arguments))
+            output = await tool.acall(self._context, **dict(arguments))
         except (InvalidInputError, NotFoundError) as error:
             # Any other error is not the model's to mend. An outage must not end as a decline.
             return Observation(preface=str(error), failed=True)
@@ -79,8 +77,8 @@ class Tools:
 
     async def _read(self, block: ToolCallBlock, earlier: Sequence[Call]) -> Call:
         call = Call(id=_unique_id(block.tool_call_id or "", earlier), tool=block.tool_name)
-        definition = self._definitions.get(call.tool)
-        if definition is None:
+        tool = self.offered.get(call.tool)
+        if tool is None:
             name = await self._trace.masked("answer", valid_unicode(call.tool))
             call.tool = _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"
             names = ", ".join(self.offered) or "none"
@@ -89,7 +87,7 @@ class Tools:
             call.arguments = _parse(block.tool_kwargs)
         except (ValueError, RecursionError):
             call.problem = call.problem or "The arguments are not a JSON object. Call it again."
-        fields = definition.arguments.model_fields if definition else ()
+        fields = tool.arguments.model_fields if tool else ()
         if call.tool == "web_search":
             outbound = _ArgumentScreen(self._trace, "web_query", fields)
             call.arguments = await outbound.apply(call.arguments)
@@ -98,7 +96,7 @@ class Tools:
         call.shown = await _ArgumentScreen(self._trace, "answer", fields).apply(call.arguments)
         if not call.problem:
             same = (c for c in earlier if (c.tool, c.arguments) == (call.tool, call.arguments))
-            call.repeats = next((other.id for other in same if _stands(other)), None)
+            call.repeats = next((other.id for other in same if _is_reusable(other)), None)
         return call
 
 
@@ -123,7 +121,7 @@ class _ArgumentScreen:
         return screening.text
 
 
-def _stands(call: Call) -> bool:
+def _is_reusable(call: Call) -> bool:
     """A call that failed may be made again: what was down may be back."""
     return not (call.problem or call.repeats or (call.observation and call.observation.failed))
 

@@ -15,7 +15,7 @@ from citeloop.schemas import Landmark
 
 
 @dataclass(frozen=True)
-class Desk:
+class ToolContext:
     knowledge: KnowledgeView
     threads: Executor
     """For calls to the knowledge base, which block."""
@@ -32,7 +32,7 @@ class Desk:
         inside = [path for path in asked if within(path, self.paths)]
         return inside + [path for path in self.paths if within(path, asked)]
 
-    async def admit(
+    async def add_evidence(
         self,
         *,
         text: str,

@@ -11,8 +11,8 @@ from pydantic import BaseModel, PydanticUserError, create_model
 from agent.blocking import in_thread
 from agent.evidence.ledger import Portion
 from agent.loop.state import Observation, Shown
-from agent.tools.context import Desk, withheld
-from agent.tools.definition import Definition, from_function
+from agent.tools.context import ToolContext, withheld
+from agent.tools.tool import Tool
 from citeloop.errors import ConfigurationError
 from citeloop.extensions import Evidence
 from citeloop.surrogates import valid_unicode
@@ -23,10 +23,10 @@ _CHARACTERS = 8000
 _PIECES = 20
 
 
-def custom_tool(name: str, function: Callable[..., Any], threads: Executor) -> Definition:
+def custom_tool(name: str, function: Callable[..., Any], threads: Executor) -> Tool:
     """A function that is not a coroutine runs on `threads`."""
 
-    async def run(desk: Desk, /, **arguments: Any) -> Observation:
+    async def run(context: ToolContext, /, **arguments: Any) -> Observation:
         try:
             if inspect.iscoroutinefunction(function):
                 returned = await function(**arguments)
@@ -38,11 +38,11 @@ def custom_tool(name: str, function: Callable[..., Any], threads: Executor) -> D
             logger.warning("The tool %s raised %s", name, type(error).__name__)
             message = f"{type(error).__name__}: {error}"[:_CHARACTERS]
             return Observation(preface=valid_unicode(message), failed=True)
-        return await _observe(desk, name, " ".join(map(str, arguments.values())), pieces)
+        return await _observe(context, name, " ".join(map(str, arguments.values())), pieces)
 
     if not (description := inspect.getdoc(function)):
         raise ConfigurationError(f"The tool {name} has no docstring. Say in one when to use it.")
-    return Definition(name, description, _arguments_of(name, function), from_function(run))
+    return Tool(name, description, _arguments_of(name, function), run)
 
 
 def _arguments_of(name: str, function: Callable[..., Any]) -> type[BaseModel]:
@@ -78,7 +78,9 @@ def _as_evidence(name: str, returned: object) -> list[Evidence]:
     return [piece for piece in pieces if piece.text.strip()]
 
 
-async def _observe(desk: Desk, name: str, query: str, pieces: list[Evidence]) -> Observation:
+async def _observe(
+    context: ToolContext, name: str, query: str, pieces: list[Evidence]
+) -> Observation:
     if not pieces:
         return Observation(preface="The tool found nothing.")
     kept = pieces[:_PIECES]
@@ -87,9 +89,9 @@ async def _observe(desk: Desk, name: str, query: str, pieces: list[Evidence]) ->
     portion = Portion(series=f"{name} {query}", start=0, end=length, total=total)
     shown: list[Shown] = []
     for piece in kept:
-        shown += await desk.admit(
+        shown += await context.add_evidence(
             kind="web" if piece.source.startswith(("http://", "https://")) else "tool",
-            source=await desk.trace.masked("tool_result", valid_unicode(piece.source)),
+            source=await context.trace.masked("tool_result", valid_unicode(piece.source)),
             text=valid_unicode(piece.text[:_CHARACTERS]),
             heading=piece.heading and valid_unicode(piece.heading),
             query=query or None,

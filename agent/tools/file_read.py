@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 from agent.blocking import in_thread
 from agent.evidence.ledger import Portion
 from agent.loop.state import Observation
-from agent.tools.context import Desk
-from agent.tools.definition import Definition, from_function
+from agent.tools.context import ToolContext
+from agent.tools.tool import Tool
 from citeloop.errors import NotFoundError
 from citeloop.knowledge.paths import PathIndex, within
 from citeloop.knowledge.sources.folder import clean_path
@@ -20,53 +20,57 @@ _MARGIN = 2000
 _ROOT = "."
 
 
-class Arguments(BaseModel):
+class FileReadArguments(BaseModel):
     path: str = Field(description="A document's path, or a folder's. Pass . for all documents.")
     offset: int | None = Field(None, ge=0, description="Where to read on from.")
     page: int | None = Field(None, ge=1, description="Start at this page or slide.")
 
 
-async def file_read(desk: Desk, path: str, offset: int | None, page: int | None) -> Observation:
+async def file_read(
+    context: ToolContext, path: str, offset: int | None, page: int | None
+) -> Observation:
     path, offset = clean_path(path.strip().strip("/") or _ROOT), offset or 0
     if path == _ROOT:
-        return await _list(desk, path, await _documents_in(desk, None), offset)
+        return await _list(context, path, await _documents_in(context, None), offset)
     try:
-        part = await in_thread(desk.threads, desk.knowledge.read, path, offset, _CHARACTERS, page)
+        part = await in_thread(
+            context.threads, context.knowledge.read, path, offset, _CHARACTERS, page
+        )
     except NotFoundError as error:
-        documents = await _documents_in(desk, path)
+        documents = await _documents_in(context, path)
         if documents and error.code == NotFoundError.code:
-            return await _list(desk, path, documents, offset)
-        if not documents and (namesake := await _only_one_named(desk, path)):
-            return await file_read(desk, namesake, offset, page)
-        if documents or desk.paths is None:
+            return await _list(context, path, documents, offset)
+        if not documents and (namesake := await _only_one_named(context, path)):
+            return await file_read(context, namesake, offset, page)
+        if documents or context.paths is None:
             raise
         # Its suggestions would name documents that the asker left out.
-        raise await _not_chosen(desk, path) from None
-    if not within(part.path, desk.paths):
-        raise await _not_chosen(desk, path)
-    return await _show(desk, part)
+        raise await _not_chosen(context, path) from None
+    if not within(part.path, context.paths):
+        raise await _not_chosen(context, path)
+    return await _show(context, part)
 
 
-async def _only_one_named(desk: Desk, name: str) -> str | None:
+async def _only_one_named(context: ToolContext, name: str) -> str | None:
     """People name a file without its folder, and models repeat them."""
-    paths = (document.path for document in await _documents_in(desk, None))
+    paths = (document.path for document in await _documents_in(context, None))
     named = [path for path in paths if path.endswith(f"/{name}")]
     return named[0] if len(named) == 1 else None
 
 
-async def _not_chosen(desk: Desk, path: str) -> NotFoundError:
-    chosen = [document.path for document in await _documents_in(desk, None)]
-    near = await in_thread(desk.threads, lambda: PathIndex(chosen).suggest(path))
+async def _not_chosen(context: ToolContext, path: str) -> NotFoundError:
+    chosen = [document.path for document in await _documents_in(context, None)]
+    near = await in_thread(context.threads, lambda: PathIndex(chosen).suggest(path))
     advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "Pass . to list them."
     return NotFoundError(f"{path!r} is not among the documents chosen for this question. {advice}")
 
 
-async def _show(desk: Desk, part: DocumentText) -> Observation:
+async def _show(context: ToolContext, part: DocumentText) -> Observation:
     if not part.text.strip():
         return Observation(preface=f"There is no text here. It ends at offset {part.characters}.")
     place = landmark_at(part.landmarks, part.start)
-    before, after = await _margins(desk, part)
-    shown = await desk.admit(
+    before, after = await _margins(context, part)
+    shown = await context.add_evidence(
         source=part.path,
         version=part.version,
         form="reading",
@@ -88,31 +92,33 @@ async def _show(desk: Desk, part: DocumentText) -> Observation:
     return Observation(shown=shown, footer=" ".join(notes))
 
 
-async def _margins(desk: Desk, part: DocumentText) -> tuple[str, str]:
+async def _margins(context: ToolContext, part: DocumentText) -> tuple[str, str]:
     """The rest of the lines that the part cuts. The model picks offsets, so it picks the cuts."""
     if len(part.text) == part.characters:
         return "", ""
     start = max(part.start - _MARGIN, 0)
     length = part.end + _MARGIN - start
-    wider = await in_thread(desk.threads, desk.knowledge.read, part.path, start, length)
+    wider = await in_thread(context.threads, context.knowledge.read, part.path, start, length)
     before, after = wider.text[: part.start - start], wider.text[part.end - start :]
     return before.rpartition("\n")[2], after.partition("\n")[0]
 
 
-async def _documents_in(desk: Desk, folder: str | None) -> list[Document]:
+async def _documents_in(context: ToolContext, folder: str | None) -> list[Document]:
     def walk() -> list[Document]:
         documents: list[Document] = []
         cursor = None
         while True:
-            page = desk.knowledge.documents(folder, cursor, limit=1000)
-            documents += [item for item in page.items if within(item.path, desk.paths)]
+            page = context.knowledge.documents(folder, cursor, limit=1000)
+            documents += [item for item in page.items if within(item.path, context.paths)]
             if not (cursor := page.next):
                 return documents
 
-    return await in_thread(desk.threads, walk)
+    return await in_thread(context.threads, walk)
 
 
-async def _list(desk: Desk, folder: str, documents: list[Document], offset: int) -> Observation:
+async def _list(
+    context: ToolContext, folder: str, documents: list[Document], offset: int
+) -> Observation:
     total = len(documents)
     end = min(offset + _ENTRIES, total)
     where = "The knowledge base" if folder == _ROOT else f"The folder {folder}"
@@ -123,7 +129,7 @@ async def _list(desk: Desk, folder: str, documents: list[Document], offset: int)
         item.path if item.state == "ready" else f"{item.path} ({item.state})"
         for item in documents[offset:end]
     ]
-    shown = await desk.admit(
+    shown = await context.add_evidence(
         source=folder,
         kind="tool",
         form="listing",
@@ -134,9 +140,9 @@ async def _list(desk: Desk, folder: str, documents: list[Document], offset: int)
     return Observation(shown=shown, footer=more if end < total else "")
 
 
-FILE_READ = Definition(
+FILE_READ = Tool(
     "file_read",
     "Read a document, 8,000 characters at a time. Given a folder, list its documents.",
-    Arguments,
-    from_function(file_read),
+    FileReadArguments,
+    file_read,
 )

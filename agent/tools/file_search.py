@@ -5,25 +5,30 @@ from pydantic import BaseModel, Field
 from agent.blocking import in_thread
 from agent.evidence.ledger import Portion
 from agent.loop.state import Observation, Shown
-from agent.tools.context import Desk, withheld
-from agent.tools.definition import Definition, PathFilter, Text, from_function
+from agent.tools.context import ToolContext, withheld
+from agent.tools.tool import PathFilter, Text, Tool
 from citeloop.schemas import Matches
 
 _MATCHES_A_PAGE = 20
 
 
-class Arguments(BaseModel):
+class FileSearchArguments(BaseModel):
     pattern: Text = Field(description="A regular expression, or plain text. Case is ignored.")
     paths: PathFilter = None
     offset: int | None = Field(None, ge=0, description="Skip this many matches, to read on.")
 
 
 async def file_search(
-    desk: Desk, pattern: str, paths: list[str] | None, offset: int | None
+    context: ToolContext, pattern: str, paths: list[str] | None, offset: int | None
 ) -> Observation:
     offset = offset or 0
     found = await in_thread(
-        desk.threads, desk.knowledge.grep, pattern, desk.narrow(paths), offset, _MATCHES_A_PAGE
+        context.threads,
+        context.knowledge.grep,
+        pattern,
+        context.narrow(paths),
+        offset,
+        _MATCHES_A_PAGE,
     )
     if not found.total_matches:
         return Observation(preface="No matches." if found.complete else _totals(found))
@@ -34,7 +39,7 @@ async def file_search(
     shown: list[Shown] = []
     for match in found.matches:
         place = match.model_dump(include={"version", "text", "start", "page", "heading"})
-        shown += await desk.admit(
+        shown += await context.add_evidence(
             source=match.path, form="match", query=pattern, portion=portion, **place
         )
     notes = [withheld(len(found.matches), shown)]
@@ -42,7 +47,7 @@ async def file_search(
         notes.append(f"These are matches {offset + 1} to {end}. For more, pass offset={end}.")
     # Matches in one line share their evidence.
     shown = [*{item.n: item for item in shown}.values()]
-    totals = await desk.admit(
+    totals = await context.add_evidence(
         source="file_search",
         kind="tool",
         form="totals",
@@ -60,10 +65,10 @@ def _totals(found: Matches) -> str:
     return f"The search found {matches} in {documents}{unfinished}."
 
 
-FILE_SEARCH = Definition(
+FILE_SEARCH = Tool(
     "file_search",
     "Find exact text in the documents, such as a code, a name or a number. Gives 20 matches at "
     "a time, with the totals of matches and documents.",
-    Arguments,
-    from_function(file_search),
+    FileSearchArguments,
+    file_search,
 )

@@ -14,7 +14,7 @@ from citeloop.settings import Settings
 _CUSTOM_TOOL_THREADS = 64
 
 
-class Toolbox:
+class ToolRegistry:
     """Building one blocks: it imports users' modules."""
 
     def __init__(self, settings: Settings) -> None:
@@ -25,11 +25,11 @@ class Toolbox:
         ]
         key = settings.tavily_api_key.get_secret_value().strip() if settings.tavily_api_key else ""
         self._web = WebSearch(key, settings.tavily_url) if key else None
-        web = [self._web.definition] if self._web else []
-        self.definitions = {
-            definition.get_name(): definition
-            for definition in (VECTOR_SEARCH, FILE_SEARCH, FILE_READ, *web, *custom)
-            if definition.name in settings.tool_names
+        web = [self._web.tool] if self._web else []
+        self.tools = {
+            tool.metadata.get_name(): tool
+            for tool in (VECTOR_SEARCH, FILE_SEARCH, FILE_READ, *web, *custom)
+            if tool.metadata.name in settings.tool_names
         }
 
     async def aclose(self) -> None:

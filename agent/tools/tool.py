@@ -1,14 +1,13 @@
-"""A tool as the model is told of it, and how a run gets one that it can call."""
+"""A tool: a function of a run's `ToolContext`, with the schema that the model is shown."""
 
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Annotated, Any
 
-from llama_index.core.tools import AsyncBaseTool, FunctionTool, ToolMetadata
+from llama_index.core.tools import FunctionTool, ToolMetadata
 from pydantic import BaseModel, BeforeValidator, Field
 
 from agent.loop.state import Observation
-from agent.tools.context import Desk
 
 Text = Annotated[str, Field(min_length=1)]
 PathFilter = Annotated[
@@ -18,38 +17,21 @@ PathFilter = Annotated[
 ]
 
 
-Builder = Callable[[Desk, ToolMetadata], AsyncBaseTool]
-
-
-def from_function(function: Callable[..., Awaitable[Observation]]) -> Builder:
-    """`function` takes the desk, and then the arguments by name."""
-
-    def build(desk: Desk, metadata: ToolMetadata) -> AsyncBaseTool:
-        async def run(**arguments: Any) -> Observation:
-            return await function(desk, **arguments)
-
-        return FunctionTool(async_fn=run, metadata=metadata)
-
-    return build
-
-
-class Definition(ToolMetadata):
-    """One serves every run."""
+class Tool(FunctionTool):
+    """One serves every run. `function` takes the `ToolContext`, then the arguments by name."""
 
     def __init__(
         self,
         name: str,
         description: str,
         arguments: type[BaseModel],
-        build: Builder,
+        function: Callable[..., Awaitable[Observation]],
     ) -> None:
-        super().__init__(name=name, description=description, fn_schema=arguments)
+        super().__init__(async_fn=function, metadata=_ToolSchema(description, name, arguments))
         self.arguments = arguments
-        self._build = build
 
-    def bind(self, desk: Desk) -> AsyncBaseTool:
-        return self._build(desk, self)
 
+class _ToolSchema(ToolMetadata):
     def get_parameters_dict(self) -> dict[str, Any]:
         # A copy, since LlamaIndex writes to it.
         return dict(self._parameters)
