@@ -11,7 +11,7 @@ import click
 from citeloop.cli import options
 from citeloop.cli.results import show_job, show_passages
 from citeloop.cli.service import connect, require_data
-from citeloop.cli.terminal import TerminalReporter, harmless, print_json, print_note
+from citeloop.cli.terminal import TerminalReporter, print_json, print_note, without_controls
 from citeloop.cli.traces import follow_own
 from citeloop.client import Client
 from citeloop.errors import UnreadableFileError
@@ -107,6 +107,6 @@ def extract(file: Path) -> None:
         raise UnreadableFileError(f"{file}: {error.strerror}. Check the path.") from None
     except UnreadableFileError as error:
         raise UnreadableFileError(f"{file}: {error}", code=error.code) from None
-    print(harmless(extraction.text))
+    print(without_controls(extraction.text))
     for warning in extraction.warnings:
         print_note(f"{file}: {warning}", "yellow")

@@ -11,7 +11,7 @@ from citeloop.errors import CiteloopError
 from citeloop.settings import Settings
 from citeloop.stack import control
 from citeloop.stack.clients import client_of
-from citeloop.stack.holding import Hold, layout_of
+from citeloop.stack.holding import Hold, state_folder_of
 
 
 @contextmanager
@@ -21,11 +21,11 @@ def connect(settings: Settings, parts: Iterable[str], *, sync: bool = False) -> 
         with client_of(settings) as client:
             yield client
         return
-    layout = layout_of(settings)
-    state = control.order(layout, "status")
+    state_folder = state_folder_of(settings)
+    state = control.send_request(state_folder, "status")
     sync = sync and not (state and any(holder.lasting for holder in state.holders))
     wanted = {"api", *parts, *(["worker-ingest"] if sync else [])}
-    if "worker-ingest" in wanted or not layout.root.exists():
+    if "worker-ingest" in wanted or not state_folder.root.exists():
         require_data(settings)
     with (
         TerminalReporter() as reporter,

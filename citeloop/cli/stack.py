@@ -12,7 +12,7 @@ from citeloop.errors import CiteloopError
 from citeloop.settings import Settings
 from citeloop.stack import control
 from citeloop.stack.clients import client_of
-from citeloop.stack.holding import Hold, layout_of
+from citeloop.stack.holding import Hold, state_folder_of
 from citeloop.stack.ports import require_free
 
 
@@ -31,7 +31,7 @@ def up(detach: bool, no_ui: bool, no_watch: bool, as_json: bool) -> None:
     """
     settings = _local_settings()
     require_data(settings)
-    if settings.port and not control.order(layout_of(settings), "status"):
+    if settings.port and not control.send_request(state_folder_of(settings), "status"):
         require_free(settings.port)
     parts = {"api", "worker-queries", "worker-ingest", *([] if no_ui else ["ui"])}
     with TerminalReporter() as reporter, contextlib.ExitStack() as holding:
@@ -60,7 +60,7 @@ def up(detach: bool, no_ui: bool, no_watch: bool, as_json: bool) -> None:
 def down() -> None:
     """Stop what `up` started. Unfinished jobs go on at the next start."""
     settings = _local_settings()
-    state = control.order(layout_of(settings), "down")
+    state = control.send_request(state_folder_of(settings), "down")
     control.wait_if_ending(state)
     if state is None:
         print_note(f"Nothing is running for {settings.data}.")

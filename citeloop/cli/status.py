@@ -9,7 +9,7 @@ from citeloop.errors import CiteloopError
 from citeloop.settings import Settings
 from citeloop.stack import control
 from citeloop.stack.clients import client_of
-from citeloop.stack.holding import layout_of
+from citeloop.stack.holding import state_folder_of
 from citeloop.stack.ports import LOOPBACK
 from citeloop.wording import plural
 
@@ -39,17 +39,20 @@ class Status(BaseModel):
 def read_status(settings: Settings) -> Status:
     if settings.url:
         return _ask_api(settings)
-    layout = layout_of(settings)
+    state_folder = state_folder_of(settings)
     found = Status(
-        ready=False, data=str(settings.data), knowledge_base=layout.root.name, logs=str(layout.logs)
+        ready=False,
+        data=str(settings.data),
+        knowledge_base=state_folder.root.name,
+        logs=str(state_folder.logs),
     )
-    state = control.order(layout, "status")
+    state = control.send_request(state_folder, "status")
     processes = state.processes if state else []
     urls = {process.name: f"http://{LOOPBACK}:{process.port}" for process in processes}
     found.api_url, found.ui_url = urls.get("api"), urls.get("ui")
     found.processes = [ProcessStatus(**p.model_dump()) for p in processes if p.pid]
     found.problems = {
-        process.name: f"It is not up yet. If that lasts, read {layout.log(process.name)}."
+        process.name: f"It is not up yet. If that lasts, read {state_folder.log(process.name)}."
         for process in processes
         if not process.ready
     }

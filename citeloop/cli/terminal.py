@@ -28,14 +28,14 @@ out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
 
 
-def harmless(text: str) -> str:
+def without_controls(text: str) -> str:
     """The text as any terminal can show it, with control characters made visible."""
     visible = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
     return visible.encode(out.encoding, "replace").decode(out.encoding)
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(harmless(text), style=style)
+    return Text(without_controls(text), style=style)
 
 
 def one_line(text: str, width: int | None = None) -> str:
@@ -84,7 +84,7 @@ class TerminalReporter:
             self._task, self._began = task, time.monotonic()
             self._last_line = self._began
         if err.is_terminal:
-            self._draw(done, total, harmless(one_line(detail, 50)))
+            self._draw(done, total, without_controls(one_line(detail, 50)))
         elif time.monotonic() - self._last_line > _LINE_SECONDS:
             self._last_line = time.monotonic()
             estimate = ""
@@ -111,6 +111,6 @@ class TerminalReporter:
                 transient=True,
                 redirect_stdout=False,
             )
-            self._bar.add_task(harmless(self._task), total=total, detail=detail)
+            self._bar.add_task(without_controls(self._task), total=total, detail=detail)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done, total=total, detail=detail)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 from urllib.parse import quote
 
-from citeloop.client.connection import Connection
+from citeloop.client.connection import ServiceConnection
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import Event
 from citeloop.schemas import (
@@ -64,7 +64,7 @@ class AsyncClient:
     ) -> None:
         url = url or os.environ.get("CITELOOP_URL") or DEFAULT_URL
         api_key = api_key or os.environ.get("CITELOOP_API_KEY")
-        self._connection = Connection(url, api_key, timeout, retry_for)
+        self._connection = ServiceConnection(url, api_key, timeout, retry_for)
         self.url = self._connection.url
 
     async def __aenter__(self) -> Self:

@@ -32,7 +32,7 @@ _CLOSE_CODE_BASE = 4000
 _SETTLED_SECONDS = 5
 
 
-class Connection:
+class ServiceConnection:
     def __init__(self, url: str, api_key: str | None, timeout: float, retry_for: float) -> None:
         self.url = url.rstrip("/")
         self._address, host = _parse_address(self.url)

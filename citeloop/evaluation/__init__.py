@@ -6,9 +6,9 @@ from pathlib import Path
 from citeloop.client import Client
 from citeloop.errors import CiteloopError, InvalidInputError
 from citeloop.evaluation.answer_scores import score_answers
+from citeloop.evaluation.attempt_log import open_attempt_log
 from citeloop.evaluation.attempts import ask_all
 from citeloop.evaluation.labelled_set import Corpus, has_corpus, read_cases, write_corpus
-from citeloop.evaluation.logbook import open_logbook
 from citeloop.evaluation.report import Evaluation
 from citeloop.evaluation.retrieval import search_all
 from citeloop.events import ProgressEvent
@@ -47,8 +47,8 @@ def evaluate(
             retrieval=search_all(client, corpus, chosen, reporter),
         )
         if answers:
-            with open_logbook(settings, cases, versions) as logbook:
-                attempts = ask_all(client, settings, corpus, chosen, logbook, reporter)
+            with open_attempt_log(settings, cases, versions) as attempt_log:
+                attempts = ask_all(client, settings, corpus, chosen, attempt_log, reporter)
             scores.answers = score_answers(attempts)
         return scores
 

@@ -9,8 +9,8 @@ from typing import cast
 from citeloop.client import Client
 from citeloop.errors import CiteloopError, InvalidInputError, NotFoundError
 from citeloop.evaluation.answer_scores import Attempt
+from citeloop.evaluation.attempt_log import AttemptLog
 from citeloop.evaluation.labelled_set import Case, Corpus
-from citeloop.evaluation.logbook import Logbook
 from citeloop.extensions import MASK
 from citeloop.progress import Reporter
 from citeloop.schemas import Citation, Query, QueryOptions
@@ -34,20 +34,20 @@ def ask_all(
     settings: Settings,
     corpus: Corpus,
     cases: Sequence[Case],
-    logbook: Logbook,
+    attempt_log: AttemptLog,
     reporter: Reporter,
 ) -> list[Attempt]:
     """One at a time, so that each question's seconds are its own."""
     # The web would answer what the set expects to be declined.
     options = QueryOptions(tools=[name for name in settings.tool_names if name != "web_search"])
-    attempts = logbook.attempts
+    attempts = attempt_log.attempts
     saved = len(attempts)
     if saved:
         reporter.say(f"Going on after the {plural(saved, 'question')} of a stopped run.")
     try:
         for case in cases[saved:]:
             reporter.advance("Answering", len(attempts), len(cases))
-            logbook.add(_judge(client, case, _ask(client, case.text, options), corpus))
+            attempt_log.add(_judge(client, case, _ask(client, case.text, options), corpus))
     except (KeyboardInterrupt, CiteloopError):
         done = f"{len(attempts):,} of {plural(len(cases), 'question')}"
         reporter.say(f"Stopped after {done}. The same command goes on from there.")
@@ -55,7 +55,7 @@ def ask_all(
     reporter.advance("Answering", len(cases), len(cases))
     # A shorter run has only looked at the start of a longer one, which can still go on.
     if saved < len(cases):
-        logbook.discard()
+        attempt_log.discard()
     return attempts[: len(cases)]
 
 

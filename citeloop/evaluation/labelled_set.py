@@ -19,17 +19,17 @@ _CORPUS = "corpus.jsonl"
 _LAYOUT = "A labelled set holds questions.jsonl, or queries.jsonl with qrels.tsv."
 
 
-class _Row(BaseModel):
+class _Identified(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
     id: str = Field(alias="_id")
 
 
-class _Text(_Row):
+class _CorpusRow(_Identified):
     text: str
     title: str | None = None
 
 
-class _Question(_Row):
+class _QuestionRow(_Identified):
     question: str = Field(pattern=r"\S")
     answers: list[str] = []
     supporting: list[str] = []
@@ -59,7 +59,7 @@ def read_cases(folder: Path) -> list[Case]:
     if questions := _find(folder, "questions.jsonl"):
         cases = [
             Case(row.id, row.question, dict.fromkeys(row.supporting, 1), row.answers)
-            for row in _rows(questions, _Question)
+            for row in _rows(questions, _QuestionRow)
         ]
     else:
         queries = _find(folder, "queries.jsonl")
@@ -67,7 +67,7 @@ def read_cases(folder: Path) -> list[Case]:
         if not (queries and qrels):
             raise _bad_set(f"{folder} is not a labelled set. {_LAYOUT}")
         grades = _grades(qrels)
-        rows = _rows(queries, _Text)
+        rows = _rows(queries, _CorpusRow)
         cases = [Case(row.id, row.text, grades[row.id]) for row in rows if row.id in grades]
     if not cases:
         raise _bad_set(f"{folder} holds no labelled question. {_LAYOUT}")
@@ -88,7 +88,7 @@ def write_corpus(folder: Path, target: Path) -> Corpus | None:
         return None
     target.mkdir(parents=True, exist_ok=True)
     corpus = Corpus(target)
-    for row in _rows(source, _Text):
+    for row in _rows(source, _CorpusRow):
         title = " ".join((row.title or "").split())
         data = (f"# {title}\n\n{row.text}\n" if title else f"{row.text}\n").encode()
         file = target / _file_name(row.id)

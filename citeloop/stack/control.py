@@ -14,18 +14,18 @@ import psutil
 
 from citeloop.errors import UnavailableError
 from citeloop.stack import messages
-from citeloop.stack.layout import Layout
-from citeloop.stack.messages import HoldRequest, Order, Reply, Request, StackState
+from citeloop.stack.messages import ControlRequest, HoldRequest, Reply, Request, StackState
+from citeloop.stack.state_folder import StateFolder
 
 _POLL_SECONDS = 0.03
 _PATIENCE_SECONDS = 120
 
 
-class Connection:
-    def __init__(self, layout: Layout) -> None:
+class SupervisorConnection:
+    def __init__(self, state_folder: StateFolder) -> None:
         self._socket = socket.socket(socket.AF_UNIX)
         try:
-            self._socket.connect(str(layout.socket.resolve()))
+            self._socket.connect(str(state_folder.socket.resolve()))
         except OSError:
             self._socket.close()
             raise
@@ -41,7 +41,7 @@ class Connection:
                 return messages.decode_reply(line)
         return None
 
-    def has_news(self) -> bool:
+    def has_reply(self) -> bool:
         return bool(select.select([self._socket], [], [], 0)[0])
 
     def hang_up(self) -> StackState | None:
@@ -57,32 +57,34 @@ class Connection:
         self._socket.close()
 
 
-def order(layout: Layout, kind: Literal["status", "down"]) -> StackState | None:
-    """The stack's state after the order, or None if no stack is running."""
+def send_request(state_folder: StateFolder, kind: Literal["status", "down"]) -> StackState | None:
+    """The stack's state after the request, or None if no stack is running."""
     try:
-        connection = Connection(layout)
-        connection.send(Order(kind=kind))
+        connection = SupervisorConnection(state_folder)
+        connection.send(ControlRequest(kind=kind))
     except OSError:
         return None
     return connection.hang_up()
 
 
-def request_hold(layout: Layout, request: HoldRequest) -> tuple[Connection, Reply]:
+def request_hold(
+    state_folder: StateFolder, request: HoldRequest
+) -> tuple[SupervisorConnection, Reply]:
     """Reach the supervisor, starting one if need be, and return its first reply."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     started: subprocess.Popen[bytes] | None = None
     while time.monotonic() < deadline and not (started and started.returncode):
         with contextlib.suppress(OSError):
-            connection = Connection(layout)
+            connection = SupervisorConnection(state_folder)
             connection.send(request)
             # A supervisor that is just ending hangs up without a word.
             if reply := connection.receive():
                 return connection, reply
             connection.close()
-        started = _start_supervisor(layout) or started
+        started = _start_supervisor(state_folder) or started
         time.sleep(_POLL_SECONDS)
     raise UnavailableError(
-        f"The local stack's supervisor does not answer. See {layout.log('supervisor')}.",
+        f"The local stack's supervisor does not answer. See {state_folder.log('supervisor')}.",
         code="start_failed",
     )
 
@@ -98,17 +100,17 @@ def wait_if_ending(state: StackState | None) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-def _start_supervisor(layout: Layout) -> subprocess.Popen[bytes] | None:
+def _start_supervisor(state_folder: StateFolder) -> subprocess.Popen[bytes] | None:
     """Start one unless the lock says that one lives. It inherits the lock, so none can race."""
-    with layout.lock.open("a") as lock:
+    with state_folder.lock.open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return None
-        with layout.log("supervisor").open("ab") as log:
+        with state_folder.log("supervisor").open("ab") as log:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "citeloop.stack.supervisor", str(layout.root)],
-                cwd=layout.root,
+                [sys.executable, "-P", "-m", "citeloop.stack.supervisor", str(state_folder.root)],
+                cwd=state_folder.root,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

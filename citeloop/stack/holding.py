@@ -13,19 +13,29 @@ from citeloop.settings import Settings
 from citeloop.settings.group import ENV_PREFIX
 from citeloop.stack import control
 from citeloop.stack.downloads import prepare
-from citeloop.stack.layout import Layout, name_after
-from citeloop.stack.messages import Granted, Holder, HoldRequest, Order, Refused, Reply, StackState
+from citeloop.stack.messages import (
+    ControlRequest,
+    Granted,
+    Holder,
+    HoldRequest,
+    Refused,
+    Reply,
+    StackState,
+)
 from citeloop.stack.parts import with_needs
+from citeloop.stack.state_folder import StateFolder, name_after
 
 
-def layout_of(settings: Settings) -> Layout:
+def state_folder_of(settings: Settings) -> StateFolder:
     named = "knowledge_base" in settings.model_fields_set
-    return Layout(settings.home / (settings.knowledge_base if named else name_after(settings.data)))
+    return StateFolder(
+        settings.home / (settings.knowledge_base if named else name_after(settings.data))
+    )
 
 
 def named_for_folder(settings: Settings) -> Settings:
     """The settings with the folder's own knowledge base, unless they name one."""
-    return settings.replace(knowledge_base=layout_of(settings).root.name)
+    return settings.replace(knowledge_base=state_folder_of(settings).root.name)
 
 
 @contextmanager
@@ -35,7 +45,7 @@ def hold(
     """Keep `parts` running, and yield the settings with their addresses filled in."""
     # An outside Chroma is a deployment's, unless a local stack has indexed this folder into it.
     # Setting the knowledge base's name, to what it is, keeps the folder from giving it another.
-    if settings.chroma_url and not layout_of(settings).root.exists():
+    if settings.chroma_url and not state_folder_of(settings).root.exists():
         settings = settings.replace(knowledge_base=settings.knowledge_base)
     if parts := with_needs(parts, settings.as_environment(), {}):
         with Hold(settings, parts, reporter) as held:
@@ -55,7 +65,7 @@ class Hold:
         *,
         lasting: bool = False,
     ) -> None:
-        self._layout = layout_of(settings)
+        self._state_folder = state_folder_of(settings)
         self.settings = named_for_folder(settings)
         self._reporter = reporter
         self._detached = False
@@ -69,12 +79,12 @@ class Hold:
         )
 
     def __enter__(self) -> Self:
-        self._layout.create(self.settings.data)
+        self._state_folder.create(self.settings.data)
         missing = self._missing_parts()
         prepare(missing, self.settings, self._reporter)
         if missing:
             self._reporter.say(f"Starting {', '.join(missing)}")
-        self._connection, reply = control.request_hold(self._layout, self._request)
+        self._connection, reply = control.request_hold(self._state_folder, self._request)
         try:
             self._accept(self._await_grant(reply, missing))
         except BaseException:
@@ -90,12 +100,12 @@ class Hold:
 
     def detach(self) -> None:
         """Keep the parts running after this process ends, until `down`."""
-        self._connection.send(Order(kind="detach"))
+        self._connection.send(ControlRequest(kind="detach"))
         self._detached = True
 
     @property
     def has_ended(self) -> bool:
-        return self._connection.has_news()
+        return self._connection.has_reply()
 
     def wait(self) -> None:
         """Block until `down` ends this hold."""
@@ -103,7 +113,7 @@ class Hold:
             raise self._supervisor_gone()
 
     def _missing_parts(self) -> list[str]:
-        state = control.order(self._layout, "status")
+        state = control.send_request(self._state_folder, "status")
         running = {process.name: process.needs for process in state.processes} if state else {}
         parts = with_needs(self._request.holder.parts, self._request.environment, running)
         return [part for part in parts if part not in running]
@@ -136,5 +146,5 @@ class Hold:
     def _supervisor_gone(self) -> UnavailableError:
         return UnavailableError(
             f"The local stack was stopped from outside. Run the command again; if this keeps "
-            f"happening, see {self._layout.log('supervisor')}."
+            f"happening, see {self._state_folder.log('supervisor')}."
         )

@@ -26,7 +26,7 @@ class HoldRequest(BaseModel):
     directory: str
 
 
-class Order(BaseModel):
+class ControlRequest(BaseModel):
     kind: Literal["status", "down", "detach"]
 
 
@@ -59,7 +59,7 @@ class Refused(BaseModel):
     message: str
 
 
-Request = HoldRequest | Order
+Request = HoldRequest | ControlRequest
 # While a hold is being granted, and after it ends, the supervisor sends its state.
 Reply = StackState | Granted | Refused
 

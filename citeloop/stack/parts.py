@@ -12,9 +12,9 @@ from pathlib import Path
 
 from citeloop.service_packages import require_unhidden
 from citeloop.stack.chroma_server import chroma_command
-from citeloop.stack.layout import Layout
 from citeloop.stack.ports import LOOPBACK, free_port, require_free, reserve
 from citeloop.stack.redis_server import find_redis, redis_command
+from citeloop.stack.state_folder import StateFolder
 
 Environment = Mapping[str, str]
 
@@ -84,7 +84,7 @@ def with_needs(
 def plan_launch(
     part: str,
     environment: Environment,
-    layout: Layout,
+    state_folder: StateFolder,
     running: Mapping[str, Launch],
     *,
     usual_ports: bool,
@@ -104,19 +104,19 @@ def plan_launch(
     if part in _LISTENERS:
         launch.port = _choose_port(launch, environment, usual_ports)
         variables["CITELOOP_PORT"] = str(launch.port)
-        _wire_up(launch, launch.port, layout)
+        _wire_up(launch, launch.port, state_folder)
     return launch
 
 
-def _wire_up(launch: Launch, port: int, layout: Layout) -> None:
+def _wire_up(launch: Launch, port: int, state_folder: StateFolder) -> None:
     variables, secret = launch.environment, secrets.token_hex(24)
     match launch.name:
         case "redis":
             program = find_redis(Path(variables["CITELOOP_CACHE"]), path=variables.get("PATH"))
-            launch.command = redis_command(program, layout.store("redis"), port, secret)
+            launch.command = redis_command(program, state_folder.store("redis"), port, secret)
             launch.exports = {"CITELOOP_REDIS_URL": f"redis://:{secret}@{LOOPBACK}:{port}/0"}
         case "chroma":
-            launch.command = chroma_command(layout.store("chroma"), port)
+            launch.command = chroma_command(state_folder.store("chroma"), port)
             launch.exports = {"CITELOOP_CHROMA_URL": launch.url}
         case "model":
             variables["CITELOOP_MODEL_API_KEY"] = secret

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from citeloop.errors import CiteloopError
 from citeloop.stack import messages
-from citeloop.stack.fleet import Fleet
-from citeloop.stack.layout import Layout
 from citeloop.stack.messages import Granted, HoldRequest, Refused, StackState
+from citeloop.stack.running_parts import RunningParts
+from citeloop.stack.state_folder import StateFolder
 
 logger = logging.getLogger(__name__)
 
@@ -27,16 +27,16 @@ _LONGEST_SOCKET_PATH = 100
 
 
 @dataclass(eq=False)
-class _Hold:
+class _OpenHold:
     request: HoldRequest
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Supervisor:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._fleet = Fleet(layout)
-        self._holds: list[_Hold] = []
+    def __init__(self, state_folder: StateFolder) -> None:
+        self._state_folder = state_folder
+        self._parts = RunningParts(state_folder)
+        self._holds: list[_OpenHold] = []
         self._finished = asyncio.Event()
 
     async def run(self) -> None:
@@ -45,7 +45,7 @@ class Supervisor:
             loop.add_signal_handler(number, self._end_every_hold)
         # The command that started us may die before it connects.
         loop.call_later(_FIRST_HOLDER_SECONDS, self._finish_if_idle)
-        with _short_socket_path(self._layout.socket) as path:
+        with _short_socket_path(self._state_folder.socket) as path:
             server = await asyncio.start_unix_server(self._serve, path, limit=2**22)
             await self._finished.wait()
             server.close()
@@ -60,13 +60,13 @@ class Supervisor:
                 return
             request = messages.decode_request(line)
             if isinstance(request, HoldRequest):
-                await self._serve_hold(_Hold(request), reader, writer)
+                await self._serve_hold(_OpenHold(request), reader, writer)
             elif request.kind == "down":
                 await self._release([hold for hold in self._holds if hold.request.holder.lasting])
             writer.write(messages.encode(self._state()))
 
     async def _serve_hold(
-        self, hold: _Hold, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, hold: _OpenHold, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         self._holds.append(hold)
         tasks = [
@@ -78,9 +78,9 @@ class Supervisor:
             task.cancel()
         await self._release([hold])
 
-    async def _grant(self, hold: _Hold, writer: asyncio.StreamWriter) -> None:
+    async def _grant(self, hold: _OpenHold, writer: asyncio.StreamWriter) -> None:
         try:
-            children = await self._fleet.start(hold.request)
+            children = await self._parts.start(hold.request)
             while not all(child.ready for child in children):
                 for child in children:
                     if child.failure:
@@ -94,22 +94,22 @@ class Supervisor:
             hold.ended.set()
             return
         exports = {k: v for child in children for k, v in child.launch.exports.items()}
-        exports |= self._fleet.outside_servers()
-        ignored = self._fleet.ignored_settings(hold.request)
+        exports |= self._parts.outside_servers()
+        ignored = self._parts.ignored_settings(hold.request)
         writer.write(messages.encode(Granted(exports=exports, ignored=ignored)))
 
-    async def _end_on_hang_up(self, hold: _Hold, reader: asyncio.StreamReader) -> None:
+    async def _end_on_hang_up(self, hold: _OpenHold, reader: asyncio.StreamReader) -> None:
         with contextlib.suppress(ConnectionError):
-            # The only line that a holder can send now is the order to detach.
+            # The only line that a holder can send now is the request to detach.
             if await reader.readline():
                 return
         hold.ended.set()
 
-    async def _release(self, holds: list[_Hold]) -> None:
+    async def _release(self, holds: list[_OpenHold]) -> None:
         for hold in holds:
             hold.ended.set()
         self._holds = [hold for hold in self._holds if hold not in holds]
-        await self._fleet.keep_only(self._requests())
+        await self._parts.keep_only(self._requests())
         self._finish_if_idle()
 
     def _requests(self) -> Iterator[HoldRequest]:
@@ -122,13 +122,13 @@ class Supervisor:
             hold.ended.set()
 
     def _finish_if_idle(self) -> None:
-        if not self._holds and not self._fleet.children:
+        if not self._holds and not self._parts.children:
             self._finished.set()
 
     def _state(self) -> StackState:
         return StackState(
             supervisor_pid=os.getpid(),
-            processes=self._fleet.processes(),
+            processes=self._parts.processes(),
             holders=[hold.request.holder for hold in self._holds],
         )
 
@@ -149,4 +149,4 @@ def _short_socket_path(wanted: Path) -> Iterator[Path]:
 
 if __name__ == "__main__":
     logging.basicConfig(format="%(asctime)s %(message)s")
-    asyncio.run(Supervisor(Layout(Path(sys.argv[1]))).run())
+    asyncio.run(Supervisor(StateFolder(Path(sys.argv[1]))).run())

@@ -11,11 +11,11 @@ from citeloop.ui.markup import explained, show, show_problem, tag
 from citeloop.ui.options import draw_options
 from citeloop.ui.sources import Sources
 from citeloop.ui.threads import (
-    Exchange,
+    ThreadEntry,
     current_thread,
     draw_thread_list,
     open_thread,
-    read_exchanges,
+    read_entries,
 )
 from citeloop.ui.trace import draw_trace
 
@@ -30,14 +30,14 @@ def draw_chat(client: Client, settings: Settings) -> None:
         paths, options = draw_options(settings)
     with thread_list:
         draw_thread_list(client, thread_id, recent)
-    exchanges = read_exchanges(client, thread_id, recent)
-    queries = [exchange.query for exchange in exchanges if exchange.query]
+    entries = read_entries(client, thread_id, recent)
+    queries = [entry.query for entry in entries if entry.query]
     running = any(not query.finished for query in queries)
 
     left, right = st.columns([3, 2], gap="medium")
     with left:
         with st.container(key="conversation", height=PANE_HEIGHT, border=False, autoscroll=True):
-            _draw_conversation(client, exchanges, thread_id)
+            _draw_conversation(client, entries, thread_id)
         if question := st.chat_input("Ask about the documents", disabled=running):
             with explained():
                 query = client.submit(question, thread_id=thread_id, paths=paths, options=options)
@@ -52,19 +52,19 @@ def _traced(queries: list[Query]) -> Query | None:
     return next(named, queries[-1] if queries else None)
 
 
-def _draw_conversation(client: Client, exchanges: list[Exchange], thread_id: str) -> None:
-    if not exchanges:
+def _draw_conversation(client: Client, entries: list[ThreadEntry], thread_id: str) -> None:
+    if not entries:
         show(
             "div.welcome",
             tag("h2", "Ask about your documents"),
             tag("p", "An answer quotes its sources. Without one, the question is declined."),
         )
     sources = Sources(client)
-    for place, exchange in enumerate(exchanges):
-        show("div.question", exchange.question, dir="auto")
-        query = exchange.query
-        if exchange.result:
-            draw_result(exchange.result, sources, key=f"answer-{place}")
+    for place, entry in enumerate(entries):
+        show("div.question", entry.question, dir="auto")
+        query = entry.query
+        if entry.result:
+            draw_result(entry.result, sources, key=f"answer-{place}")
         if query and not query.finished:
             _draw_running(client, query, follow(client, query))
         elif query:

@@ -12,7 +12,7 @@ from citeloop.errors import ConfigurationError
 from citeloop.logs import configure_logging
 from citeloop.settings import Settings
 from citeloop.stack.ports import require_free
-from citeloop.ui.gate import guard
+from citeloop.ui.middleware import guard
 from citeloop.ui.page import draw_page
 
 DEFAULT_PORT = 8501

@@ -13,8 +13,8 @@ from citeloop.access import is_loopback
 from citeloop.client import Client
 from citeloop.errors import ConfigurationError, UnauthorizedError
 from citeloop.settings import Settings
-from citeloop.ui.gate import BROWSER_COOKIE
 from citeloop.ui.markup import show_problem
+from citeloop.ui.middleware import BROWSER_COOKIE
 
 KEPT_SECONDS = 12 * 3600
 RETRY_SECONDS = 20

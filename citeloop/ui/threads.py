@@ -17,7 +17,7 @@ TITLE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ThreadEntry:
     question: str
     result: QueryResult | None
     query: Query | None
@@ -38,7 +38,7 @@ def current_thread() -> str:
     return st.query_params["thread"]
 
 
-def read_exchanges(client: Client, thread_id: str, recent: list[Query]) -> list[Exchange]:
+def read_entries(client: Client, thread_id: str, recent: list[Query]) -> list[ThreadEntry]:
     """The thread's turns, with its queries that made no turn: running, failed or stopped."""
     turns = _turns(client, thread_id)
     queries = {query.id: query for query in recent if query.thread_id == thread_id}
@@ -47,7 +47,7 @@ def read_exchanges(client: Client, thread_id: str, recent: list[Query]) -> list[
             queries[query_id] = query
     expired = [_from_turn(turn) for turn in turns if turn.query_id not in queries]
     kept = sorted(queries.values(), key=lambda query: query.created_at)
-    return expired + [Exchange(query.question, query.result, query) for query in kept]
+    return expired + [ThreadEntry(query.question, query.result, query) for query in kept]
 
 
 def draw_thread_list(client: Client, current: str, recent: list[Query]) -> None:
@@ -96,6 +96,6 @@ def _query(client: Client, query_id: str) -> Query | None:
     return None
 
 
-def _from_turn(turn: Turn) -> Exchange:
+def _from_turn(turn: Turn) -> ThreadEntry:
     result = QueryResult(outcome=turn.outcome, answer=turn.answer, citations=turn.citations)
-    return Exchange(turn.question, result, None)
+    return ThreadEntry(turn.question, result, None)

@@ -13,7 +13,7 @@ from citeloop.ui.follower import REFRESH_SECONDS, Follower, follow
 from citeloop.ui.markup import explained, show, show_problem, tag
 
 
-class _Entry(NamedTuple):
+class _TraceLine(NamedTuple):
     style: str
     title: str
     text: str = ""
@@ -59,43 +59,45 @@ def _whole_result(client: Client, query_id: str, call_id: str) -> str:
     return client.observation(query_id, call_id).text
 
 
-def _describe(event: events.Event) -> _Entry | None:
+def _describe(event: events.Event) -> _TraceLine | None:
     match event:
         case events.ThoughtEvent():
-            return _Entry("thought", "Thought", event.text)
+            return _TraceLine("thought", "Thought", event.text)
         case events.ActionEvent():
-            return _Entry("action", event.tool, _arguments(event))
+            return _TraceLine("action", event.tool, _arguments(event))
         case events.ObservationEvent(error=str(error)):
-            return _Entry("observation.bad", f"Error after {event.duration_ms:,} ms", error)
+            return _TraceLine("observation.bad", f"Error after {event.duration_ms:,} ms", error)
         case events.ObservationEvent():
             preview = event.preview + ("…" if event.truncated else "")
-            return _Entry("observation", f"Result in {event.duration_ms:,} ms", preview)
+            return _TraceLine("observation", f"Result in {event.duration_ms:,} ms", preview)
         case events.ReflectionEvent():
             title = f"Reflection, confidence {event.confidence:.0%}"
-            return _Entry("reflection", title, event.text)
+            return _TraceLine("reflection", title, event.text)
         case events.RetractedEvent():
-            return _Entry("retracted.warn", "Draft retracted", event.reason)
+            return _TraceLine("retracted.warn", "Draft retracted", event.reason)
         case events.GuardrailEvent():
             stage = event.stage.replace("_", " ")
-            return _Entry("guardrail.warn", "Guardrail", f"{event.rule}: {event.action} ({stage})")
+            return _TraceLine(
+                "guardrail.warn", "Guardrail", f"{event.rule}: {event.action} ({stage})"
+            )
         case events.NoticeEvent():
-            return _Entry("notice", "Note", event.text)
+            return _TraceLine("notice", "Note", event.text)
     return _describe_lifecycle(event)
 
 
-def _describe_lifecycle(event: events.Event) -> _Entry | None:
+def _describe_lifecycle(event: events.Event) -> _TraceLine | None:
     match event:
         case events.QueuedEvent() | events.StartedEvent() | events.CancelledEvent():
-            return _Entry(event.type, event.type.capitalize())
+            return _TraceLine(event.type, event.type.capitalize())
         case events.ResumedEvent():
-            return _Entry("resumed.warn", f"Resumed, attempt {event.attempt}")
+            return _TraceLine("resumed.warn", f"Resumed, attempt {event.attempt}")
         case events.WaitingEvent():
-            return _Entry("waiting.warn", "Waiting", event.reason)
+            return _TraceLine("waiting.warn", "Waiting", event.reason)
         case events.AnswerEvent():
             tone = "warn" if event.result.outcome in ("declined", "blocked") else "good"
-            return _Entry(f"end.{tone}", event.result.outcome.capitalize())
+            return _TraceLine(f"end.{tone}", event.result.outcome.capitalize())
         case events.FailedEvent():
-            return _Entry("end.bad", "Failed", event.error.message)
+            return _TraceLine("end.bad", "Failed", event.error.message)
     return None
 
 

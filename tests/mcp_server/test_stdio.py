@@ -11,7 +11,7 @@ from mcp import Client
 
 from citeloop.knowledge.sync import sync_folder
 from citeloop.stack import control, hold
-from citeloop.stack.holding import layout_of
+from citeloop.stack.holding import state_folder_of
 from mcp_server.client_config import client_config
 from tests.mcp_server.conftest import (
     COMMAND,
@@ -35,7 +35,7 @@ INITIALIZE = {
 
 
 def running(settings):
-    state = control.order(layout_of(settings), "status")
+    state = control.send_request(state_folder_of(settings), "status")
     return [process.name for process in state.processes] if state else []
 
 
@@ -53,7 +53,7 @@ async def test_it_starts_chroma_alone_shares_it_and_outlives_down(make_settings,
         found = await call(client, "search_documents", query="walrus")
         assert found["results"][0]["text"] == "The walrus is fed at noon."
 
-        control.order(layout_of(settings), "down")
+        control.send_request(state_folder_of(settings), "down")
         assert await call(client, "search_documents", query="walrus") == found
     wait_until(lambda: not running(settings), "Chroma to stop")
 

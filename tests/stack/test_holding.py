@@ -16,7 +16,7 @@ import redis
 from citeloop.errors import CiteloopError
 from citeloop.settings import load_settings
 from citeloop.stack import control, hold
-from citeloop.stack.holding import layout_of
+from citeloop.stack.holding import state_folder_of
 from citeloop.stack.redis_server import find_redis
 from tests.command import Citeloop
 from tests.conftest import MINILM
@@ -38,7 +38,7 @@ def local(tmp_path):
 
 
 def running(settings):
-    state = control.order(layout_of(settings), "status")
+    state = control.send_request(state_folder_of(settings), "status")
     return {process.name: process for process in state.processes} if state else {}
 
 
@@ -113,7 +113,7 @@ def test_the_servers_are_on_loopback_and_the_state_is_for_this_user_alone(local)
             assert {connection.laddr.ip for connection in connections} == {"127.0.0.1"}
         with pytest.raises(redis.AuthenticationError):
             redis.Redis(port=parts["redis"].port, host="127.0.0.1", retry=None).ping()
-    assert stat.S_IMODE(layout_of(local).root.stat().st_mode) == 0o700
+    assert stat.S_IMODE(state_folder_of(local).root.stat().st_mode) == 0o700
 
 
 def test_a_home_with_a_long_and_odd_path_works(local, tmp_path):
@@ -169,7 +169,7 @@ def test_a_part_that_cannot_start_is_reported_in_its_own_words(local, tmp_path, 
 
 def test_a_part_that_cannot_come_back_fails_the_next_holder_instead_of_hanging_it(local):
     with hold(local, {"redis"}):
-        (layout_of(local).store("redis") / "redis.conf").write_text("no such directive")
+        (state_folder_of(local).store("redis") / "redis.conf").write_text("no such directive")
         os.kill(running(local)["redis"].pid, signal.SIGKILL)
         wait_until(lambda: running(local)["redis"].restarts)
         with pytest.raises(CiteloopError, match="redis did not start"), hold(local, {"redis"}):
@@ -179,7 +179,7 @@ def test_a_part_that_cannot_come_back_fails_the_next_holder_instead_of_hanging_i
 def test_an_outside_chroma_keeps_its_name_when_other_parts_are_started(local):
     with hold(local.replace(chroma_url="http://127.0.0.1:1"), {"chroma", "redis"}) as held:
         assert held.knowledge_base == "default"
-    assert not layout_of(local).root.exists()
+    assert not state_folder_of(local).root.exists()
 
 
 def test_a_full_disk_is_named_before_anything_starts(local, monkeypatch):
@@ -190,7 +190,7 @@ def test_a_full_disk_is_named_before_anything_starts(local, monkeypatch):
 
 
 def test_state_from_a_newer_version_is_refused(local):
-    root = layout_of(local).root
+    root = state_folder_of(local).root
     root.mkdir(parents=True)
     (root / "stack.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(CiteloopError, match="newer Citeloop"), hold(local, {"redis"}):

@@ -3,8 +3,8 @@
 import socket
 
 from citeloop.stack import parts
-from citeloop.stack.layout import Layout
 from citeloop.stack.ports import LOOPBACK, free_port
+from citeloop.stack.state_folder import StateFolder
 
 
 def test_the_usual_port_goes_to_one_stack_before_it_listens(tmp_path, monkeypatch):
@@ -13,7 +13,7 @@ def test_the_usual_port_goes_to_one_stack_before_it_listens(tmp_path, monkeypatc
     servers = dict.fromkeys(parts.SERVERS.values(), "named")
 
     def plan():
-        return parts.plan_launch("api", servers, Layout(tmp_path), {}, usual_ports=True)
+        return parts.plan_launch("api", servers, StateFolder(tmp_path), {}, usual_ports=True)
 
     first, second = plan(), plan()
     with socket.create_server((LOOPBACK, first.port)):

@@ -1,6 +1,6 @@
 """Keeps each attempt as it is made, so that a stopped evaluation goes on where it was.
 
-A logbook's name is a digest of all that bears on the answers, so that no score mixes two
+A attempt_log's name is a digest of all that bears on the answers, so that no score mixes two
 models, settings or states of the documents.
 """
 
@@ -25,7 +25,7 @@ _FORMAT = 1
 _GROUPS = (AgentSettings, BuiltinModelSettings, EmbeddingSettings, GuardrailSettings)
 
 
-class Logbook:
+class AttemptLog:
     """One line for each of the set's first questions, in their order."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -47,9 +47,9 @@ class Logbook:
 
 
 @contextlib.contextmanager
-def open_logbook(
+def open_attempt_log(
     settings: Settings, cases: Sequence[Case], versions: Mapping[str, str]
-) -> Iterator[Logbook]:
+) -> Iterator[AttemptLog]:
     names = {"url", *(name for group in _GROUPS for name in group.model_fields)}
     # A setting that is not given takes the model's own default, which may differ from its value.
     given = sorted(names & settings.model_fields_set)
@@ -67,4 +67,4 @@ def open_logbook(
             raise ConflictError(
                 "Another command is running this evaluation. Wait for it, or stop it."
             ) from None
-        yield Logbook(file)
+        yield AttemptLog(file)

@@ -22,7 +22,7 @@ def name_after(folder: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class StateFolder:
     root: Path
 
     @property

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from citeloop.errors import ConflictError
-from citeloop.stack.child import Child
-from citeloop.stack.layout import Layout
 from citeloop.stack.messages import HoldRequest, Process
 from citeloop.stack.parts import SERVERS, plan_launch, with_needs
+from citeloop.stack.state_folder import StateFolder
+from citeloop.stack.supervised_process import SupervisedProcess
 
 # Going on with another value of these would give the command something it did not ask for.
 _BINDING = {
@@ -22,13 +22,13 @@ _DEFAULTS = {"CITELOOP_MODEL": "local"}
 _PER_COMMAND = {"CITELOOP_API_KEY", "CITELOOP_HOST", "CITELOOP_PORT", "CITELOOP_CACHE"}
 
 
-class Fleet:
-    def __init__(self, layout: Layout) -> None:
-        self.children: dict[str, Child] = {}
-        self._layout = layout
+class RunningParts:
+    def __init__(self, state_folder: StateFolder) -> None:
+        self.children: dict[str, SupervisedProcess] = {}
+        self._state_folder = state_folder
         self._changing = asyncio.Lock()
 
-    async def start(self, request: HoldRequest) -> list[Child]:
+    async def start(self, request: HoldRequest) -> list[SupervisedProcess]:
         """Start what is missing, and return every part that the request rests on."""
         async with self._changing:
             self._share_servers(request)
@@ -40,12 +40,12 @@ class Fleet:
                         plan_launch,
                         part,
                         request.environment,
-                        self._layout,
+                        self._state_folder,
                         {name: child.launch for name, child in self.children.items()},
                         usual_ports=request.holder.lasting,
                     )
-                    directory, log = Path(request.directory), self._layout.log(part)
-                    self.children[part] = Child(launch, directory, log)
+                    directory, log = Path(request.directory), self._state_folder.log(part)
+                    self.children[part] = SupervisedProcess(launch, directory, log)
             return [self.children[part] for part in parts]
 
     async def keep_only(self, requests: Iterable[HoldRequest]) -> None:

@@ -24,7 +24,7 @@ _LOG_BYTES = 10_000_000
 _DEAD_MAN_SWITCH = ["/bin/sh", "-c", "read _; kill -s KILL 0"]
 
 
-class Child:
+class SupervisedProcess:
     def __init__(self, launch: Launch, directory: Path, log: Path) -> None:
         self.launch = launch
         self.pid: int | None = None
@@ -66,7 +66,7 @@ class Child:
             deadline = time.monotonic() + _START_SECONDS
             while not await asyncio.to_thread(is_ready, self.launch, process.pid):
                 if process.returncode is not None:
-                    return False, self._last_words(offset) or f"exit status {process.returncode}"
+                    return False, self._last_log_line(offset) or f"exit status {process.returncode}"
                 if time.monotonic() > deadline:
                     return False, f"it was not ready after {_START_SECONDS} s"
                 await asyncio.sleep(0.15)
@@ -104,7 +104,7 @@ class Child:
         self._log.replace(self._log.with_suffix(".old"))
         return 0
 
-    def _last_words(self, offset: int) -> str:
+    def _last_log_line(self, offset: int) -> str:
         with self._log.open("rb") as log:
             log.seek(offset)
             last = log.read().decode(errors="replace").strip().rpartition("\n")[2]

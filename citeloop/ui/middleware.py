@@ -24,12 +24,12 @@ CONTENT_POLICY = (
 
 def guard(app: ASGIApp, settings: Settings) -> ASGIApp:
     """On loopback the service may have no keys, so there the Host is checked too."""
-    gate = _Gate(app, settings)
+    gate = _PageMiddleware(app, settings)
     keyless = settings.model_copy(update={"api_keys": []})
     return AccessMiddleware(gate, keyless) if is_loopback(settings.host) else gate
 
 
-class _Gate:
+class _PageMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._origins = app, settings.allowed_origins
 
