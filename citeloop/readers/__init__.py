@@ -1,16 +1,24 @@
-"""Turns a file's bytes into text with its pages and headings. docs/formats.md has the rules."""
+"""Turns a file's bytes into text with its pages and headings. docs/formats.md has the rules.
 
+`formats` picks a reader, the reader yields `blocks`, and `text_builder` writes them.
+"""
+
+from collections.abc import Callable, Generator
 from contextlib import closing
 
-from citeloop.readers.draft import Draft
+from citeloop.errors import UnreadableFileError
+from citeloop.readers.blocks import PagesRead
+from citeloop.readers.errors import check_file_size, corrupt
 from citeloop.readers.extraction import Extraction
-from citeloop.readers.formats import read_any
-from citeloop.readers.refusals import check_file_size
-from citeloop.readers.source import OnPage, Source
+from citeloop.readers.formats import read_blocks
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.text_builder import TextBuilder
 from citeloop.settings.reading import ReadingSettings
 
 READER_VERSION = 1
 """Raise this when the same bytes give other text, so that indexed files are read again."""
+
+OnPage = Callable[[int, int], None]
 
 
 def extract(
@@ -22,9 +30,23 @@ def extract(
     UnreadableFileError, whose message is the reason to list.
     """
     check_file_size(len(data), settings)
-    draft = Draft(settings)
-    with closing(read_any(Source(data, name, settings), draft)) as pages:
-        for done, total in pages:
+    builder = TextBuilder(settings)
+    with closing(_write(InputFile(data, name, settings), builder)) as progress:
+        for done, total in progress:
             if on_page:
                 on_page(done, total)
-    return draft.finish()
+    return builder.finish()
+
+
+def _write(file: InputFile, builder: TextBuilder) -> Generator[PagesRead, None, None]:
+    try:
+        with closing(read_blocks(file)) as blocks:
+            for block in blocks:
+                if isinstance(block, PagesRead):
+                    yield block
+                builder.add(block)
+    except (UnreadableFileError, ImportError):
+        raise
+    except Exception as error:
+        # Parsers raise whatever they like at damaged input.
+        raise corrupt(error) from error

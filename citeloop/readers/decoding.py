@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from citeloop.readers.refusals import unsupported
+from citeloop.readers.errors import unsupported
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

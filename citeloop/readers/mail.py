@@ -4,19 +4,27 @@ import codecs
 import contextlib
 import email
 import email.policy
+from collections.abc import Iterator
 from email.message import MIMEPart
 
-from citeloop.readers import html
+from citeloop.readers.blocks import (
+    Block,
+    Heading,
+    Paragraph,
+    ReadWarning,
+    WholeList,
+)
+from citeloop.readers.characters import one_line
 from citeloop.readers.decoding import decode
-from citeloop.readers.draft import Draft, one_line
-from citeloop.readers.source import Source
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.text import html
 
 
-def read(source: Source, draft: Draft) -> None:
-    data = source.data.removeprefix(codecs.BOM_UTF8)
+def read(file: InputFile) -> Iterator[Block]:
+    data = file.data.removeprefix(codecs.BOM_UTF8)
     message = email.message_from_bytes(data, policy=email.policy.default)
-    draft.heading(message.get("Subject", ""))
-    draft.items(
+    yield Heading(message.get("Subject", ""))
+    yield WholeList(
         f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]
     )
     attached = []
@@ -24,11 +32,11 @@ def read(source: Source, draft: Draft) -> None:
         if not _is_body(part):
             attached.append(one_line(part.get_filename() or part.get_content_type()))
         elif part.get_content_subtype() == "html":
-            html.write(_text(part), draft)
+            yield from html.read_markup(_text(part), file.settings)
         else:
-            draft.paragraph(_text(part))
+            yield Paragraph(_text(part))
     if attached:
-        draft.warnings.append(f"Its attachments were not read: {', '.join(attached)[:300]}.")
+        yield ReadWarning(f"Its attachments were not read: {', '.join(attached)[:300]}.")
 
 
 def _shown_parts(part: MIMEPart) -> list[MIMEPart]:

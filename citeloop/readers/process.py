@@ -20,10 +20,9 @@ from typing import IO, Any, Self
 import psutil
 
 from citeloop.errors import UnavailableError, UnreadableFileError
-from citeloop.readers import extract
+from citeloop.readers import OnPage, extract
+from citeloop.readers.errors import check_file_size, over_limit
 from citeloop.readers.extraction import Extraction
-from citeloop.readers.refusals import check_file_size, over_limit
-from citeloop.readers.source import OnPage
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
 
@@ -39,8 +38,8 @@ class ReaderProcess:
 
     def __init__(self, settings: ReadingSettings) -> None:
         self._settings = settings
-        self._child: _Child | None = None
-        self._turn = threading.Lock()
+        self._child: _ParserChild | None = None
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +60,7 @@ class ReaderProcess:
         An exception from either callback ends the parse and propagates.
         """
         check_file_size(len(data), self._settings)
-        with self._turn:
+        with self._lock:
             # A child can be killed from outside, so only a second death is blamed on the file.
             for _ in range(2):
                 with contextlib.suppress(_ChildDiedError):
@@ -74,7 +73,7 @@ class ReaderProcess:
         self, data: bytes, name: str, on_page: OnPage | None, on_wait: _OnWait | None
     ) -> dict[str, Any]:
         try:
-            self._child = self._child or _Child(self._settings)
+            self._child = self._child or _ParserChild(self._settings)
             reply = self._child.ask(data, name, on_page, on_wait)
         except BaseException:
             self.close()
@@ -89,7 +88,7 @@ class _ChildDiedError(Exception):
     pass
 
 
-class _Child:
+class _ParserChild:
     def __init__(self, settings: ReadingSettings) -> None:
         self._settings = settings
         limits = settings.model_dump_json(include=set(ReadingSettings.model_fields))

@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from citeloop.errors import UnreadableFileError
-from citeloop.readers.refusals import SKIP_CODES
+from citeloop.readers.errors import SKIP_CODES
 from tests.readers.files import (
     paragraph,
     pdf_file,

@@ -1,16 +1,22 @@
 """Plain text, kept as it was written."""
 
-from citeloop.readers import delimited
-from citeloop.readers.draft import Draft, tidy
-from citeloop.readers.source import Source
+from collections.abc import Iterator
+
+from citeloop.readers.blocks import (
+    Block,
+    Verbatim,
+)
+from citeloop.readers.characters import normalise
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.sheets import delimited
 
 
-def read(source: Source, draft: Draft) -> None:
-    text = tidy(source.text)
+def read(file: InputFile) -> Iterator[Block]:
+    text = normalise(file.text)
     if _is_saved_sheet(text):
-        delimited.read(source, draft)
+        yield from delimited.read(file)
     else:
-        draft.verbatim(text)
+        yield Verbatim(text)
 
 
 def _is_saved_sheet(text: str) -> bool:

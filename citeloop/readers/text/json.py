@@ -4,8 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 
-from citeloop.readers.draft import Draft, tidy
-from citeloop.readers.source import Source
+from citeloop.readers.blocks import (
+    Block,
+    Verbatim,
+    WholeList,
+)
+from citeloop.readers.characters import normalise
+from citeloop.readers.input_file import InputFile
 
 _SPACE = re.compile(r"\s*")
 _BASE64 = re.compile(r"(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/=\n]{2000,}")
@@ -16,14 +21,14 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read(source: Source, draft: Draft) -> None:
+def read(file: InputFile) -> Iterator[Block]:
     try:
-        values = list(_values(source.text))
+        values = list(_values(file.text))
     except (ValueError, RecursionError):
         # Comments and trailing commas are common, and the text is still worth searching.
-        draft.verbatim(tidy(source.text))
+        yield Verbatim(normalise(file.text))
     else:
-        draft.items(_lines(values[0] if len(values) == 1 else values, ""))
+        yield WholeList(_lines(values[0] if len(values) == 1 else values, ""))
 
 
 def _values(text: str) -> Iterator[object]:

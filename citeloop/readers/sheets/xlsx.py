@@ -9,52 +9,61 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 
-from citeloop.readers.draft import Draft, one_line
-from citeloop.readers.drawings import write_drawing
-from citeloop.readers.number_formats import BUILT_IN_FORMATS, show_stored
-from citeloop.readers.package import Element, Package, attribute, find, name_of
-from citeloop.readers.source import Source
-from citeloop.readers.tables import Row, stacked_tables, table_lines
+from citeloop.readers.blocks import (
+    Block,
+    Grid,
+    ReadWarning,
+    Row,
+    Subdocument,
+    WholeList,
+)
+from citeloop.readers.characters import one_line
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.office.archive import OfficeArchive
+from citeloop.readers.office.drawings import read_drawing
+from citeloop.readers.office.elements import (
+    Element,
+    attribute,
+    find,
+    name_of,
+)
+from citeloop.readers.sheets.number_formats import BUILT_IN_FORMATS, show_stored
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MERGED = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
 _PRINT_CODE = re.compile(r'&(?:(&)|"[^"]*"|K[0-9A-F+-]{6}|\d+|[A-Z])')
 
 
-def read(source: Source, draft: Draft) -> None:
-    package = source.package
-    workbook = package.xml(package.main)
-    cells = _Cells(package, workbook)
+def read(file: InputFile) -> Iterator[Block]:
+    archive = file.archive
+    workbook = archive.xml(archive.main)
+    cells = _CellReader(archive, workbook)
     for sheet in workbook.iterfind("{*}sheets/{*}sheet"):
         name = sheet.get("name", "")
-        if not (part := package.target(package.main, sheet)):
-            draft.warnings.append(f"The sheet {one_line(name)} is missing from the file.")
-            continue
-        content = draft.scratch()
-        _write_sheet(package, part, cells, content)
-        if content.text:
-            draft.heading(name)
-            draft.paragraph(content.text)
+        if part := archive.target(archive.main, sheet):
+            yield Subdocument(_sheet(archive, part, cells), title=name)
+        else:
+            yield ReadWarning(f"The sheet {one_line(name)} is missing from the file.")
     if cells.uncalculated:
-        draft.warnings.append(
+        yield ReadWarning(
             f"Formulas with no saved result were left out ({cells.uncalculated}). "
             "Open the workbook in a spreadsheet program and save it again."
         )
 
 
-class _Cells:
+class _CellReader:
     """Gives a cell's text, from the strings and formats that a workbook's sheets share."""
 
-    def __init__(self, package: Package, workbook: Element) -> None:
+    def __init__(self, archive: OfficeArchive, workbook: Element) -> None:
         self.uncalculated = 0
         self._from_1904 = attribute(find(workbook, "workbookPr"), "date1904") in ("1", "true")
         self._strings = [
             _rich_text(item)
-            for part in package.related(package.main, "sharedStrings")
-            for item in package.stream(part, "si")
+            for part in archive.related(archive.main, "sharedStrings")
+            for item in archive.stream(part, "si")
         ]
         self._formats: dict[str, str] = {}
-        for styles in map(package.xml, package.related(package.main, "styles")):
+        for styles in map(archive.xml, archive.related(archive.main, "styles")):
             codes = BUILT_IN_FORMATS | {
                 int(entry.get("numFmtId")): entry.get("formatCode", "")
                 for entry in styles.iterfind("{*}numFmts/{*}numFmt")
@@ -91,10 +100,10 @@ class _Cells:
         return _unescape(stored)
 
 
-def _write_sheet(package: Package, part: str, cells: _Cells, draft: Draft) -> None:
+def _sheet(archive: OfficeArchive, part: str, cells: _CellReader) -> Iterator[Block]:
     rows: dict[int, Row] = {}
     merged, margins, number = [], [], 0
-    for element in package.stream(part, "row", "mergeCell", "headerFooter"):
+    for element in archive.stream(part, "row", "mergeCell", "headerFooter"):
         if (name := name_of(element)) == "mergeCell":
             merged.append(element.get("ref", ""))
         elif name == "headerFooter":
@@ -104,12 +113,11 @@ def _write_sheet(package: Package, part: str, cells: _Cells, draft: Draft) -> No
             if row := cells.row(element):
                 rows[number] = rows.get(number, {}) | row
     _repeat_merged(rows, merged)
-    for table in stacked_tables(_with_gaps(rows)):
-        draft.items(table_lines(table))
-    for drawing in package.related(part, "drawing"):
-        write_drawing(package.xml(drawing), package, drawing, draft)
-    draft.items(_comments(package, part))
-    draft.items(dict.fromkeys(margins))
+    yield Grid(_with_gaps(rows))
+    for drawing in archive.related(part, "drawing"):
+        yield from read_drawing(archive.xml(drawing), archive, drawing)
+    yield WholeList(_comments(archive, part))
+    yield WholeList(dict.fromkeys(margins))
 
 
 def _repeat_merged(rows: dict[int, Row], ranges: list[str]) -> None:
@@ -129,15 +137,15 @@ def _with_gaps(rows: dict[int, Row]) -> Iterator[Row]:
         yield rows[number]
 
 
-def _comments(package: Package, sheet: str) -> Iterator[str]:
+def _comments(archive: OfficeArchive, sheet: str) -> Iterator[str]:
     """A threaded comment is also stored as an old-style note, wrapped in an apology."""
     threaded = set()
-    for part in package.related(sheet, "threadedComment"):
-        for comment in package.xml(part).iter("{*}threadedComment"):
+    for part in archive.related(sheet, "threadedComment"):
+        for comment in archive.xml(part).iter("{*}threadedComment"):
             threaded.add(comment.get("ref"))
             yield f"Comment on {comment.get('ref')}: {comment.findtext('{*}text', '')}"
-    for part in package.related(sheet, "comments"):
-        for note in package.xml(part).iter("{*}comment"):
+    for part in archive.related(sheet, "comments"):
+        for note in archive.xml(part).iter("{*}comment"):
             if note.get("ref") not in threaded and (text := find(note, "text")) is not None:
                 yield f"Comment on {note.get('ref')}: {_rich_text(text)}"
 

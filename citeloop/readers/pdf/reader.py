@@ -10,11 +10,18 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from citeloop.errors import UnreadableFileError
-from citeloop.readers.draft import Draft, one_line
-from citeloop.readers.pdf_layout import Layout
-from citeloop.readers.pdf_lines import read_lines
-from citeloop.readers.refusals import corrupt, encrypted
-from citeloop.readers.source import Source
+from citeloop.readers.blocks import (
+    Block,
+    PagesRead,
+    PageStart,
+    ReadWarning,
+    WholeList,
+)
+from citeloop.readers.characters import one_line
+from citeloop.readers.errors import corrupt, encrypted
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.pdf.layout import LayoutAnalyser
+from citeloop.readers.pdf.lines import TextLine, read_lines
 
 # A scanner or a court adds a line of real text to a scanned page.
 _STAMP_LENGTH = 80
@@ -23,29 +30,35 @@ _NO_TEXT_OF_THEIR_OWN = (pdfium_c.FPDF_ANNOT_LINK, pdfium_c.FPDF_ANNOT_POPUP)
 _PDFIUM_IS_NOT_THREAD_SAFE = threading.RLock()
 
 
-def read(source: Source, draft: Draft) -> Iterator[tuple[int, int]]:
-    scanned, damaged = [], []
-    with _PDFIUM_IS_NOT_THREAD_SAFE, closing(_open(source.data)) as document:
-        layout, total = Layout(_bookmarks(document)), len(document)
+def read(file: InputFile) -> Iterator[Block]:
+    scanned, damaged, has_text = [], [], False
+    with _PDFIUM_IS_NOT_THREAD_SAFE, closing(_open(file.data)) as document:
+        layout, total = LayoutAnalyser(_bookmarks(document)), len(document)
         for number in range(1, total + 1):
-            draft.page = number
+            yield PageStart(number)
             try:
                 with closing(document[number - 1]) as page:
-                    if not _write_page(page, layout, draft):
+                    with closing(page.get_textpage()) as text_page:
+                        lines = read_lines(text_page)
+                    annotations = dict.fromkeys(_annotations(page))
+                    has_text |= bool(lines or annotations)
+                    yield from layout.blocks(lines, number)
+                    yield WholeList(annotations)
+                    if _is_scan(page, lines):
                         scanned.append(number)
             except pdfium.PdfiumError:
                 damaged.append(number)
-            yield number, total
-    if not draft.text and scanned:
+            yield PagesRead(number, total)
+    if not has_text and scanned:
         raise UnreadableFileError(
             f"It is a scan, with no text layer. {_OCR_ADVICE}", code="no_text"
         )
-    if not draft.text and damaged:
+    if not has_text and damaged:
         raise corrupt("no page could be opened")
     if scanned:
-        draft.warnings.append(f"No text layer on scanned {_pages(scanned)}. {_OCR_ADVICE}")
+        yield ReadWarning(f"No text layer on scanned {_pages(scanned)}. {_OCR_ADVICE}")
     if damaged:
-        draft.warnings.append(f"Damage hides the text of {_pages(damaged)}.")
+        yield ReadWarning(f"Damage hides the text of {_pages(damaged)}.")
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
@@ -68,18 +81,11 @@ def _bookmarks(document: pdfium.PdfDocument) -> dict[int, dict[str, int]]:
     return titles
 
 
-def _write_page(page: pdfium.PdfPage, layout: Layout, draft: Draft) -> bool:
-    """False if the page is a picture of text."""
-    with closing(page.get_textpage()) as text_page:
-        lines = read_lines(text_page)
-    layout.write(lines, draft)
-    draft.items(dict.fromkeys(_annotations(page)))
+def _is_scan(page: pdfium.PdfPage, lines: list[TextLine]) -> bool:
     if not lines:
-        return not pdfium_c.FPDFPage_CountObjects(page)
-    return sum(len(line.text) for line in lines) > _STAMP_LENGTH or not _is_picture(page)
-
-
-def _is_picture(page: pdfium.PdfPage) -> bool:
+        return bool(pdfium_c.FPDFPage_CountObjects(page))
+    if sum(len(line.text) for line in lines) > _STAMP_LENGTH:
+        return False
     width, height = page.get_size()
     boxes = (image.get_bounds() for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]))
     area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)

@@ -1,19 +1,19 @@
 """What a reader is given."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from citeloop.readers.decoding import decode
-from citeloop.readers.package import Package
 from citeloop.settings.reading import ReadingSettings
 
-OnPage = Callable[[int, int], None]
+if TYPE_CHECKING:
+    from citeloop.readers.office.archive import OfficeArchive
 
 
 @dataclass
-class Source:
+class InputFile:
     data: bytes
     name: str
     settings: ReadingSettings
@@ -27,5 +27,7 @@ class Source:
         return decode(self.data)
 
     @cached_property
-    def package(self) -> Package:
-        return Package(self.data, self.settings)
+    def archive(self) -> "OfficeArchive":
+        from citeloop.readers.office.archive import OfficeArchive  # It loads lxml.
+
+        return OfficeArchive(self.data, self.settings)

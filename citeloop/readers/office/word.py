@@ -7,10 +7,23 @@ one chunk. Headers and footers come last.
 from collections.abc import Iterator
 
 from citeloop.errors import UnreadableFileError
-from citeloop.readers.draft import Draft, one_line
-from citeloop.readers.drawings import write_drawing
-from citeloop.readers.formats import read_any
-from citeloop.readers.package import (
+from citeloop.readers.blocks import (
+    Block,
+    HeadersAndFooters,
+    Heading,
+    ListItem,
+    Paragraph,
+    ReadWarning,
+    Row,
+    SectionStart,
+    Subdocument,
+    Table,
+)
+from citeloop.readers.errors import SKIP_CODES
+from citeloop.readers.formats import read_blocks
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.office.drawings import read_drawing
+from citeloop.readers.office.elements import (
     Element,
     attribute,
     children,
@@ -19,109 +32,105 @@ from citeloop.readers.package import (
     name_of,
     number_at,
 )
-from citeloop.readers.refusals import SKIP_CODES
-from citeloop.readers.source import Source
-from citeloop.readers.tables import Row, table_lines
-from citeloop.readers.word_runs import NOTE_REFERENCES, REMOVED, Runs
-from citeloop.readers.word_styles import Styles
+from citeloop.readers.office.word_runs import NOTE_REFERENCES, REMOVED, RunReader
+from citeloop.readers.office.word_styles import WordStyles
+from citeloop.readers.text_builder import inline_text
 
 _LONGEST_HEADING = 300
 
 
-def read(source: Source, draft: Draft) -> None:
-    package, document = source.package, _Document(source)
-    root = package.xml(package.main)
-    body = _Story(document, package.main)
-    body.write(root, draft)
-    draft.enter_section("", level=0)
+def read(file: InputFile) -> Iterator[Block]:
+    archive, document = file.archive, _WordFile(file)
+    root = archive.xml(archive.main)
+    body = _PartReader(document, archive.main)
+    yield from body.blocks(root)
+    yield SectionStart("", level=0)
     # A note whose reference was deleted is gone. One that never had a reference is kept.
     for reference in root.iter(*(f"{{*}}{name}" for name in NOTE_REFERENCES)):
         document.notes.pop(_note_key(reference), None)
     for key in list(document.notes):
-        body.write_note(key, draft)
-    margins = draft.scratch()
-    for part in package.related(package.main, "header") + package.related(package.main, "footer"):
-        _Story(document, part).write(package.xml(part), margins)
-    draft.items(dict.fromkeys(margins.text.split("\n")))
+        yield from body.note(key)
+    margins = archive.related(archive.main, "header") + archive.related(archive.main, "footer")
+    yield HeadersAndFooters(
+        block for part in margins for block in _PartReader(document, part).blocks(archive.xml(part))
+    )
 
 
-class _Document:
-    def __init__(self, source: Source) -> None:
-        package = source.package
-        self.source = source
-        self.styles = Styles(package)
+class _WordFile:
+    def __init__(self, file: InputFile) -> None:
+        archive = file.archive
+        self.file = file
+        self.styles = WordStyles(archive)
         self.notes = {
             _note_key(note): (part, note)
-            for part in package.related(package.main, "footnotes", "endnotes", "comments")
-            for note in package.xml(part)
+            for part in archive.related(archive.main, "footnotes", "endnotes", "comments")
+            for note in archive.xml(part)
             if attribute(note, "type") in (None, "normal")
         }
 
 
-class _Story:
-    """The flow of text in one part: the body, a header or a note."""
+class _PartReader:
+    """Reads one part: the body, a header or a note."""
 
-    def __init__(self, document: _Document, part: str) -> None:
+    def __init__(self, document: _WordFile, part: str) -> None:
         self._document = document
-        self._package = document.source.package
+        self._archive = document.file.archive
         self._part = part
-        self._runs = Runs()
+        self._runs = RunReader()
 
-    def write(self, container: Element, draft: Draft) -> None:
+    def blocks(self, container: Element) -> Iterator[Block]:
         for block in _within(container, "p", "tbl", "altChunk"):
             if (name := name_of(block)) == "p":
-                self._write_paragraph(block, draft)
+                yield from self._paragraph(block)
             elif name == "tbl":
-                self._write_table(block, draft)
-            elif part := self._package.target(self._part, block):
-                self._write_imported(part, draft)
+                yield from self._table(block)
+            elif part := self._archive.target(self._part, block):
+                yield Subdocument(self._imported(part))
 
-    def write_note(self, key: tuple[str, str | None], draft: Draft) -> None:
+    def note(self, key: tuple[str, str | None]) -> Iterator[Block]:
         if found := self._document.notes.pop(key, None):
             part, note = found
-            if text := _Story(self._document, part).text_of(note, draft):
-                draft.paragraph(f"{key[0].capitalize()}: {text}")
+            if text := _PartReader(self._document, part).text_of(note):
+                yield Paragraph(f"{key[0].capitalize()}: {text}")
 
-    def text_of(self, container: Element, draft: Draft) -> str:
-        scratch = draft.scratch()
-        self.write(container, scratch)
-        return one_line(scratch.text)
+    def text_of(self, container: Element) -> str:
+        return inline_text(self.blocks(container), self._document.file.settings)
 
-    def _write_paragraph(self, paragraph: Element, draft: Draft) -> None:
-        text, asides = self._runs.read(paragraph)
+    def _paragraph(self, paragraph: Element) -> Iterator[Block]:
+        text, anchored = self._runs.read(paragraph)
         if text.strip():
             label = self._document.styles.next_label(paragraph)
             level = self._document.styles.heading_level(paragraph)
             if level is not None and len(text) <= _LONGEST_HEADING:
-                draft.heading(f"{label or ''} {text}", level)
+                yield Heading(f"{label or ''} {text}", level)
             elif label is not None:
-                draft.item(f"{label} {text}")
+                yield ListItem(f"{label} {text}")
             else:
-                draft.paragraph(text)
-        for aside in asides:
-            self._write_aside(aside, draft)
+                yield Paragraph(text)
+        for element in anchored:
+            yield from self._anchored(element)
 
-    def _write_aside(self, aside: Element, draft: Draft) -> None:
-        name = name_of(aside)
+    def _anchored(self, element: Element) -> Iterator[Block]:
+        name = name_of(element)
         if name == "txbxContent":
-            self.write(aside, draft)
+            yield from self.blocks(element)
         elif name == "textpath":
-            draft.paragraph(aside.get("string", ""))
+            yield Paragraph(element.get("string", ""))
         elif name in NOTE_REFERENCES:
-            self.write_note(_note_key(aside), draft)
+            yield from self.note(_note_key(element))
         else:
-            write_drawing(aside, self._package, self._part, draft)
+            yield from read_drawing(element, self._archive, self._part)
 
-    def _write_table(self, table: Element, draft: Draft) -> None:
+    def _table(self, table: Element) -> Iterator[Block]:
         rows = [row for row in _within(table, "tr") if find(row, "trPr/del") is None]
         cells = [list(_within(row, "tc")) for row in rows]
         if self._is_layout(cells):
             for cell in (cell for row in cells for cell in row):
-                self.write(cell, draft)
+                yield from self.blocks(cell)
             return
         header = True if is_on(rows[0], "trPr/tblHeader") else False if _is_form(cells) else None
-        grid = [self._row(row, own, draft) for row, own in zip(rows, cells, strict=True)]
-        draft.items(table_lines(grid, header))
+        grid = [self._row(row, own) for row, own in zip(rows, cells, strict=True)]
+        yield Table(grid, header)
 
     def _is_layout(self, cells: list[list[Element]]) -> bool:
         """One column, or headings below the first row: a page design rather than data."""
@@ -130,26 +139,23 @@ class _Story:
             self._document.styles.heading_level(paragraph) in (0, 1, 2) for paragraph in paragraphs
         )
 
-    def _row(self, row: Element, cells: list[Element], draft: Draft) -> Row:
+    def _row(self, row: Element, cells: list[Element]) -> Row:
         texts, column = {}, number_at(row, "trPr/gridBefore", 0)
         for cell in cells:
-            if find(cell, "tcPr/cellDel") is None and (text := self.text_of(cell, draft)):
+            if find(cell, "tcPr/cellDel") is None and (text := self.text_of(cell)):
                 texts[column] = text
             column += max(1, number_at(cell, "tcPr/gridSpan", 1))
         return texts
 
-    def _write_imported(self, part: str, draft: Draft) -> None:
+    def _imported(self, part: str) -> Iterator[Block]:
         """Report generators embed HTML or a whole document, for Word to merge on opening."""
-        source = Source(self._package.read(part), part, self._document.source.settings)
-        scratch = draft.scratch()
+        file = InputFile(self._archive.read(part), part, self._document.file.settings)
         try:
-            for _ in read_any(source, scratch):
-                pass
+            yield from read_blocks(file)
         except UnreadableFileError as error:
             if error.code not in SKIP_CODES:
                 raise
-            draft.warnings.append(f"An embedded part was not read. {error}")
-        draft.paragraph(scratch.text)
+            yield ReadWarning(f"An embedded part was not read. {error}")
 
 
 def _within(container: Element, *names: str) -> Iterator[Element]:

@@ -1,7 +1,7 @@
 """The text of one Word paragraph, as it reads with all tracked changes accepted."""
 
-from citeloop.readers.draft import superscript
-from citeloop.readers.package import (
+from citeloop.readers.characters import superscript
+from citeloop.readers.office.elements import (
     Element,
     attribute,
     children,
@@ -16,7 +16,7 @@ REMOVED = frozenset({"del", "moveFrom"})
 NOTE_REFERENCES = ("footnoteReference", "endnoteReference", "commentReference")
 
 _UNREAD = REMOVED | {"pPr", "rPr", "sdtPr", "sdtEndPr", "rt", "instrText", "delText"}
-_ASIDES = frozenset({"txbxContent", "chart", "relIds", "txBody", "textpath", *NOTE_REFERENCES})
+_ANCHORED = frozenset({"txbxContent", "chart", "relIds", "txBody", "textpath", *NOTE_REFERENCES})
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _MATH_OPERATORS = {"den": "/", "sup": "^", "sub": "_"}
 # The Symbol font puts Greek where ASCII has Latin. Dropping its mu would turn 5 μg into 5 g.
@@ -29,7 +29,7 @@ _SYMBOL_FONT = dict(
 )
 
 
-class Runs:
+class RunReader:
     """Reads the paragraphs of one part in order, since a field can span several."""
 
     def __init__(self) -> None:
@@ -38,37 +38,37 @@ class Runs:
 
     def read(self, paragraph: Element) -> tuple[str, list[Element]]:
         """Its text, and what is anchored in it but reads apart: notes, text boxes and charts."""
-        asides: list[Element] = []
-        text = self._inside(paragraph, asides)
+        anchored: list[Element] = []
+        text = self._inside(paragraph, anchored)
         # Code that never ends must not hide the rest of the document.
         self._fields = [True] * len(self._fields)
-        return text, asides
+        return text, anchored
 
-    def _inside(self, element: Element, asides: list[Element]) -> str:
-        return "".join(self._text(child, asides) for child in children(element))
+    def _inside(self, element: Element, anchored: list[Element]) -> str:
+        return "".join(self._text(child, anchored) for child in children(element))
 
-    def _text(self, element: Element, asides: list[Element]) -> str:
+    def _text(self, element: Element, anchored: list[Element]) -> str:
         name = name_of(element)
         if name == "t":
             return (element.text or "") if all(self._fields) else ""
         if name == "r":
-            return self._run(element, asides)
+            return self._run(element, anchored)
         if name in _UNREAD:
             return ""
-        if name in _ASIDES:
-            asides.append(element)
+        if name in _ANCHORED:
+            anchored.append(element)
             return ""
         if name == "fldChar":
             return self._field_mark(element)
         if name == "sym":
             return _symbol(element)
-        text = _MARKS.get(name) or self._inside(element, asides)
+        text = _MARKS.get(name) or self._inside(element, anchored)
         return _math(name, element, text) if text and "/math}" in element.tag else text
 
-    def _run(self, run: Element, asides: list[Element]) -> str:
+    def _run(self, run: Element, anchored: list[Element]) -> str:
         if (properties := find(run, "rPr")) is None:
-            return self._inside(run, asides)
-        text = self._inside(run, asides)
+            return self._inside(run, anchored)
+        text = self._inside(run, anchored)
         if is_on(properties, "vanish"):
             return ""
         return superscript(text) if value_at(properties, "vertAlign") == "superscript" else text

@@ -1,30 +1,32 @@
 """Spreadsheets in .xls, .xlsb and .ods, whose values can be had but not their number formats."""
 
 import io
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from python_calamine import CalamineWorkbook, PasswordError
 
-from citeloop.readers.draft import Draft
-from citeloop.readers.number_formats import show, show_duration
-from citeloop.readers.refusals import encrypted
-from citeloop.readers.source import Source
-from citeloop.readers.tables import as_row, stacked_tables, table_lines
+from citeloop.readers.blocks import (
+    Block,
+    Grid,
+    Subdocument,
+    as_row,
+)
+from citeloop.readers.errors import encrypted
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.sheets.number_formats import show, show_duration
 
 
-def read(source: Source, draft: Draft) -> None:
-    if source.data.startswith(b"PK"):
-        source.package.refuse_bomb()
+def read(file: InputFile) -> Iterator[Block]:
+    if file.data.startswith(b"PK"):
+        file.archive.refuse_bomb()
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
     except PasswordError:
         raise encrypted() from None
     for name in workbook.sheet_names:
         rows = [as_row(map(_show, row)) for row in workbook.get_sheet_by_name(name).to_python()]
-        if any(rows):
-            draft.heading(name)
-            for table in stacked_tables(rows):
-                draft.items(table_lines(table))
+        yield Subdocument([Grid(rows)], title=name)
 
 
 def _show(value: object) -> str:

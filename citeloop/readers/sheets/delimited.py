@@ -7,9 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from citeloop.readers.draft import Draft, tidy
-from citeloop.readers.source import Source
-from citeloop.readers.tables import as_row, stacked_tables, table_lines
+from citeloop.readers.blocks import (
+    Block,
+    Grid,
+    WholeList,
+    as_row,
+)
+from citeloop.readers.characters import normalise
+from citeloop.readers.input_file import InputFile
 
 # The first wins a tie, since commas also stand in numbers and in prose.
 _DELIMITERS = "\t;|,"
@@ -20,18 +25,16 @@ _SAMPLE_ROWS = 500
 csv.field_size_limit(2**31 - 1)
 
 
-def read(source: Source, draft: Draft) -> None:
-    text = tidy(source.text)
+def read(file: InputFile) -> Iterator[Block]:
+    text = normalise(file.text)
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
         if not _regularity(text, delimiter):
-            draft.items(_single_column(text))
+            yield WholeList(_single_column(text))
             return
-    rows = (as_row(map(_unwrap, cells)) for cells in _parse(text, delimiter))
-    for table in stacked_tables(rows):
-        draft.items(table_lines(table))
+    yield Grid(as_row(map(_unwrap, cells)) for cells in _parse(text, delimiter))
 
 
 def _regularity(text: str, delimiter: str) -> int:

@@ -6,9 +6,18 @@ from functools import partial
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from citeloop.readers.draft import Draft, one_line, superscript
-from citeloop.readers.source import Source
-from citeloop.readers.tables import Row, table_lines
+from citeloop.readers.blocks import (
+    Block,
+    Heading,
+    ListItem,
+    Paragraph,
+    Row,
+    Table,
+)
+from citeloop.readers.characters import one_line, superscript
+from citeloop.readers.input_file import InputFile
+from citeloop.readers.text_builder import inline_text
+from citeloop.settings.reading import ReadingSettings
 
 _UNSHOWN = frozenset(
     {"script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"}
@@ -30,31 +39,32 @@ _WIDEST_SPAN = 1000
 _Step = LexborNode | Callable[[], None]
 
 
-def read(source: Source, draft: Draft) -> None:
-    write(source.text, draft)
+def read(file: InputFile) -> Iterator[Block]:
+    return read_markup(file.text, file.settings)
 
 
-def write(markup: str, draft: Draft) -> None:
+def read_markup(markup: str, settings: ReadingSettings) -> Iterator[Block]:
     page = LexborHTMLParser(_SELF_CLOSED.sub("", markup))
     title, first_heading = page.css_first("head > title"), page.css_first("h1")
     if title and not (first_heading and one_line(first_heading.text()) == one_line(title.text())):
-        draft.paragraph(one_line(title.text()))
+        yield Paragraph(one_line(title.text()))
     if page.body:
-        _Flow(draft).write(page.body)
+        yield from _PageWalker(settings).blocks(page.body)
 
 
-class _Flow:
+class _PageWalker:
     """Walks with a stack of its own, since unclosed tags nest deeper than Python recurses."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, settings: ReadingSettings) -> None:
+        self._settings = settings
+        self._found: list[Block] = []
         self._words: list[str] = []
         self._steps: list[_Step] = []
         self._list_depth = 0
         self._marker = ""
         self._numbers: dict[int, int] = {}
 
-    def write(self, container: LexborNode) -> None:
+    def blocks(self, container: LexborNode) -> Iterator[Block]:
         self._descend(container, then=self._flush)
         while self._steps:
             step = self._steps.pop()
@@ -64,6 +74,8 @@ class _Flow:
                 self._words.append(_SPACES.sub(" ", step.text_content or ""))
             elif _is_shown(step):
                 self._visit(step, step.tag or "")
+            while self._found:
+                yield self._found.pop(0)
 
     def _visit(self, node: LexborNode, tag: str) -> None:
         if tag == "br":
@@ -82,17 +94,17 @@ class _Flow:
 
     def _visit_block(self, node: LexborNode, tag: str) -> None:
         if tag in _HEADINGS and not node.css_first("p, div, table, li"):
-            self._draft.heading(self._text_of(node).rstrip("¶ "), _HEADINGS[tag])
+            self._found.append(Heading(self._text_of(node).rstrip("¶ "), _HEADINGS[tag]))
         elif tag == "pre":
             for line_break in node.css("br"):
                 line_break.replace_with("\n")
-            self._draft.paragraph(node.text())
+            self._found.append(Paragraph(node.text()))
         elif tag == "li":
             self._list_depth += 1
             self._marker = self._list_marker(node)
             self._descend(node, then=self._leave_item)
         elif tag == "table" and _holds_data(node):
-            self._write_table(node)
+            self._visit_table(node)
         else:
             self._descend(node, then=self._flush)
 
@@ -107,10 +119,10 @@ class _Flow:
         if not any(lines):
             return
         if self._list_depth:
-            self._draft.item(f"{self._marker} {' '.join(lines)}")
+            self._found.append(ListItem(f"{self._marker} {' '.join(lines)}"))
             self._marker = ""
         else:
-            self._draft.paragraph("\n".join(lines))
+            self._found.append(Paragraph("\n".join(lines)))
 
     def _leave_item(self) -> None:
         self._flush()
@@ -124,17 +136,15 @@ class _Flow:
         return f"{number}."
 
     def _text_of(self, node: LexborNode) -> str:
-        scratch = self._draft.scratch()
-        _Flow(scratch).write(node)
-        return one_line(scratch.text)
+        return inline_text(_PageWalker(self._settings).blocks(node), self._settings)
 
-    def _write_table(self, table: LexborNode) -> None:
+    def _visit_table(self, table: LexborNode) -> None:
         for caption in (child for child in table.iter() if child.tag == "caption"):
-            self._draft.paragraph(self._text_of(caption))
+            self._found.append(Paragraph(self._text_of(caption)))
         rows = _rows(table)
         tags = [cell.tag for cell in next(row for row in rows if len(row) > 1)]
         header = None if "th" not in tags else "td" not in tags[1:]
-        self._draft.items(table_lines(self._grid(rows), header))
+        self._found.append(Table(self._grid(rows), header))
 
     def _grid(self, rows: list[list[LexborNode]]) -> Iterator[Row]:
         """A cell that spans rows is repeated in each, since each must make sense alone."""

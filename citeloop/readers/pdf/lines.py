@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
-from citeloop.readers.draft import one_line
+from citeloop.readers.characters import one_line
 
 _LINE = re.compile(r"\S[^\r\n]*")
 _WORD = re.compile(r"\S+")
@@ -22,14 +22,14 @@ _COLUMN_GAP = 0.9
 """In font sizes. Even justified text seldom has so wide a space."""
 
 
-class Cell(NamedTuple):
+class TextSpan(NamedTuple):
     text: str
     left: float
     right: float
 
 
-class Line(NamedTuple):
-    cells: list[Cell]
+class TextLine(NamedTuple):
+    spans: list[TextSpan]
     """Its stretches of text between wide gaps."""
     size: float
     bold: bool
@@ -39,16 +39,16 @@ class Line(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(cell.text for cell in self.cells)
+        return " ".join(span.text for span in self.spans)
 
 
-def read_lines(text_page: pdfium.PdfTextPage) -> list[Line]:
-    page = _Page(text_page)
+def read_lines(text_page: pdfium.PdfTextPage) -> list[TextLine]:
+    page = _PageCharacters(text_page)
     lines = (page.line(*match.span()) for match in _LINE.finditer(page.text))
-    return [line for line in lines if line.cells]
+    return [line for line in lines if line.spans]
 
 
-class _Page:
+class _PageCharacters:
     def __init__(self, text_page: pdfium.PdfTextPage) -> None:
         self.text: str = text_page.get_text_range(errors="replace")
         self._raw = text_page.raw
@@ -57,20 +57,20 @@ class _Page:
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._direction = (1.0, 0.0)
 
-    def line(self, start: int, end: int) -> Line:
+    def line(self, start: int, end: int) -> TextLine:
         words = [word.span() for word in _WORD.finditer(self.text, start, end)]
         # A bullet, a drop capital or a footnote mark says nothing about the line's size.
-        size = self._face(max(words, key=lambda word: word[1] - word[0])[0])
-        spans: list[tuple[int, int, float, float]] = []
+        size = self._measure_font(max(words, key=lambda word: word[1] - word[0])[0])
+        runs: list[tuple[int, int, float, float]] = []
         for first, last in words:
             left, right = self._extent(first)[0], self._extent(last - 1)[1]
-            if spans and left - spans[-1][3] < _COLUMN_GAP * size:
-                first, _, left, _ = spans.pop()
-            spans.append((first, last, left, right))
-        cells = [Cell(self._mend(self.text[a:b]), left, right) for a, b, left, right in spans]
+            if runs and left - runs[-1][3] < _COLUMN_GAP * size:
+                first, _, left, _ = runs.pop()
+            runs.append((first, last, left, right))
+        spans = [TextSpan(self._clean(self.text[a:b]), left, right) for a, b, left, right in runs]
         bold = self._is_bold(words[-1][0]) and self._is_bold(start)
         top, bottom = self._height(start), self._height(words[-1][1] - 1)
-        return Line([cell for cell in cells if cell.text], size, bold, top, bottom)
+        return TextLine([span for span in spans if span.text], size, bold, top, bottom)
 
     def _index(self, offset: int) -> int:
         """PDFium counts glyphs, which match the text's code points only on plain pages."""
@@ -79,7 +79,7 @@ class _Page:
         units = len(self.text[:offset].encode("utf-16-le")) // 2
         return int(pdfium_c.FPDFText_GetCharIndexFromTextIndex(self._raw, units))
 
-    def _face(self, offset: int) -> float:
+    def _measure_font(self, offset: int) -> float:
         """Measure along this character's baseline from now on, and return its font size."""
         index, matrix = self._index(offset), self._matrix
         pdfium_c.FPDFText_GetMatrix(self._raw, index, matrix)
@@ -104,7 +104,7 @@ class _Page:
         pdfium_c.FPDFText_GetCharOrigin(self._raw, self._index(offset), self._x, self._y)
         return self._y.value * cos - self._x.value * sin
 
-    def _mend(self, text: str) -> str:
+    def _clean(self, text: str) -> str:
         if "\x02" in text or "\ufffe" in text:
             text = _BROKEN_WORD.sub(self._rejoin, text)
         return one_line(_SYMBOL_BULLET.sub("-", text).translate(_LIGATURES))

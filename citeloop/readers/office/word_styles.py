@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from citeloop.readers.package import (
+from citeloop.readers.office.archive import OfficeArchive
+from citeloop.readers.office.elements import (
     Element,
-    Package,
     attribute,
     find,
     number_at,
@@ -20,11 +20,11 @@ _ROMAN = (
 )
 
 
-class Styles:
-    def __init__(self, package: Package) -> None:
-        self._styles = _by_id(package, "styles", "style", "styleId")
-        self._lists = _by_id(package, "numbering", "num", "numId")
-        self._definitions = _by_id(package, "numbering", "abstractNum", "abstractNumId")
+class WordStyles:
+    def __init__(self, archive: OfficeArchive) -> None:
+        self._styles = _by_id(archive, "styles", "style", "styleId")
+        self._lists = _by_id(archive, "numbering", "num", "numId")
+        self._definitions = _by_id(archive, "numbering", "abstractNum", "abstractNumId")
         self._counts: dict[str | None, dict[int, int]] = {}
         self._restarted: set[tuple[str | None, int]] = set()
 
@@ -89,11 +89,11 @@ class Styles:
             style_id = value_at(style, "basedOn")
 
 
-def _by_id(package: Package, kind: str, name: str, key: str) -> dict[str | None, Element]:
+def _by_id(archive: OfficeArchive, kind: str, name: str, key: str) -> dict[str | None, Element]:
     return {
         identifier: element
-        for part in package.related(package.main, kind)
-        for element in package.xml(part).iterchildren(f"{{*}}{name}")
+        for part in archive.related(archive.main, kind)
+        for element in archive.xml(part).iterchildren(f"{{*}}{name}")
         if (identifier := attribute(element, key))
     }
 

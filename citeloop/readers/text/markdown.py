@@ -1,13 +1,20 @@
 """Markdown, kept as it was written, but for tables, whose rows gain their column names."""
 
 import re
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from citeloop.readers.draft import Draft, tidy
-from citeloop.readers.source import Source
-from citeloop.readers.tables import as_row, table_lines
+from citeloop.readers.blocks import (
+    Block,
+    SectionStart,
+    Table,
+    Verbatim,
+    as_row,
+)
+from citeloop.readers.characters import normalise
+from citeloop.readers.input_file import InputFile
 
 # Only the block structure is needed, and inline parsing is most of the cost.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
@@ -16,11 +23,11 @@ _EMBEDDED_IMAGE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 
 
-def read(source: Source, draft: Draft) -> None:
-    text = _EMBEDDED_IMAGE.sub("", tidy(source.text))
+def read(file: InputFile) -> Iterator[Block]:
+    text = _EMBEDDED_IMAGE.sub("", normalise(file.text))
     # To CommonMark, the end of front matter would underline a heading.
     if front_matter := _FRONT_MATTER.match(text):
-        draft.verbatim(front_matter[0])
+        yield Verbatim(front_matter[0])
         text = text[front_matter.end() :]
     lines = [f"{line}\n" for line in text.split("\n")]
     tokens = _BLOCKS.parse(text)
@@ -29,15 +36,14 @@ def read(source: Source, draft: Draft) -> None:
         if token.type not in ("heading_open", "table_open") or not token.map:
             continue
         first, last = token.map
-        draft.verbatim("".join(lines[written:first]))
+        yield Verbatim("".join(lines[written:first]))
         written = first
         if token.type == "heading_open":
-            draft.enter_section(_without_markup(tokens[index + 1].content), int(token.tag[1]))
+            yield SectionStart(_without_markup(tokens[index + 1].content), int(token.tag[1]))
         elif _fits_header(lines[first:last]):
-            for line in table_lines(map(as_row, _rows(tokens, index)), header=True):
-                draft.verbatim(f"{line}\n")
+            yield Table(map(as_row, _rows(tokens, index)), has_header=True, in_verbatim=True)
             written = last
-    draft.verbatim("".join(lines[written:]))
+    yield Verbatim("".join(lines[written:]))
 
 
 def _without_markup(text: str) -> str:

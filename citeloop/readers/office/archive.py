@@ -1,23 +1,18 @@
-"""The ZIP of XML parts behind .docx, .xlsx and .pptx.
-
-Elements and attributes go by their local names, so that Strict and Transitional files, which
-differ in their namespaces, read alike.
-"""
+"""The ZIP of XML parts behind .docx, .xlsx and .pptx."""
 
 import io
 import posixpath
 import zipfile
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
 
 from citeloop.errors import UnreadableFileError
-from citeloop.readers.refusals import check_expanded_size, corrupt, encrypted
+from citeloop.readers.errors import check_expanded_size, corrupt, encrypted
+from citeloop.readers.office.elements import Element, name_of
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
-
-Element: TypeAlias = Any
 
 _SAFE_XML = {"resolve_entities": False, "huge_tree": True, "remove_comments": True}
 _USUAL_MAIN_PARTS = ("word/document.xml", "xl/workbook.xml", "ppt/presentation.xml")
@@ -30,7 +25,7 @@ class Relation(NamedTuple):
     part: str
 
 
-class Package:
+class OfficeArchive:
     def __init__(self, data: bytes, settings: ReadingSettings) -> None:
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         self._settings = settings
@@ -47,7 +42,7 @@ class Package:
     def __contains__(self, part: str) -> bool:
         return part.lower() in self._members
 
-    def kind(self) -> str:
+    def root_name(self) -> str:
         """The name of the main part's root element, if there is one."""
         if not self.main:
             return ""
@@ -88,7 +83,7 @@ class Package:
                     del element.getparent()[0]
 
     def relations(self, part: str) -> dict[str, Relation]:
-        """What a part points to inside the package, by id. Dangling ones are left out."""
+        """What a part points to inside the archive, by id. Dangling ones are left out."""
         if part not in self._relations:
             self._relations[part] = dict(self._read_relations(part))
         return self._relations[part]
@@ -125,49 +120,3 @@ class Package:
         self._unzipped += member.file_size * charge
         check_expanded_size(self._unzipped, self._settings)
         return self._zip.open(member)
-
-
-def name_of(element: Element) -> str:
-    tag = element.tag
-    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
-
-
-def attribute(element: Element | None, name: str) -> str | None:
-    for key, value in () if element is None else element.items():
-        if key.rpartition("}")[2] == name:
-            return str(value)
-    return None
-
-
-def find(element: Element | None, path: str) -> Element | None:
-    """The first element at a path of local names, such as `pPr/pStyle`."""
-    for name in path.split("/"):
-        if element is None:
-            break
-        element = next(element.iterchildren(f"{{*}}{name}"), None)
-    return element
-
-
-def value_at(element: Element | None, path: str) -> str | None:
-    return attribute(find(element, path), "val")
-
-
-def number_at(element: Element | None, path: str, default: int) -> int:
-    value = value_at(element, path) or ""
-    return int(value) if value.isdecimal() else default
-
-
-def is_on(element: Element | None, path: str) -> bool:
-    """Whether a switch such as `rPr/b` is there and not turned off."""
-    switch = find(element, path)
-    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
-
-
-def children(element: Element) -> Iterator[Element]:
-    """An element's children. Of content that is stored once per Office version, one copy."""
-    for child in element:
-        if name_of(child) != "AlternateContent":
-            yield child
-        elif len(child):
-            with_text = (copy for copy in child if next(copy.iter("{*}t"), None) is not None)
-            yield from children(next(with_text, child[0]))

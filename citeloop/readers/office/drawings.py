@@ -2,27 +2,41 @@
 
 from collections.abc import Iterator
 
-from citeloop.readers.draft import Draft, one_line, superscript
-from citeloop.readers.number_formats import show_stored
-from citeloop.readers.package import Element, Package, attribute, children, find, name_of
-from citeloop.readers.tables import Row, as_row, table_lines
+from citeloop.readers.blocks import (
+    Block,
+    Paragraph,
+    Row,
+    Table,
+    WholeList,
+    as_row,
+)
+from citeloop.readers.characters import one_line, superscript
+from citeloop.readers.office.archive import OfficeArchive
+from citeloop.readers.office.elements import (
+    Element,
+    attribute,
+    children,
+    find,
+    name_of,
+)
+from citeloop.readers.sheets.number_formats import show_stored
 
 
-def write_drawing(element: Element, package: Package, part: str, draft: Draft) -> None:
-    """Write all text at or under `element`, which belongs to `part`."""
+def read_drawing(element: Element, archive: OfficeArchive, part: str) -> Iterator[Block]:
+    """All text at or under `element`, which belongs to `part`."""
     name = name_of(element)
     if name in ("txBody", "rich", "t"):
-        draft.paragraph("\n".join(paragraphs(element)))
+        yield Paragraph("\n".join(paragraphs(element)))
     elif name == "tbl":
         rows = (map(_cell_text, row.iterchildren("{*}tc")) for row in element.iter("{*}tr"))
-        draft.items(table_lines(map(as_row, rows)))
-    elif name == "chart" and (chart := package.target(part, element)):
-        _write_chart(package.xml(chart), draft)
-    elif name == "relIds" and (diagram := package.target(part, element, "dm")):
-        draft.items(paragraphs(package.xml(diagram)))
+        yield Table(map(as_row, rows))
+    elif name == "chart" and (chart := archive.target(part, element)):
+        yield from _chart(archive.xml(chart))
+    elif name == "relIds" and (diagram := archive.target(part, element, "dm")):
+        yield WholeList(paragraphs(archive.xml(diagram)))
     else:
         for child in children(element):
-            write_drawing(child, package, part, draft)
+            yield from read_drawing(child, archive, part)
 
 
 def paragraphs(body: Element) -> Iterator[str]:
@@ -44,9 +58,9 @@ def _cell_text(cell: Element) -> str:
     return "" if covered else " ".join(paragraphs(cell))
 
 
-def _write_chart(chart: Element, draft: Draft) -> None:
+def _chart(chart: Element) -> Iterator[Block]:
     """Its titles, then the figures that it was last drawn from."""
-    draft.items(text for title in chart.iter("{*}title") for text in paragraphs(title))
+    yield WholeList(text for title in chart.iter("{*}title") for text in paragraphs(title))
     rows: dict[int, Row] = {}
     names: Row = {}
     for column, series in enumerate(chart.iter("{*}ser"), start=1):
@@ -58,7 +72,7 @@ def _write_chart(chart: Element, draft: Draft) -> None:
             rows.setdefault(index, {})[column] = value
     header = {column: name or "Value" for column, name in names.items()}
     if rows:
-        draft.items(table_lines([header, *(rows[index] for index in sorted(rows))], header=True))
+        yield Table([header, *(rows[index] for index in sorted(rows))], has_header=True)
 
 
 def _points(series: Element, *names: str) -> Iterator[tuple[int, str]]:

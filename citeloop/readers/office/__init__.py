@@ -1,0 +1,1 @@
+"""Word and PowerPoint, and the archive and drawings that they share with Excel."""
