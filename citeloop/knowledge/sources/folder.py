@@ -17,7 +17,7 @@ from pathspec import GitIgnoreSpec
 
 from citeloop.errors import ConfigurationError, InvalidInputError, UnreadableFileError
 from citeloop.readers.decoding import decode
-from citeloop.readers.refusals import check_file_size
+from citeloop.readers.errors import check_file_size
 from citeloop.schemas import FileProblem
 from citeloop.settings.reading import ReadingSettings
 

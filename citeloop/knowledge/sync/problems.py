@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.store.keys import key_of
 from citeloop.knowledge.store.records import Entry, Problem
-from citeloop.readers.refusals import SKIP_CODES
+from citeloop.readers.errors import SKIP_CODES
 from citeloop.schemas import FileProblem, IndexResult
 from citeloop.settings.reading import ReadingSettings
 
