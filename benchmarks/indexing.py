@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from benchmarks.ingest_rig import cpu_seconds, machine, read_corpus, running_rig, write_files
+from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.chunks import split
 from citeloop.readers.extraction import Extraction
@@ -29,7 +30,7 @@ def ours(rig, texts):
     result, _ = rig.sync()
     assert knowledge.search(texts[0]).index.ready == len(texts) + 1
     seconds, cpu = time.perf_counter() - started, rig.cpu_seconds() - cpu
-    embedder = base.embedder
+    embedder = load_embedder(rig.settings)
     embedded = {c.embedding_text for text in texts for c in split(Extraction(text), embedder)}
     tokens = sum(embedder.count_tokens(list(embedded)))
     return {"seconds": seconds, "cpu": cpu, "chunks": result.chunks_embedded, "tokens": tokens}

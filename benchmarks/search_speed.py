@@ -21,6 +21,7 @@ import chromadb
 import numpy as np
 
 from benchmarks.ingest_rig import machine, read_corpus, write_files
+from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Owner
@@ -78,12 +79,13 @@ def medians(inputs, **contenders):
 
 def time_search(base, questions):
     knowledge = base.view(Owner())
+    embedder = load_embedder(base.settings)
     collections = chromadb.HttpClient(base.settings.chroma_url).list_collections()
     bare = next(collection for collection in collections if ".vectors-" in collection.name)
     files = [document.path for document in knowledge.documents(limit=10**6).items]
     taken = medians(
         questions,
-        bare=lambda text: bare.query([base.embedder.embed_query(text)], n_results=5),
+        bare=lambda text: bare.query([embedder.embed_query(text)], n_results=5),
         hybrid=knowledge.search,
         vector=lambda text: knowledge.search(text, mode="vector"),
         keyword=lambda text: knowledge.search(text, mode="keyword"),
@@ -136,7 +138,7 @@ def main():
             places = {"data": root / "data", "home": scratch, "chroma_url": chroma.url}
             base = KnowledgeBase(load_settings(**places, embedding_model=MINILM))
             knowledge = base.view(Owner())
-            build(base.settings, base.embedder, rows, arguments.chunks)
+            build(base.settings, load_embedder(base.settings), rows, arguments.chunks)
             print(
                 f"a new host's first search: {medians(['a'], run=knowledge.search)['run']:.0f} ms"
             )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from citeloop.settings import Settings, variable_name
-from mcp_server.library import refuse_remote_service
+from mcp_server.knowledge import refuse_remote_service
 
 _SETTINGS = (
     "home",

@@ -12,16 +12,16 @@ from mcp.server.mcpserver.resources.templates import ResourceSecurity
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
 from citeloop.errors import CiteloopError, InvalidInputError, NotFoundError
-from mcp_server.library import Library
+from mcp_server.knowledge import LazyKnowledge
 
 _PREFIX = "citeloop://documents/"
 _PAGE_SIZE = 500
 _LONGEST_RESOURCE = 5_000_000
 
 
-class Resources:
-    def __init__(self, library: Library) -> None:
-        self._library = library
+class DocumentResources:
+    def __init__(self, knowledge: LazyKnowledge) -> None:
+        self._knowledge = knowledge
 
     def register(self, server: MCPServer) -> None:
         server.resource(
@@ -35,7 +35,9 @@ class Resources:
     def read(self, path: str) -> str:
         """The text of a document, by its path in the data folder."""
         try:
-            found = self._library.consult_index(lambda base: base.read(path, 0, _LONGEST_RESOURCE))
+            found = self._knowledge.call_if_indexed(
+                lambda view: view.read(path, 0, _LONGEST_RESOURCE)
+            )
         except NotFoundError as error:
             raise ResourceNotFoundError(str(error)) from error
         except CiteloopError as error:
@@ -55,7 +57,7 @@ class Resources:
 
     def _page(self, cursor: str | None) -> dict[str, Any]:
         try:
-            page = self._library.consult(lambda base: base.documents(None, cursor, _PAGE_SIZE))
+            page = self._knowledge.call(lambda view: view.documents(None, cursor, _PAGE_SIZE))
         except CiteloopError as error:
             code = INVALID_PARAMS if isinstance(error, InvalidInputError) else INTERNAL_ERROR
             raise MCPError(code, str(error)) from error

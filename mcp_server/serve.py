@@ -15,7 +15,7 @@ from citeloop.access import AccessMiddleware, require_safe_binding
 from citeloop.logs import configure_logging
 from citeloop.settings import Settings
 from citeloop.stack.ports import require_free
-from mcp_server.library import Library, refuse_remote_service
+from mcp_server.knowledge import LazyKnowledge, refuse_remote_service
 from mcp_server.server import create_server
 
 DEFAULT_PORT = 8765
@@ -27,8 +27,8 @@ def serve(settings: Settings, transport: str) -> None:
     """Serve until the client hangs up on stdio, or until SIGTERM or Ctrl-C."""
     refuse_remote_service(settings)
     configure_logging(settings)
-    with contextlib.closing(Library(settings)) as library:
-        server = create_server(library)
+    with contextlib.closing(LazyKnowledge(settings)) as knowledge:
+        server = create_server(knowledge)
         if transport == "stdio":
             _serve_stdio(server)
         else:

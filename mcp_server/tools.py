@@ -11,7 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from citeloop.errors import CiteloopError
-from citeloop.knowledge.sources.folder import clean_path, clean_paths
+from citeloop.knowledge.paths import clean_path, clean_paths
 from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import (
     Document,
@@ -24,7 +24,7 @@ from citeloop.schemas import (
     SearchMode,
     SearchResults,
 )
-from mcp_server.library import Library
+from mcp_server.knowledge import LazyKnowledge
 
 _READ_ONLY = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -34,21 +34,22 @@ Offset = Annotated[int, Field(ge=0, description="To read on, pass the last `next
 ShortText = Annotated[str, Field(max_length=8192)]
 
 
-class Reading(DocumentText):
+# The titles name the tools' output schemas, which clients may have generated code from.
+class DocumentRange(DocumentText, title="Reading"):
     next_offset: int | None
     """Where the document goes on. Null at its end."""
     index: IndexState
 
 
-class Listing(Page[Document]):
+class DocumentListing(Page[Document], title="Listing"):
     index: IndexState
 
 
-class Tools:
+class DocumentTools:
     """Synchronous: the SDK runs each call on a thread."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, knowledge: LazyKnowledge) -> None:
+        self._knowledge = knowledge
 
     def register(self, server: MCPServer) -> None:
         titles: dict[str, Callable[..., object]] = {
@@ -76,7 +77,7 @@ class Tools:
         """
         with _as_tool_error():
             paths = clean_paths(paths)
-            return self._library.consult_index(lambda base: base.search(query, k, mode, paths))
+            return self._knowledge.call_if_indexed(lambda view: view.search(query, k, mode, paths))
 
     def grep_documents(
         self, pattern: Question, paths: Paths | None = None, offset: Offset = 0
@@ -88,43 +89,43 @@ class Tools:
         """
         with _as_tool_error():
             paths = clean_paths(paths)
-            return self._library.consult_index(lambda base: base.grep(pattern, paths, offset))
+            return self._knowledge.call_if_indexed(lambda view: view.grep(pattern, paths, offset))
 
     def read_document(
         self,
         path: ShortText,
         offset: Offset = 0,
         page: Annotated[int | None, Field(ge=1, description="Of a PDF or of slides.")] = None,
-    ) -> Reading:
+    ) -> DocumentRange:
         """Read a document's text, 8,000 characters at a time.
 
         To see a passage in its context, pass its `path` and an `offset` before its `start`.
         """
 
-        def read(base: KnowledgeView) -> Reading:
-            found = base.read(clean_path(path), offset, page=page)
+        def read(view: KnowledgeView) -> DocumentRange:
+            found = view.read(clean_path(path), offset, page=page)
             next_offset = found.end if found.end < found.characters else None
-            return Reading(**dict(found), next_offset=next_offset, index=base.state())
+            return DocumentRange(**dict(found), next_offset=next_offset, index=view.state())
 
         with _as_tool_error():
-            return self._library.consult_index(read)
+            return self._knowledge.call_if_indexed(read)
 
     def list_documents(
         self, cursor: ShortText | None = None, folder: ShortText | None = None
-    ) -> Listing:
+    ) -> DocumentListing:
         """List the documents, 100 at a time, with the reason for each that could not be read.
 
         To read on, pass `next` as the `cursor`.
         """
 
-        def listing(base: KnowledgeView) -> Listing:
-            found = base.documents(clean_path(folder) if folder else None, cursor)
-            if not found.items and not base.documents(limit=1).items:
-                raise self._library.empty_index(base.state())
-            return Listing(**dict(found), index=base.state())
+        def listing(view: KnowledgeView) -> DocumentListing:
+            found = view.documents(clean_path(folder) if folder else None, cursor)
+            if not found.items and not view.documents(limit=1).items:
+                raise self._knowledge.empty_index_error(view.state())
+            return DocumentListing(**dict(found), index=view.state())
 
         with _as_tool_error():
-            return self._library.consult(listing)
+            return self._knowledge.call(listing)
 
 
 @contextlib.contextmanager

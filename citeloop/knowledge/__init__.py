@@ -1,1 +1,1 @@
-"""Reading, storing and searching documents."""
+"""Storing, syncing and searching documents. Others read through `view` and write through `sync`."""

@@ -24,7 +24,7 @@ MOST_TOKENS = 384
 MOST_CHARACTERS = 2400
 
 # Text is cut after a match, and by a later pattern only if it is still too long.
-CUTS = tuple(
+SEPARATORS = tuple(
     re.compile(pattern)
     for pattern in (
         r"\n[ \t]*\n",
@@ -58,7 +58,7 @@ class _Section(NamedTuple):
     heading: str | None
 
 
-class _Piece(NamedTuple):
+class _TextPiece(NamedTuple):
     start: int
     end: int
     tokens: int
@@ -80,7 +80,7 @@ def split(
     return [
         chunk
         for section in _sections(extraction)
-        for chunk in _SectionCutter(extraction.text, section, window, count).chunks()
+        for chunk in _SectionSplitter(extraction.text, section, window, count).chunks()
     ]
 
 
@@ -124,7 +124,7 @@ def _trim(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-class _SectionCutter:
+class _SectionSplitter:
     def __init__(
         self, text: str, section: _Section, window: int, count: Callable[[str], int]
     ) -> None:
@@ -150,14 +150,14 @@ class _SectionCutter:
             heading = heading[len(heading) // 8 + 1 :]
         return "", 0
 
-    def _cut(self, start: int, end: int, level: int) -> list[_Piece]:
+    def _cut(self, start: int, end: int, level: int) -> list[_TextPiece]:
         if end - start <= MOST_CHARACTERS:
             tokens = self._count(self._text[start:end])
-            if tokens <= self._room or level == len(CUTS):
-                return [_Piece(start, end, tokens)]
+            if tokens <= self._room or level == len(SEPARATORS):
+                return [_TextPiece(start, end, tokens)]
         cuts = [
             start,
-            *(match.end() for match in CUTS[level].finditer(self._text, start, end)),
+            *(match.end() for match in SEPARATORS[level].finditer(self._text, start, end)),
             end,
         ]
         spans = (_trim(self._text, *span) for span in pairwise(cuts))
@@ -165,7 +165,7 @@ class _SectionCutter:
             [piece for a, b in spans if a < b for piece in self._cut(a, b, level + 1)]
         )
 
-    def _join(self, pieces: Sequence[_Piece]) -> list[_Piece]:
+    def _join(self, pieces: Sequence[_TextPiece]) -> list[_TextPiece]:
         """Close each gap where the two sides fit together, in the order of the content's hash."""
         ranks = [zlib.crc32(self._text[a:b].encode(errors="replace")) for a, b, _ in pieces]
         # For the first and the last piece of each run: the run's other end, and its tokens.
@@ -180,7 +180,7 @@ class _SectionCutter:
         runs, first = [], 0
         while first < len(pieces):
             last = other_end[first]
-            runs.append(_Piece(pieces[first].start, pieces[last].end, tokens[first]))
+            runs.append(_TextPiece(pieces[first].start, pieces[last].end, tokens[first]))
             first = last + 1
         return runs
 

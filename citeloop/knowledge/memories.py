@@ -7,20 +7,20 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from citeloop.errors import ConfigurationError, InvalidInputError, NotFoundError
+from citeloop.knowledge.backend import KnowledgeBackend
 from citeloop.schemas import Citation, Memory, Owner, Page
 from citeloop.wording import BAD_CURSOR
 
 if TYPE_CHECKING:
     import numpy as np
-    from chromadb import Collection
     from numpy.typing import NDArray
 
-    from citeloop.knowledge.base import KnowledgeBase
+    from citeloop.knowledge.store.chroma import Collection
 
 _FORMAT = 1
 _WIDTH = 1024
 _RECALLED = 3
-# Only a first cut. The agent goes on to ask whether the quotes bear on its question.
+# Only a first cut. The agent goes on to ask whether the quotes are relevant to its question.
 _GREATEST_DISTANCE = 0.55
 
 
@@ -29,11 +29,11 @@ class Memories:
 
     def __init__(
         self,
-        knowledge: "KnowledgeBase",
+        backend: KnowledgeBackend,
         owner: Owner,
         versions: Callable[[Sequence[str]], Mapping[str, str]],
     ) -> None:
-        self._knowledge = knowledge
+        self._backend = backend
         self._owner = owner
         self._versions = versions
         self._owned: dict[str, Any] = {"owner": _digest(owner.key, owner.user)}
@@ -48,19 +48,19 @@ class Memories:
             citations=list(citations),
             created_at=datetime.now(UTC),
         )
-        embedder = self._knowledge.embedder
+        embedder = self._backend.embedder
         self._collection.upsert(
             ids=[memory.id],
-            embeddings=_at_fixed_width(embedder.embed_documents([f"{question}\n{answer}"])[0]),
+            embeddings=_pad(embedder.embed_documents([f"{question}\n{answer}"])[0]),
             documents=[memory.model_dump_json()],
             metadatas=[{**self._owned, "format": _FORMAT, "embedder": embedder.name}],
         )
 
     def recall(self, question: str) -> Sequence[Memory]:
         """The memories closest to the question, of those whose sources are unchanged."""
-        embedder = self._knowledge.embedder
+        embedder = self._backend.embedder
         found = self._collection.query(
-            query_embeddings=_at_fixed_width(embedder.embed_query(question)),
+            query_embeddings=_pad(embedder.embed_query(question)),
             n_results=_RECALLED,
             where={"$and": [self._owned, {"embedder": embedder.name}]},
             include=["documents", "metadatas", "distances"],
@@ -95,7 +95,7 @@ class Memories:
 
     @property
     def _collection(self) -> "Collection":
-        return self._knowledge.collection("memories")
+        return self._backend.store.memories()
 
     def _load(self, ids: Sequence[str]) -> Sequence[Memory]:
         if not ids:
@@ -118,7 +118,7 @@ class Memories:
         return [memory for memory in memories if memory.id not in stale]
 
 
-def _at_fixed_width(vector: "NDArray[np.float32]") -> "NDArray[np.float32]":
+def _pad(vector: "NDArray[np.float32]") -> "NDArray[np.float32]":
     """A collection has one width for ever, and the embedder can change. Zeros keep the cosine."""
     row = vector[:_WIDTH].copy()
     row.resize((1, _WIDTH), refcheck=False)

@@ -1,4 +1,4 @@
-"""Compares the paths that people type with the paths of documents.
+"""Checks the paths that people type, and compares them with the paths of documents.
 
 macOS may store `é` as two code points where a keyboard gives one, so both sides are composed.
 """
@@ -9,9 +9,37 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from citeloop.errors import NotFoundError
+from citeloop.errors import InvalidInputError, NotFoundError
 
 UPLOADS = "uploads"
+
+
+def clean_path(path: str) -> str:
+    """A path as the catalogue spells it. The folder itself is `.`."""
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    escapes = path.startswith("/") or ".." in parts
+    if not path or escapes or "\0" in path or storable_name(path) != path:
+        raise InvalidInputError(
+            f"{path[:200]!r} is not a path in the data folder. "
+            "Write a relative path with no '..', such as reports/2024.pdf.",
+            code="invalid_path",
+        )
+    return "/".join(parts) or "."
+
+
+def clean_paths(paths: Iterable[str] | None) -> list[str] | None:
+    """None, which is no filter, stays None."""
+    return None if paths is None else [clean_path(path) for path in paths]
+
+
+def storable_name(name: str) -> str:
+    r"""A name that can be stored: a byte that is not UTF-8 is written as `\xe9`."""
+    if name.isascii():
+        return name
+    try:
+        return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    except UnicodeEncodeError:
+        return name.encode(errors="backslashreplace").decode()
 
 
 def within(path: str, paths: Sequence[str] | None) -> bool:

@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from citeloop.errors import InvalidInputError
+from citeloop.knowledge.backend import KnowledgeBackend
 from citeloop.knowledge.memories import Memories
 from citeloop.schemas import (
     Document,
@@ -27,7 +28,6 @@ from citeloop.surrogates import valid_unicode
 from citeloop.wording import BAD_CURSOR
 
 if TYPE_CHECKING:
-    from citeloop.knowledge.base import KnowledgeBase
     from citeloop.knowledge.store.vectors import QueryVectors
 
 
@@ -37,13 +37,13 @@ class KnowledgeView:
     `paths` are files or folders. None is no filter; a filter that matches nothing finds nothing.
     """
 
-    def __init__(self, base: "KnowledgeBase", owner: Owner) -> None:
-        self._base = base
+    def __init__(self, backend: KnowledgeBackend, owner: Owner) -> None:
+        self._backend = backend
         self._owner = owner
 
     @property
     def memories(self) -> Memories:
-        return Memories(self._base, self._owner, self.versions)
+        return Memories(self._backend, self._owner, self.versions)
 
     def search(
         self,
@@ -55,17 +55,19 @@ class KnowledgeView:
         query_vectors: "QueryVectors | None" = None,
     ) -> SearchResults:
         """`query_vectors` is another way to put the nearest-neighbour query to Chroma."""
-        from citeloop.knowledge.search.hybrid import Search
+        from citeloop.knowledge.search.hybrid import HybridSearch
 
         _require_at_least(1, k=k)
         if not query.strip():
             raise InvalidInputError("The query is empty. Write what to search for.")
         if mode not in get_args(SearchMode):
             raise InvalidInputError(f"There is no mode {mode!r}. Write hybrid, vector or keyword.")
-        snapshot, view = self._base.local_index.latest()
-        vectors = partial(self._base.store.vectors, query=query_vectors)
-        search = Search(vectors, snapshot, view, self._base.embedder, valid_unicode(query), paths)
-        return SearchResults(results=search.passages(mode, k), index=view.state_of(snapshot))
+        snapshot, local = self._backend.local_index.latest()
+        vectors = partial(self._backend.store.vectors, query=query_vectors)
+        search = HybridSearch(
+            vectors, snapshot, local, self._backend.embedder, valid_unicode(query), paths
+        )
+        return SearchResults(results=search.passages(mode, k), index=local.state_of(snapshot))
 
     def grep(
         self, pattern: str, paths: Sequence[str] | None = None, offset: int = 0, limit: int = 20
@@ -75,8 +77,8 @@ class KnowledgeView:
 
         _require_at_least(0, offset=offset)
         _require_at_least(1, limit=limit)
-        snapshot, view = self._base.local_index.latest()
-        return grep(view, pattern, paths, offset, limit, view.state_of(snapshot))
+        snapshot, local = self._backend.local_index.latest()
+        return grep(local, pattern, paths, offset, limit, local.state_of(snapshot))
 
     def read(
         self, path: str, offset: int = 0, length: int = 8000, page: int | None = None
@@ -85,14 +87,14 @@ class KnowledgeView:
         from citeloop.knowledge.search.ranges import read_range
 
         _require_at_least(0, offset=offset, length=length)
-        return read_range(self._base.local_index.latest()[1], path, offset, length, page)
+        return read_range(self._backend.local_index.latest()[1], path, offset, length, page)
 
     def documents(
         self, folder: str | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Document]:
         """Every file under `folder`, at any depth and in any state, in order of path."""
         _require_at_least(1, limit=limit)
-        files = self._base.store.catalogue.latest().files
+        files = self._backend.store.catalogue.latest().files
         paths = files.paths.select(None if folder is None else [folder])
         start = bisect_right(paths, _order(_from_cursor(cursor)), key=_order) if cursor else 0
         shown = paths[start : start + limit]
@@ -103,29 +105,29 @@ class KnowledgeView:
         )
 
     def document(self, path: str) -> Document:
-        files = self._base.store.catalogue.latest().files
+        files = self._backend.store.catalogue.latest().files
         path = files.paths.resolve(path)
         return files.entries[path].describe(path)
 
     def versions(self, paths: Sequence[str]) -> dict[str, str]:
         """The version that searches see now, for each of these documents that has one."""
-        texts = self._base.store.catalogue.latest().files.texts
+        texts = self._backend.store.catalogue.latest().files.texts
         return {path: texts[path].version for path in paths if path in texts}
 
     def state(self) -> IndexState:
-        return self._base.store.catalogue.latest().state
+        return self._backend.store.catalogue.latest().state
 
     def put_upload(self, path: str, data: bytes) -> Document:
         """Keep a file under `uploads/`. It is pending until a sync covers its path."""
         from citeloop.knowledge.sources.uploads import put_upload
 
-        return put_upload(self._base.store, path, data, self._base.settings)
+        return put_upload(self._backend.store, path, data, self._backend.settings)
 
     def delete_upload(self, path: str) -> None:
         """The upload leaves every tool at once."""
         from citeloop.knowledge.sources.uploads import delete_upload
 
-        delete_upload(self._base.store, path)
+        delete_upload(self._backend.store, path)
 
 
 def _require_at_least(lowest: int, **numbers: int) -> None:

@@ -1,10 +1,12 @@
 """A folder with its knowledge base, as the tests handle them."""
 
 import secrets
+from functools import cached_property
 
 import numpy as np
 
 from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import IndexRequest, Owner
 from tests.readers.files import pdf_file, show
@@ -16,6 +18,10 @@ class Library:
         self.folder = settings.data
         self.base = KnowledgeBase(settings)
         self.knowledge = self.base.view(Owner())
+
+    @cached_property
+    def store(self):
+        return KnowledgeStore(self.settings)
 
     def write(self, files):
         for path, content in files.items():
@@ -44,7 +50,7 @@ class Library:
         return sum(collection.count() for collection in self.collections(kind))
 
     def collections(self, kind):
-        chroma, prefix = self.base.store.chroma, f"{self.settings.knowledge_base}.{kind}"
+        chroma, prefix = self.store.chroma, f"{self.settings.knowledge_base}.{kind}"
         return [chroma.open(c.name) for c in chroma.list_collections() if c.name.startswith(prefix)]
 
     def assert_equals_a_fresh_index(self):
@@ -56,13 +62,13 @@ class Library:
         assert all(np.dot(a, b) >= 0.98 for a, b in zip(my_vectors, their_vectors, strict=True))
 
     def _dump(self):
-        knowledge, store = self.knowledge, self.base.store
+        knowledge, store = self.knowledge, self.store
         documents = knowledge.documents(limit=10_000).items
         dump = {"catalogue": [item.model_dump(exclude={"indexed_at"}) for item in documents]}
         vectors = []
         for path, text in sorted(store.catalogue.latest().files.texts.items()):
-            [(_, content)] = store.contents(text.space, [text.key])
-            stored = store.vectors(text.space).get(list({c.vector for c in content.chunks}))
+            [(_, content)] = store.contents(text.index_id, [text.key])
+            stored = store.vectors(text.index_id).get(list({c.vector for c in content.chunks}))
             vectors += [stored[chunk.vector] for chunk in content.chunks]
             dump[path] = knowledge.read(path, length=10**6), [c[:4] for c in content.chunks]
         dump["lines"] = knowledge.grep(".+", limit=10_000).matches

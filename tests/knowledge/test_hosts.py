@@ -81,7 +81,7 @@ def test_a_running_reader_follows_a_chroma_that_was_wiped(library):
     library.sync(FILES)
     library.found("tide")
     for collection in library.collections(""):
-        library.base.store.chroma.delete_collection(collection.name)
+        library.store.chroma.delete_collection(collection.name)
     assert library.found("tide") == []
     library.sync()
     assert library.found("tide", k=1) == ["tide.txt"]
@@ -90,9 +90,9 @@ def test_a_running_reader_follows_a_chroma_that_was_wiped(library):
 
 def test_text_that_chroma_lost_is_counted_as_missing(library):
     library.sync(FILES)
-    store = library.base.store
+    store = library.store
     text = store.catalogue.latest().files.texts["tide.txt"]
-    store.texts(text.space).delete([text.key])
+    store.texts(text.index_id).delete([text.key])
     index = library.knowledge.search("tide").index
     assert (index.ready, index.skipped) == (1, 1)
     with pytest.raises(NotFoundError, match="index --rebuild"):
@@ -100,7 +100,7 @@ def test_text_that_chroma_lost_is_counted_as_missing(library):
 
 
 def test_a_cache_that_stays_locked_is_an_error_and_not_a_hang(library, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.search.local_index.updates.LOCK_PATIENCE", 0.1)
+    monkeypatch.setattr("citeloop.knowledge.search.local_index.index.LOCK_TIMEOUT", 0.1)
     library.found("tide")
     library.sync(FILES)
     [folder] = cached(library, "*/chunks")

@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 
 from citeloop.errors import UnavailableError
-from citeloop.knowledge.store.blobs import Shelf
-from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Change, Entry
-from citeloop.knowledge.store.vectors import Vectors
-from citeloop.knowledge.sync import Watcher
-from citeloop.knowledge.sync.plan import Planner
+from citeloop.knowledge.store.blobs import BlobStore
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
+from citeloop.knowledge.store.records import Change, FileEntry
+from citeloop.knowledge.store.vectors import VectorStore
+from citeloop.knowledge.sync import BatchObserver
+from citeloop.knowledge.sync.plan import SyncPlanner
 from citeloop.schemas import IndexRequest, IndexResult
 from tests.knowledge.library import plan
 from tests.processes import ChromaServer, wait_until
@@ -27,7 +27,7 @@ def kill():
     raise KilledError
 
 
-class Interruption(Watcher):
+class Interruption(BatchObserver):
     """Does something else at the `nth` pause of a batch."""
 
     def __init__(self, nth, action):
@@ -49,7 +49,7 @@ def test_a_killed_batch_shows_nothing_and_can_run_again(library, indexer, pause)
     with pytest.raises(KilledError):
         indexer.run(batch, Interruption(pause, kill))
     assert library.found("tide") == []
-    assert indexer.run(batch, Watcher()).added == 1
+    assert indexer.run(batch, BatchObserver()).added == 1
     assert library.found("tide", mode="vector") == ["a.txt"]
 
 
@@ -63,8 +63,8 @@ def test_a_batch_can_be_stopped_while_it_cuts_a_long_text(library, indexer):
 def test_a_batch_that_is_delivered_twice_counts_the_same_and_embeds_once(library, indexer):
     library.write({"a.txt": "The tide turns."})
     [batch] = plan(indexer).batches
-    assert indexer.run(batch, Watcher()) == IndexResult(added=1, chunks_embedded=1)
-    assert indexer.run(batch, Watcher()) == IndexResult(added=1)
+    assert indexer.run(batch, BatchObserver()) == IndexResult(added=1, chunks_embedded=1)
+    assert indexer.run(batch, BatchObserver()) == IndexResult(added=1)
 
 
 @pytest.mark.parametrize("pause", PAUSES)
@@ -79,11 +79,11 @@ def test_a_slow_scan_cannot_make_old_work_look_current(library, indexer):
     def edit_then_plan_from_the_old_scan():
         library.write({"a.txt": "The new rule."})
         plan(indexer)
-        stale.plan(library.base.store.catalogue.latest().space)
+        stale.plan(library.store.catalogue.latest().index_version)
 
     library.write({"a.txt": "The old rule."})
     [slow] = plan(indexer).batches
-    stale = Planner(library.base.store, library.settings, IndexRequest())
+    stale = SyncPlanner(library.store, library.settings, IndexRequest())
     indexer.run(slow, Interruption(PAUSES[-1], edit_then_plan_from_the_old_scan))
     assert library.knowledge.read("a.txt").text == "The new rule."
 
@@ -109,10 +109,10 @@ def test_a_slow_batch_survives_a_whole_rebuild(library, indexer, pause):
 
 def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
     def sweep_while_it_is_not_pending():
-        entry = library.base.store.catalogue.latest().files.entries["a.txt"]
-        library.base.store.catalogue.commit(lambda _: Change({"a.txt": None}))
+        entry = library.store.catalogue.latest().files.entries["a.txt"]
+        library.store.catalogue.commit(lambda _: Change({"a.txt": None}))
         library.with_settings(index_grace=0).sync({"b.txt": "Edited."}, paths=["b.txt"])
-        library.base.store.catalogue.commit(lambda _: Change({"a.txt": entry}))
+        library.store.catalogue.commit(lambda _: Change({"a.txt": entry}))
 
     library.sync({"b.txt": "Another."})
     library.write({"a.txt": "The tide turns."})
@@ -123,24 +123,24 @@ def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
 
 
 def test_a_sweep_that_died_holds_syncs_up_only_for_a_while(library, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_PATIENCE", 0.1)
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_TIMEOUT", 0.1)
     library.sync()
-    catalogue = library.base.store.catalogue
+    catalogue = library.store.catalogue
     catalogue.commit(lambda now: Change(header=replace(now.header, sweeps=1, sweeping="dead")))
     assert library.sync({"a.txt": "The tide turns."}).added == 1
 
 
 def test_a_sweep_that_wakes_up_late_has_its_damage_mended(library, monkeypatch):
     def freeze_then_delete(vectors, keys):
-        monkeypatch.setattr(Vectors, "delete", delete)
+        monkeypatch.setattr(VectorStore, "delete", delete)
         library.sync({"a.txt": "The tide turns."})
         delete(vectors, keys)
 
     library.sync({"a.txt": "The tide turns.", "b.txt": "Another."})
     (library.folder / "a.txt").unlink()
-    delete = Vectors.delete
-    monkeypatch.setattr(Vectors, "delete", freeze_then_delete)
-    monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_PATIENCE", 0.1)
+    delete = VectorStore.delete
+    monkeypatch.setattr(VectorStore, "delete", freeze_then_delete)
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue.SWEEP_TIMEOUT", 0.1)
     library.with_settings(index_grace=0).sync()
     assert library.states()["a.txt"] == "pending"
     assert library.sync().chunks_embedded == 1
@@ -148,12 +148,12 @@ def test_a_sweep_that_wakes_up_late_has_its_damage_mended(library, monkeypatch):
 
 
 def test_no_commit_is_lost_among_writers_that_race(library, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_RESTATEMENTS", 7)
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_SNAPSHOTS", 7)
 
     def write(writer):
-        catalogue = Store(library.settings).catalogue
+        catalogue = KnowledgeStore(library.settings).catalogue
         for number in range(12):
-            catalogue.commit(lambda _, path=f"{writer}/{number}": Change({path: Entry(size=0)}))
+            catalogue.commit(lambda _, path=f"{writer}/{number}": Change({path: FileEntry(size=0)}))
 
     with ThreadPoolExecutor(4) as writers:
         list(writers.map(write, range(4)))
@@ -161,18 +161,18 @@ def test_no_commit_is_lost_among_writers_that_race(library, monkeypatch):
     assert library.rows("catalogue") < 20
 
 
-def test_a_writer_that_slept_through_a_restatement_loses_its_race(library, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_RESTATEMENTS", 2)
+def test_a_writer_that_slept_through_a_snapshot_loses_its_race(library, monkeypatch):
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_SNAPSHOTS", 2)
     library.sync()
-    others, seen = Store(library.settings).catalogue, []
+    others, seen = KnowledgeStore(library.settings).catalogue, []
 
     def doze(now):
         seen.append(len(now.files.entries))
         for number in range(5 if len(seen) == 1 else 0):
-            others.commit(lambda _, path=str(number): Change({path: Entry(size=0)}))
-        return Change({"late": Entry(size=0)})
+            others.commit(lambda _, path=str(number): Change({path: FileEntry(size=0)}))
+        return Change({"late": FileEntry(size=0)})
 
-    Store(library.settings).catalogue.commit(doze)
+    KnowledgeStore(library.settings).catalogue.commit(doze)
     assert seen == [0, 5]
     assert len(library.states()) == 6
 
@@ -208,24 +208,24 @@ def whole_version(library):
 
 
 def test_chroma_killed_in_mid_write_loses_nothing(make_library, tmp_path, monkeypatch):
-    put, writes = Shelf.put, itertools.count()
+    put, writes = BlobStore.put, itertools.count()
 
-    def put_while_it_dies(shelf, blobs):
+    def put_while_it_dies(store, blobs):
         killer = threading.Timer(0.002, chroma.kill)
         if len(blobs) > 1 and next(writes) == 0:
             killer.start()
             try:
-                put(shelf, blobs)
+                put(store, blobs)
             finally:
                 killer.join()
         else:
-            put(shelf, blobs)
+            put(store, blobs)
 
     with ChromaServer(tmp_path) as chroma:
         library = make_library(chroma_url=chroma.url)
         library.sync({"first.txt": "The first note."})
         assert library.found("note") == ["first.txt"]
-        monkeypatch.setattr(Shelf, "put", put_while_it_dies)
+        monkeypatch.setattr(BlobStore, "put", put_while_it_dies)
         with pytest.raises(UnavailableError, match=r"Cannot reach Chroma.*CITELOOP_CHROMA_URL"):
             library.sync({f"{n}.txt": f"The note {n}." for n in range(40)})
         with pytest.raises(UnavailableError):

@@ -3,7 +3,7 @@
 import pytest
 
 from citeloop.errors import ConflictError, UnavailableError
-from citeloop.knowledge.sync import Indexer, Watcher
+from citeloop.knowledge.sync import BatchObserver, Indexer
 from citeloop.schemas import IndexRequest, IndexResult
 from tests.knowledge.library import plan
 
@@ -29,20 +29,20 @@ def test_every_document_is_found_once_at_each_step_of_a_rebuild(library, indexer
     for batch in plan(indexer, rebuild=True).batches:
         for mode in ("hybrid", "vector", "keyword"):
             assert sorted(library.found("the", mode=mode)) == sorted(FILES)
-        indexer.run(batch, Watcher())
+        indexer.run(batch, BatchObserver())
     assert sorted(library.found("the", mode="vector")) == sorted(FILES)
 
 
 def test_the_next_sync_completes_a_rebuild_that_was_cancelled(library, indexer):
     library.sync(FILES)
-    indexer.run(plan(indexer, rebuild=True).batches[0], Watcher())
+    indexer.run(plan(indexer, rebuild=True).batches[0], BatchObserver())
     assert library.sync() == IndexResult(updated=1, unchanged=1, chunks_embedded=1)
 
 
 def test_a_rebuild_that_is_planned_twice_starts_once(library, indexer):
     library.sync(FILES)
     first, second = indexer.plan(IndexRequest(rebuild=True), "job").batches
-    indexer.run(first, Watcher())
+    indexer.run(first, BatchObserver())
     [again] = indexer.plan(IndexRequest(rebuild=True), "job").batches
     assert again.files == second.files
 
@@ -68,7 +68,7 @@ def test_keywords_find_what_a_new_embedder_has_not_reached(library, other_embedd
 
 def test_a_rebuild_mends_an_index_whose_vectors_were_dropped(library):
     library.sync(FILES)
-    library.base.store.chroma.delete_collection(library.collections("vectors")[0].name)
+    library.store.chroma.delete_collection(library.collections("vectors")[0].name)
     with pytest.raises(UnavailableError, match="index --rebuild"):
         library.found("tide")
     library.sync(rebuild=True)

@@ -5,10 +5,11 @@ import asyncio
 import pytest
 
 from citeloop.errors import InvalidInputError
+from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.llama_store import passage_of, retriever
 from citeloop.knowledge.paths import within
 from citeloop.knowledge.search.hybrid import fuse
-from citeloop.knowledge.search.local_index.chunk_index import Hit
+from citeloop.knowledge.search.local_index.chunk_index import ChunkRef
 from tests.knowledge.library import pdf
 
 INVOICES = {
@@ -59,7 +60,7 @@ def test_a_passage_of_a_pdf_names_its_page(library):
 
 @pytest.mark.parametrize("mode", ["hybrid", "vector", "keyword"])
 def test_similarity_is_the_true_cosine_in_every_mode(library, mode):
-    embedder = library.base.embedder
+    embedder = load_embedder(library.settings)
     [passage] = library.knowledge.search("soup", k=1, mode=mode).results
     cosine = embedder.embed_query("soup") @ embedder.embed_documents([passage.text])[0]
     assert passage.similarity == pytest.approx(cosine, abs=0.01)
@@ -124,7 +125,7 @@ def test_a_filter_finds_its_best_however_far_down_they_rank(make_library, monkey
 
 
 def test_only_the_best_chunk_of_a_place_borrows_from_its_neighbour():
-    sense, words, far = (Hit(1, start, 0, 0, 0) for start in (0, 900, 9000))
+    sense, words, far = (ChunkRef(1, start, 0, 0, 0) for start in (0, 900, 9000))
     fused = fuse({sense: 1.0, words: 0.5, far: 0.25}, {words: 1.0})
     assert fused == {sense: 1.0, words: 1.75, far: 0.25}
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from citeloop.errors import ConfigurationError, InvalidInputError, NotFoundError
-from citeloop.knowledge.sync import Watcher
+from citeloop.knowledge.sync import BatchObserver
 from citeloop.schemas import IndexResult
 from tests.knowledge.library import pdf, plan
 
@@ -141,7 +141,7 @@ def test_a_file_over_a_limit_is_tried_again_when_the_limit_is_raised(library):
 
 def test_a_new_reader_reads_every_file_again_and_embeds_nothing(library, monkeypatch):
     library.sync({"handbook.md": HANDBOOK})
-    monkeypatch.setattr("citeloop.knowledge.sync.work.READER_VERSION", 1000)
+    monkeypatch.setattr("citeloop.knowledge.sync.plan.READER_VERSION", 1000)
     assert library.sync() == IndexResult(updated=1)
 
 
@@ -179,7 +179,7 @@ def test_a_share_that_is_unmounted_in_mid_sync_erases_nothing(library, indexer):
     [batch] = plan(indexer).batches
     (library.folder / "handbook.md").unlink()
     with pytest.raises(ConfigurationError, match="has become empty"):
-        indexer.run(batch, Watcher())
+        indexer.run(batch, BatchObserver())
     assert library.matched("ferry") == ["handbook.md"]
 
 
@@ -213,7 +213,7 @@ def test_a_subfolder_that_is_unmounted_in_mid_sync_erases_nothing(library, share
     [batch] = plan(indexer).batches
     (share / "handbook.md").unlink()
     with pytest.raises(ConfigurationError, match="share has become empty"):
-        indexer.run(batch, Watcher())
+        indexer.run(batch, BatchObserver())
     assert library.matched("ferry") == ["team/share/handbook.md"]
 
 
@@ -241,7 +241,7 @@ def test_a_share_that_goes_stale_in_mid_rebuild_erases_nothing(library, indexer,
     [batch] = plan(indexer, rebuild=True).batches
     cut_off(monkeypatch, library.folder / "share", errno.ESTALE)
     with pytest.raises(ConfigurationError, match="Cannot open"):
-        indexer.run(batch, Watcher())
+        indexer.run(batch, BatchObserver())
     assert library.matched("ferry") == ["share/handbook.md"]
 
 
@@ -269,7 +269,7 @@ def test_a_text_too_long_to_chunk_is_refused(make_library):
 def test_finished_files_are_searchable_while_others_are_pending(library, indexer):
     library.write({"small.txt": "The tide turns at six.", "big.txt": "Later." + "\n" * 300_000})
     small, _ = plan(indexer).batches
-    indexer.run(small, Watcher())
+    indexer.run(small, BatchObserver())
     found = library.knowledge.search("tide")
     assert [passage.path for passage in found.results] == ["small.txt"]
     assert (found.index.ready, found.index.pending) == (1, 1)
@@ -283,12 +283,12 @@ def test_the_old_version_answers_until_the_new_one_is_ready(library, indexer):
     [batch] = plan(indexer).batches
     assert [p.text for p in library.knowledge.search("rule").results] == ["The old rule."]
     assert library.states() == {"a.txt": "pending"}
-    indexer.run(batch, Watcher())
+    indexer.run(batch, BatchObserver())
     assert [p.text for p in library.knowledge.search("rule").results] == ["The new rule."]
 
 
 def test_a_long_file_reports_its_progress_and_goes_last(library, indexer):
-    class Recorder(Watcher):
+    class Recorder(BatchObserver):
         def working(self, done, path, detail):
             finished[detail] = done
 

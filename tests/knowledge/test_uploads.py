@@ -87,7 +87,7 @@ def test_an_upload_over_the_size_limit_is_refused(make_library):
 
 
 def test_a_large_upload_is_kept_whole_in_pieces(library):
-    data, store = random.Random(0).randbytes(1_000_000), library.base.store
+    data, store = random.Random(0).randbytes(1_000_000), library.store
     library.knowledge.put_upload(PATH, data)
     key = store.catalogue.latest().files.entries[PATH].upload
     assert dict(store.uploads().get([key])) == {key: data}

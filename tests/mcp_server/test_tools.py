@@ -9,7 +9,7 @@ from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Owner
 from citeloop.stack.ports import free_port
 from mcp_server import resources
-from mcp_server.library import Library
+from mcp_server.knowledge import LazyKnowledge
 from mcp_server.server import create_server
 from tests.mcp_server.conftest import DOCUMENTS, call, refusal, write_documents
 
@@ -22,7 +22,7 @@ CALLS = {
 
 
 def connect(settings, **options):
-    return Client(create_server(Library(settings)), **options)
+    return Client(create_server(LazyKnowledge(settings)), **options)
 
 
 async def test_every_tool_is_read_only_and_has_structured_output(indexed):

@@ -44,13 +44,13 @@ def open_library(root, chroma):
 
 
 def fill(library):
-    """Leaves files in every state, a past sweep, and a restated log with commits after it."""
+    """Leaves files in every state, a past sweep, and a snapshot with commits after it."""
     library.sync(FILES | {"gone.txt": "This note is erased."})
     (library.folder / "gone.txt").unlink()
     library.with_settings(index_grace=0).sync()
     library.knowledge.put_upload("uploads/invoices.csv", UPLOAD)
     library.sync({"note.txt": "Lunch is at noon.", "draft.txt": "This draft is deleted."})
-    with patch("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_RESTATEMENTS", 1):
+    with patch("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_SNAPSHOTS", 1):
         library.sync({"note.txt": "Lunch is at one."})
     (library.folder / "draft.txt").unlink()
     library.sync()

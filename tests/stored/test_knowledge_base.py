@@ -4,11 +4,13 @@ Each archive holds the data folder, Chroma's own files and the search cache, and
 again. If a change fails here, raise the format's number and write a migration.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
+from citeloop.knowledge.store.blobs import BlobStore
 from citeloop.schemas import Owner
 from tests.processes import ChromaServer
 from tests.stored.make_knowledge_base import HANDBOOK, LOG, OWNER, UPLOAD, open_library
@@ -128,3 +130,19 @@ def test_an_upload_is_read_again_from_its_stored_bytes(own_copy):
 def test_a_share_is_still_known_as_one(own_copy):
     (own_copy.folder / "share/Fähre.txt").unlink()
     assert [problem.path for problem in own_copy.sync(paths=["share"]).failed] == ["share"]
+
+
+def test_a_new_commit_spells_its_keys_as_the_stored_ones_do(own_copy, monkeypatch):
+    """During an upgrade, the older processes read what the newer ones write."""
+
+    def keys_in_the_log():
+        [collection] = own_copy.collections("catalogue")
+        log, keys = BlobStore(collection, "generation"), set()
+        for _, commit in log.get(list(log.all_keys())):
+            json.loads(commit, object_hook=keys.update)
+        return keys
+
+    stored_keys = keys_in_the_log()
+    monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_SNAPSHOTS", 1)
+    own_copy.sync()
+    assert {"recipe", "restates", "space", "spaces"} <= keys_in_the_log() <= stored_keys

@@ -12,8 +12,8 @@ from typing import Any
 import re2
 
 from citeloop.errors import InvalidInputError
+from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot, Selection
 from citeloop.knowledge.search.local_index.text_pack import TextPack
-from citeloop.knowledge.search.local_index.view import Selection, View
 from citeloop.readers.extraction import landmark_at
 from citeloop.schemas import IndexState, Match, Matches
 from citeloop.surrogates import valid_unicode
@@ -34,14 +34,14 @@ _CLOSES = re.compile(r"\)*(?:\||$)")
 
 
 @dataclass
-class _Found:
+class _MatchSpans:
     spans: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
     """For each content, its matches as offsets into the pack."""
     complete: bool = True
 
 
 def grep(
-    view: View,
+    local: SearchSnapshot,
     pattern: str,
     paths: Sequence[str] | None,
     offset: int,
@@ -53,18 +53,18 @@ def grep(
             f"Write a pattern of 1 to {LONGEST_PATTERN:,} characters.", code="invalid_pattern"
         )
     pattern = unicodedata.normalize("NFC", valid_unicode(pattern))
-    selection = view.select(paths)
+    selection = local.select(paths)
     regex = _compile(_for_every_script(pattern)) if _SYNTAX.search(pattern) else None
-    found = _find(view.pack, selection, regex) if regex else _Found()
+    found = _find(local.pack, selection, regex) if regex else _MatchSpans()
     literal = not found.spans and _SYNTAX.search(pattern) is not None
     if not found.spans:
-        as_text = _find(view.pack, selection, _compile(re2.escape(pattern), pattern.isascii()))
-        found = _Found(as_text.spans, found.complete and as_text.complete)
+        as_text = _find(local.pack, selection, _compile(re2.escape(pattern), pattern.isascii()))
+        found = _MatchSpans(as_text.spans, found.complete and as_text.complete)
     documents = sorted((path, key) for key in found.spans for path in selection[key])
     total = sum(len(found.spans[key]) for _, key in documents)
     places = ((path, key, span) for path, key in documents for span in found.spans[key])
     return Matches(
-        matches=[_match(view, *place) for place in islice(places, offset, offset + limit)],
+        matches=[_match(local, *place) for place in islice(places, offset, offset + limit)],
         total_matches=total,
         total_documents=len(documents),
         literal=literal and total > 0,
@@ -109,20 +109,20 @@ def _for_every_script(pattern: str) -> str:
     return _ESCAPE_OR_CLASS.sub(widen, pattern)
 
 
-def _find(pack: TextPack, selection: Selection, regex: Any) -> _Found:
-    found, count = _Found(), 0
+def _find(pack: TextPack, selection: Selection, regex: Any) -> _MatchSpans:
+    found, count = _MatchSpans(), 0
     deadline = time.monotonic() + MOST_SECONDS
     for block in pack.blocks(selection):
         for start, end in _spans(regex, pack.data, *block):
             if count == MOST_MATCHES or time.monotonic() > deadline:
-                return _Found(found.spans, complete=False)
+                return _MatchSpans(found.spans, complete=False)
             key = pack.key_at(start)
             if start < end <= pack.slots[key].text_end:
                 found.spans.setdefault(key, []).append((start, end))
                 count += 1
         # A linear scan can still be a slow one.
         if time.monotonic() > deadline:
-            return _Found(found.spans, complete=False)
+            return _MatchSpans(found.spans, complete=False)
     return found
 
 
@@ -137,9 +137,9 @@ def _spans(regex: Any, data: mmap | bytes, at: int, stop: int) -> Iterator[tuple
         at = max(end - gap, start + 1)
 
 
-def _match(view: View, path: str, key: int, span: tuple[int, int]) -> Match:
+def _match(local: SearchSnapshot, path: str, key: int, span: tuple[int, int]) -> Match:
     """The line of a match, cut to the words around it."""
-    data, slot = view.pack.data, view.pack.slots[key]
+    data, slot = local.pack.data, local.pack.slots[key]
     before = data[slot.start : span[0]].decode(errors="ignore")
     matched = data[span[0] : span[1]].decode(errors="ignore")[:_LONGEST_MATCH]
     reach = min(span[0] + 4 * (_LONGEST_MATCH + _CONTEXT + 1), slot.text_end)
@@ -149,10 +149,10 @@ def _match(view: View, path: str, key: int, span: tuple[int, int]) -> Match:
         lead = lead.split(" ", 1)[-1]
     if len(after) > _CONTEXT:
         after = after[: _CONTEXT + 1].rsplit(" ", 1)[0]
-    landmark = landmark_at(view.pack.landmarks(key), len(before))
+    landmark = landmark_at(local.pack.landmarks(key), len(before))
     return Match(
         path=path,
-        version=view.files.texts[path].version,
+        version=local.files.texts[path].version,
         text=lead + matched + after,
         start=len(before) - len(lead),
         end=len(before) + len(matched) + len(after),

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from citeloop.inference.encoders import Embedder
-from citeloop.knowledge.search.local_index.chunk_index import Hit
-from citeloop.knowledge.search.local_index.languages import ENGLISH, language_of
+from citeloop.knowledge.search.local_index.chunk_index import ChunkRef
+from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
 from citeloop.knowledge.search.local_index.terms import codes_in, query_terms
-from citeloop.knowledge.search.local_index.view import View
-from citeloop.knowledge.store.records import Snapshot
-from citeloop.knowledge.store.vectors import Vector, Vectors
+from citeloop.knowledge.store.records import CatalogueSnapshot
+from citeloop.knowledge.store.vectors import Vector, VectorStore
+from citeloop.languages import ENGLISH, language_of
 from citeloop.schemas import Passage, SearchMode
 
-Scores = dict[Hit, float]
+Scores = dict[ChunkRef, float]
 
 DEPTH = 100
 """How many candidates each of the two rankings gives."""
@@ -32,29 +32,29 @@ _FOREIGN_SAMPLE = (
 )
 
 
-class Search:
-    """One query against one view."""
+class HybridSearch:
+    """One query against one snapshot."""
 
     def __init__(
         self,
-        vectors: Callable[[str], Vectors],
-        snapshot: Snapshot,
-        view: View,
+        vectors: Callable[[str], VectorStore],
+        snapshot: CatalogueSnapshot,
+        local: SearchSnapshot,
         embedder: Embedder,
         query: str,
         paths: Sequence[str] | None,
     ) -> None:
-        self._vectors, self._view, self._embedder, self._query = vectors, view, embedder, query
-        self._selection = view.select(paths)
-        self._filter = None if len(self._selection) == len(view.pack.slots) else self._selection
+        self._vectors, self._local, self._embedder, self._query = vectors, local, embedder, query
+        self._selection = local.select(paths)
+        self._filter = None if len(self._selection) == len(local.pack.slots) else self._selection
         self._cosines: dict[int, float] = {}
-        if snapshot.space:
-            snapshot.space.require_embedder(embedder.name)
-        # During a rebuild the documents lie in two spaces, of which one may be another embedder's.
-        self._spaces = [
-            space.id
-            for space in snapshot.header.spaces
-            if space.embedder == embedder.name and space.id in view.spaces_in_use
+        if snapshot.index_version:
+            snapshot.index_version.require_embedder(embedder.name)
+        # During a rebuild the documents lie in two versions, one perhaps of another embedder.
+        self._index_ids = [
+            version.id
+            for version in snapshot.header.index_versions
+            if version.embedder == embedder.name and version.id in local.index_ids_in_use
         ]
 
     def passages(self, mode: SearchMode, k: int) -> list[Passage]:
@@ -70,7 +70,7 @@ class Search:
                 for path in self._selection[hit.content][:k]
             ),
         )
-        self._measure(hit for _, _, hit in best)
+        self._fetch_cosines(hit for _, _, hit in best)
         return [self._passage(hit, path, -score) for score, path, hit in best]
 
     @cached_property
@@ -89,65 +89,65 @@ class Search:
         return self._favour_codes(scores, max(scores.values(), default=0))
 
     def _by_bm25(self, depth: int) -> Scores:
-        terms = query_terms(self._query, self._view.languages)
-        return self._view.chunks.rank(terms, depth, self._filter)
+        terms = query_terms(self._query, self._local.languages)
+        return self._local.chunks.rank(terms, depth, self._filter)
 
     def _favour_codes(self, scores: Scores, bonus: float) -> Scores:
         """A code that very many chunks hold identifies none of them."""
         for code in dict.fromkeys(codes_in(self._query)):
-            holders = self._view.chunks.rank([code], DEPTH, self._filter)
+            holders = self._local.chunks.rank([code], DEPTH, self._filter)
             for hit in holders if len(holders) < DEPTH else ():
                 scores[hit] = scores.get(hit, 0) + bonus
         return scores
 
     def _vector_weight(self) -> float:
         language = language_of(self._query)
-        if language not in self._view.languages:
-            language = self._view.languages[0]
+        if language not in self._local.languages:
+            language = self._local.languages[0]
         foreign = language != ENGLISH and _knows_only_english(self._embedder)
         return _FOREIGN_VECTOR_WEIGHT if foreign else 1
 
     def _by_vector(self, depth: int) -> Scores:
         scores: Scores = {}
-        for space in self._spaces:
-            scores |= self._nearest_in(space, depth)
+        for index_id in self._index_ids:
+            scores |= self._nearest_in(index_id, depth)
         return dict(heapq.nlargest(depth, scores.items(), key=lambda item: item[1]))
 
-    def _nearest_in(self, space: str, depth: int) -> Scores:
+    def _nearest_in(self, index_id: str, depth: int) -> Scores:
         """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
-        vectors = self._vectors(space)
-        share = len(self._selection) / len(self._view.pack.slots)
+        vectors = self._vectors(index_id)
+        share = len(self._selection) / len(self._local.pack.slots)
         if share >= _BROAD_FILTER:
             for asked in (math.ceil(depth / share), math.ceil(10 * depth / share)):
                 found = vectors.nearest(self._vector, asked)
                 scores = self._chunks_of(found)
                 if len(found) < asked or len(scores) >= 0.8 * depth:
                     return scores
-        contents = [key for key in self._selection if self._view.spaces[key] == space]
-        keys = self._view.chunks.vectors_of(contents)
+        contents = [key for key in self._selection if self._local.index_ids[key] == index_id]
+        keys = self._local.chunks.vectors_of(contents)
         return self._chunks_of(vectors.nearest_among(self._vector, depth, keys))
 
     def _chunks_of(self, cosines: dict[int, float]) -> Scores:
         self._cosines |= cosines
-        hits = self._view.chunks.with_vectors(cosines)
+        hits = self._local.chunks.with_vectors(cosines)
         return {hit: cosines[hit.vector] for hit in hits if hit.content in self._selection}
 
-    def _measure(self, hits: Iterable[Hit]) -> None:
+    def _fetch_cosines(self, hits: Iterable[ChunkRef]) -> None:
         """Find the cosine of the hits that only keywords found."""
         unknown = [hit for hit in hits if hit.vector not in self._cosines]
-        for space in self._spaces:
-            keys = {hit.vector for hit in unknown if self._view.spaces[hit.content] == space}
-            self._cosines |= self._vectors(space).similarities(self._vector, list(keys))
+        for index_id in self._index_ids:
+            keys = {hit.vector for hit in unknown if self._local.index_ids[hit.content] == index_id}
+            self._cosines |= self._vectors(index_id).similarities(self._vector, list(keys))
         if unembedded := [hit for hit in unknown if hit.vector not in self._cosines]:
-            texts = [self._view.chunks.text(hit).text for hit in unembedded]
+            texts = [self._local.chunks.text(hit).text for hit in unembedded]
             cosines = (self._embedder.embed_documents(texts) @ self._vector).tolist()
             self._cosines.update(zip((hit.vector for hit in unembedded), cosines, strict=True))
 
-    def _passage(self, hit: Hit, path: str, score: float) -> Passage:
-        text, page, heading = self._view.chunks.text(hit)
+    def _passage(self, hit: ChunkRef, path: str, score: float) -> Passage:
+        text, page, heading = self._local.chunks.text(hit)
         return Passage(
             path=path,
-            version=self._view.files.texts[path].version,
+            version=self._local.files.texts[path].version,
             text=text,
             score=score,
             similarity=max(-1.0, min(1.0, self._cosines[hit.vector])),
@@ -165,7 +165,7 @@ def fuse(*parts: Scores) -> Scores:
     chunk borrows, or one good place would fill the results with its neighbours.
     """
     sums = {hit: sum(part.get(hit, 0) for part in parts) for hit in set().union(*parts)}
-    by_content: dict[int, list[Hit]] = {}
+    by_content: dict[int, list[ChunkRef]] = {}
     for hit in sums:
         by_content.setdefault(hit.content, []).append(hit)
     fused = dict(sums)

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 
 from citeloop.errors import InvalidInputError, NotFoundError
-from citeloop.knowledge.search.local_index.view import View
-from citeloop.knowledge.store.records import Text
+from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
+from citeloop.knowledge.store.records import TextRef
 from citeloop.readers.extraction import landmark_at
 from citeloop.schemas import DocumentText, Landmark
 
 
-def read_range(view: View, path: str, offset: int, length: int, page: int | None) -> DocumentText:
+def read_range(
+    local: SearchSnapshot, path: str, offset: int, length: int, page: int | None
+) -> DocumentText:
     """With `page`, reading starts at that page, or at `offset` if that lies within it."""
-    path = view.files.paths.resolve(path)
-    stored = _readable(view, path)
-    text, landmarks = view.pack.text(stored.key), view.pack.landmarks(stored.key)
+    path = local.files.paths.resolve(path)
+    stored = _readable(local, path)
+    text, landmarks = local.pack.text(stored.key), local.pack.landmarks(stored.key)
     start, stop = (0, len(text)) if page is None else _page_range(path, stored, landmarks, page)
     if offset > stop:
         whole = repr(path) if page is None else f"Page {page} of {path!r}"
@@ -35,9 +37,9 @@ def read_range(view: View, path: str, offset: int, length: int, page: int | None
     )
 
 
-def _readable(view: View, path: str) -> Text:
-    entry = view.files.entries[path]
-    if entry.text and entry.text.key in view.pack.slots:
+def _readable(local: SearchSnapshot, path: str) -> TextRef:
+    entry = local.files.entries[path]
+    if entry.text and entry.text.key in local.pack.slots:
         return entry.text
     if entry.text:
         raise NotFoundError(
@@ -53,7 +55,7 @@ def _readable(view: View, path: str) -> Text:
 
 
 def _page_range(
-    path: str, stored: Text, landmarks: Sequence[Landmark], page: int
+    path: str, stored: TextRef, landmarks: Sequence[Landmark], page: int
 ) -> tuple[int, int]:
     if not 1 <= page <= (stored.pages or 1):
         has = f"has pages 1 to {stored.pages:,}" if stored.pages else "has no pages"

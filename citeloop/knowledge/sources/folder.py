@@ -15,7 +15,10 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from citeloop.errors import ConfigurationError, InvalidInputError, UnreadableFileError
+from citeloop.errors import ConfigurationError, UnreadableFileError
+from citeloop.knowledge.paths import clean_path as clean_path
+from citeloop.knowledge.paths import clean_paths as clean_paths
+from citeloop.knowledge.paths import storable_name
 from citeloop.readers.decoding import decode
 from citeloop.readers.errors import check_file_size
 from citeloop.schemas import FileProblem
@@ -25,9 +28,9 @@ IGNORE_FILE = ".citeloopignore"
 
 # Hidden names, Office's lock and scratch files, editors' backups, unfinished downloads, and what
 # file managers and storage appliances leave behind.
-_CLUTTER_PREFIXES = (".", "~$")
-_CLUTTER_SUFFIXES = ("~", ".tmp", ".swp", ".crdownload", ".part", ":zone.identifier")
-_CLUTTER_NAMES = frozenset(
+_JUNK_PREFIXES = (".", "~$")
+_JUNK_SUFFIXES = ("~", ".tmp", ".swp", ".crdownload", ".part", ":zone.identifier")
+_JUNK_NAMES = frozenset(
     {
         *("thumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
         *("__macosx", "icon\r", "lost+found", "@eadir", "#recycle"),
@@ -43,7 +46,7 @@ class FileStat(NamedTuple):
 
 
 @dataclass
-class Scan:
+class FolderScan:
     files: list[FileStat] = field(default_factory=list)
     problems: list[FileProblem] = field(default_factory=list)
     """Places that could not be entered. What was indexed under them may still be there."""
@@ -60,27 +63,10 @@ def require_folder(root: Path) -> None:
         ) from None
 
 
-def clean_path(path: str) -> str:
-    """A path as the catalogue spells it. The folder itself is `.`."""
-    parts = [part for part in path.split("/") if part not in ("", ".")]
-    if not path or path.startswith("/") or ".." in parts or "\0" in path or _spell(path) != path:
-        raise InvalidInputError(
-            f"{path[:200]!r} is not a path in the data folder. "
-            "Write a relative path with no '..', such as reports/2024.pdf.",
-            code="invalid_path",
-        )
-    return "/".join(parts) or "."
-
-
-def clean_paths(paths: Iterable[str] | None) -> list[str] | None:
-    """None, which is no filter, stays None."""
-    return None if paths is None else [clean_path(path) for path in paths]
-
-
-def scan(root: Path, paths: Sequence[str] | None = None) -> Scan:
+def scan(root: Path, paths: Sequence[str] | None = None) -> FolderScan:
     """Every file at or under `paths`, sorted, at the cost of one stat each."""
     require_folder(root)
-    walk = _Walk(root.resolve(), ["."] if paths is None else map(clean_path, paths))
+    walk = _FolderWalk(root.resolve(), ["."] if paths is None else map(clean_path, paths))
     while walk.folders:
         walk.enter(*walk.folders.pop())
     walk.found.files.sort()
@@ -120,13 +106,13 @@ def read_regular_file(file: Path, settings: ReadingSettings) -> bytes:
         os.close(descriptor)
 
 
-class _Walk:
+class _FolderWalk:
     def __init__(self, root: Path, paths: Iterable[str]) -> None:
         self.root = root
         self.ignored = _ignore_rules(root)
         self.wanted = set(paths)
         self.on_the_way = {parent.as_posix() for p in self.wanted for parent in Path(p).parents}
-        self.found = Scan()
+        self.found = FolderScan()
         self.folders = [(str(root), "", "." in self.wanted)]
 
     def enter(self, folder: str, prefix: str, whole: bool) -> None:
@@ -137,9 +123,9 @@ class _Walk:
             self._report(prefix.rstrip("/") or ".", error)
             return
         for entry in entries:
-            path = prefix + _spell(entry.name)
+            path = prefix + storable_name(entry.name)
             wanted = whole or path in self.wanted
-            if (wanted or path in self.on_the_way) and not _is_clutter(entry.name):
+            if (wanted or path in self.on_the_way) and not _is_junk(entry.name):
                 try:
                     self._visit(entry, path, wanted)
                 except OSError as error:
@@ -188,31 +174,17 @@ def _ignore_rules(root: Path) -> GitIgnoreSpec | None:
         ) from None
 
 
-def _is_clutter(name: str) -> bool:
+def _is_junk(name: str) -> bool:
     name = name.lower()
-    return (
-        name.startswith(_CLUTTER_PREFIXES)
-        or name.endswith(_CLUTTER_SUFFIXES)
-        or name in _CLUTTER_NAMES
-    )
-
-
-def _spell(name: str) -> str:
-    r"""A name that can be stored: a byte that is not UTF-8 is written as `\xe9`."""
-    if name.isascii():
-        return name
-    try:
-        return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    except UnicodeEncodeError:
-        return name.encode(errors="backslashreplace").decode()
+    return name.startswith(_JUNK_PREFIXES) or name.endswith(_JUNK_SUFFIXES) or name in _JUNK_NAMES
 
 
 def _locate(root: Path, path: str) -> Path:
-    """Undo `_spell`."""
+    """Undo `storable_name`."""
     place = root
     for part in path.split("/"):
         if "\\x" in part and not os.path.lexists(place / part):
-            part = next((e.name for e in place.iterdir() if _spell(e.name) == part), part)
+            part = next((e.name for e in place.iterdir() if storable_name(e.name) == part), part)
         place /= part
     return place
 

@@ -31,14 +31,14 @@ def unmounted(root: Path, mounts: Sequence[str], gone: Iterable[str]) -> list[Fi
     return [
         FileProblem(path=mount, reason=f"It {_BECAME_EMPTY}")
         for mount in mounts
-        if missing.select([mount]) and (root / mount).is_dir() and _is_bare(root / mount)
+        if missing.select([mount]) and (root / mount).is_dir() and _is_empty(root / mount)
     ]
 
 
 def require_mounted(folder: Path) -> None:
-    if _is_bare(folder):
+    if _is_empty(folder):
         raise ConfigurationError(f"The folder {folder} {_BECAME_EMPTY}", code="folder_empty")
 
 
-def _is_bare(folder: Path) -> bool:
+def _is_empty(folder: Path) -> bool:
     return not os.path.lexists(folder / IGNORE_FILE) and not scan(folder).files

@@ -1,20 +1,22 @@
 """Files that the service keeps itself, in Chroma, so that no role needs a shared disk."""
 
 import secrets
+from dataclasses import replace
 from functools import partial
 
 from citeloop.errors import ConflictError, InvalidInputError, TooLargeError
-from citeloop.knowledge.paths import UPLOADS
-from citeloop.knowledge.sources.folder import clean_path
-from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Change, Entry, Snapshot
+from citeloop.knowledge.paths import UPLOADS, clean_path
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
+from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry
 from citeloop.schemas import Document
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
 
 _LONGEST_PATH = 1024
 
 
-def put_upload(store: Store, path: str, data: bytes, settings: ReadingSettings) -> Document:
+def put_upload(
+    store: KnowledgeStore, path: str, data: bytes, settings: ReadingSettings
+) -> Document:
     path = _upload_path(path)
     if len(data) > settings.max_file_mb * MEGABYTE:
         raise TooLargeError(
@@ -25,7 +27,7 @@ def put_upload(store: Store, path: str, data: bytes, settings: ReadingSettings) 
         path = seen.files.paths.find(path) or path
         _refuse_folder_file(seen, path)
         # A new key each time, which no sweep that is already running can have on its list.
-        entry = Entry(size=len(data), upload=(key := secrets.randbits(63)))
+        entry = FileEntry(size=len(data), upload=(key := secrets.randbits(63)))
         store.uploads().put({key: data})
         after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps))
         entered = after.files.entries.get(path)
@@ -33,22 +35,21 @@ def put_upload(store: Store, path: str, data: bytes, settings: ReadingSettings) 
             return entered.describe(path)
 
 
-def delete_upload(store: Store, path: str) -> None:
+def delete_upload(store: KnowledgeStore, path: str) -> None:
     path = store.catalogue.latest().files.paths.resolve(path)
 
-    def remove(now: Snapshot) -> Change | None:
+    def remove(now: CatalogueSnapshot) -> Change | None:
         _refuse_folder_file(now, path)
         return Change({path: None}) if path in now.files.entries else None
 
     store.catalogue.commit(remove)
 
 
-def _enter(path: str, entry: Entry, sweeps: int, now: Snapshot) -> Change | None:
+def _enter(path: str, entry: FileEntry, sweeps: int, now: CatalogueSnapshot) -> Change | None:
     if now.header.sweeps != sweeps:
         return None
     _refuse_folder_file(now, path)
-    old = now.files.entries.get(path)
-    return Change({path: Entry(entry.size, upload=entry.upload, text=old.text if old else None)})
+    return Change({path: replace(entry, text=now.files.texts.get(path))})
 
 
 def _upload_path(path: str) -> str:
@@ -62,7 +63,7 @@ def _upload_path(path: str) -> str:
     return path
 
 
-def _refuse_folder_file(snapshot: Snapshot, path: str) -> None:
+def _refuse_folder_file(snapshot: CatalogueSnapshot, path: str) -> None:
     if (entry := snapshot.files.entries.get(path)) and entry.upload is None:
         raise ConflictError(
             f"{path!r} is a file of the data folder, which Citeloop never writes to. "

@@ -11,13 +11,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from chromadb.api.collection_configuration import CreateHNSWConfiguration
-from chromadb.api.models.Collection import Collection
 
-from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, all_ids, slices
+from citeloop.knowledge.store.chroma import (
+    ROWS_PER_REQUEST,
+    Collection,
+    HnswOptions,
+    all_ids,
+    slices,
+)
 from citeloop.knowledge.store.keys import digest_of
 
-SHELF_INDEX: CreateHNSWConfiguration = {"ef_construction": 8, "max_neighbors": 4}
+BLOB_INDEX: HnswOptions = {"ef_construction": 8, "max_neighbors": 4}
 """Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one."""
 
 _PIECE = 256 * 1024
@@ -25,13 +29,13 @@ _PIECES_PER_REQUEST = 64
 _HEADS_PER_REQUEST = 256
 
 
-class _Row(NamedTuple):
+class _BlobRow(NamedTuple):
     id: str
     digest: str
     fields: dict[str, Any]
 
 
-class Shelf:
+class BlobStore:
     def __init__(self, collection: Collection, key_field: str = "key") -> None:
         """Chroma keeps one index for a field's name over all collections, which `digests` scans."""
         self.collection = collection
@@ -39,7 +43,7 @@ class Shelf:
 
     def put(self, blobs: Mapping[int, bytes]) -> None:
         """Store each blob. A key that is taken keeps the blob that it has."""
-        pieces = [_cut(key, data, self._key_field) for key, data in blobs.items()]
+        pieces = [_to_rows(key, data, self._key_field) for key, data in blobs.items()]
         self._add(row for rows in pieces for row in rows[1:])
         self._add(rows[0] for rows in pieces)
 
@@ -52,7 +56,8 @@ class Shelf:
 
     def digests(self, since: int) -> dict[int, str]:
         """The digest of each blob whose key is `since` or more, without their data."""
-        found = self.collection.get(where=self._where("$gte", since), include=["uris"])
+        where: dict[str, Any] = {self._key_field: {"$gte": since}}
+        found = self.collection.get(where=where, include=["uris"])
         rows = zip(found["ids"], found["uris"] or [], strict=True)
         return {int(row): digest for row, digest in rows if row.isdigit()}
 
@@ -62,13 +67,11 @@ class Shelf:
 
     def delete(self, keys: Sequence[int]) -> None:
         for some in slices(keys):
-            self.collection.delete(where=self._where("$in", some))
+            where: dict[str, Any] = {self._key_field: {"$in": some}}
+            self.collection.delete(where=where)
 
-    def _where(self, operator: str, operand: object) -> dict[str, Any]:
-        return {self._key_field: {operator: operand}}
-
-    def _add(self, rows: Iterable[_Row]) -> None:
-        request: list[_Row] = []
+    def _add(self, rows: Iterable[_BlobRow]) -> None:
+        request: list[_BlobRow] = []
         size = 0
         for row in rows:
             if len(request) == ROWS_PER_REQUEST or size > _PIECES_PER_REQUEST * _PIECE:
@@ -79,7 +82,7 @@ class Shelf:
         if request:
             self._send(request)
 
-    def _send(self, rows: Sequence[_Row]) -> None:
+    def _send(self, rows: Sequence[_BlobRow]) -> None:
         self.collection.add(
             ids=[row.id for row in rows],
             embeddings=np.random.default_rng().random((len(rows), 1), dtype=np.float32),
@@ -87,12 +90,12 @@ class Shelf:
             metadatas=[row.fields for row in rows],
         )
 
-    def _rows(self, ids: list[str]) -> list[_Row]:
+    def _rows(self, ids: list[str]) -> list[_BlobRow]:
         found = self.collection.get(ids, include=["uris", "metadatas"])
         rows = zip(found["ids"], found["uris"] or [], found["metadatas"] or [], strict=True)
-        return [_Row(row, digest, dict(fields)) for row, digest, fields in rows]
+        return [_BlobRow(row, digest, dict(fields)) for row, digest, fields in rows]
 
-    def _join(self, head: _Row) -> bytes | None:
+    def _join(self, head: _BlobRow) -> bytes | None:
         ids = [f"{head.id}/{head.digest}/{n}" for n in range(1, head.fields.get("pieces", 1))]
         rest = {
             row.id: row.fields["data"]
@@ -105,12 +108,12 @@ class Shelf:
         return zlib.decompress(base64.b64decode("".join(pieces)))
 
 
-def _cut(key: int, data: bytes, key_field: str) -> list[_Row]:
+def _to_rows(key: int, data: bytes, key_field: str) -> list[_BlobRow]:
     # The digest in a piece's id keeps two writers of one key from mixing their pieces.
     packed = zlib.compress(data, 3)
     digest = digest_of(packed)
     rows = [
-        _Row(f"{key}/{digest}/{n}" if n else str(key), digest, {key_field: key, "data": piece})
+        _BlobRow(f"{key}/{digest}/{n}" if n else str(key), digest, {key_field: key, "data": piece})
         for n, piece in enumerate(slices(base64.b64encode(packed).decode(), _PIECE))
     ]
     if len(rows) > 1:

@@ -12,41 +12,48 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Annotated
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from citeloop.errors import ConfigurationError
-from citeloop.knowledge.store.blobs import SHELF_INDEX, Shelf
-from citeloop.knowledge.store.chroma import Chroma, MissingCollectionError
-from citeloop.knowledge.store.records import Change, Entry, Files, Header, Snapshot
+from citeloop.knowledge.store.blobs import BLOB_INDEX, BlobStore
+from citeloop.knowledge.store.chroma import ChromaClient, MissingCollectionError
+from citeloop.knowledge.store.records import (
+    CatalogueSnapshot,
+    Change,
+    CommitHeader,
+    FileEntry,
+    FileTable,
+)
 
 FORMAT = 1
 """Of everything in Chroma. Each commit carries it."""
 
-SWEEP_PATIENCE = 30.0
+SWEEP_TIMEOUT = 30.0
 """Seconds without a commit after which a sweep counts as dead."""
 
-_COMMITS_BETWEEN_RESTATEMENTS = 500
+_COMMITS_BETWEEN_SNAPSHOTS = 500
 
 
-class _Commit(BaseModel):
+class _CatalogueCommit(BaseModel):
     format: int
     nonce: str
     time: float
-    header: Header
-    entries: dict[str, Entry | None]
-    restates: bool = False
+    header: CommitHeader
+    entries: dict[str, FileEntry | None]
+    is_snapshot: Annotated[bool, Field(alias="restates")] = False
     """It holds the whole catalogue, so the commits before it can go."""
     retired: list[tuple[str, int, float]] = []
 
 
 class Catalogue:
-    def __init__(self, chroma: Chroma, name: str) -> None:
+    def __init__(self, chroma: ChromaClient, name: str) -> None:
         self._chroma, self._name = chroma, name
         self._lock = threading.Lock()
-        self._looks = 0
+        self._refreshes = 0
         self._failure: BaseException | None = None
-        self._shelf: Shelf | None = None
+        self._blobs: BlobStore | None = None
         self._forget()
 
     @property
@@ -54,13 +61,13 @@ class Catalogue:
         """Differs between servers, and after the collection was dropped."""
         return str(self._log().collection.id)
 
-    def latest(self) -> Snapshot:
+    def latest(self) -> CatalogueSnapshot:
         """The catalogue with every commit that had ended when this was called."""
-        looks = self._looks
+        refreshes = self._refreshes
         with self._lock:
-            # Callers that queued up share one look, or its failure, if it began after they came.
-            if self._looks == looks:
-                self._looks += 1
+            # Callers that queued up share one refresh, or its failure, if it began after them.
+            if self._refreshes == refreshes:
+                self._refreshes += 1
                 try:
                     self._failure = None
                     self._catch_up()
@@ -70,18 +77,18 @@ class Catalogue:
                 raise self._failure
             return self._snapshot
 
-    def unswept(self) -> Snapshot:
+    def wait_for_sweep(self) -> CatalogueSnapshot:
         """The catalogue at a moment when no sweep runs."""
         generation, since = -1, 0.0
         while (snapshot := self.latest()).header.sweeping:
             if snapshot.generation != generation:
                 generation, since = snapshot.generation, time.monotonic()
-            elif time.monotonic() - since > SWEEP_PATIENCE:
+            elif time.monotonic() - since > SWEEP_TIMEOUT:
                 self.commit(_end_sweep_at(generation))
             time.sleep(0.1)
         return snapshot
 
-    def commit(self, build: Callable[[Snapshot], Change | None]) -> Snapshot:
+    def commit(self, build: Callable[[CatalogueSnapshot], Change | None]) -> CatalogueSnapshot:
         """Apply what `build` makes of the latest catalogue, and return the catalogue after it.
 
         `build` runs again after a lost race, and then may find its own change already applied.
@@ -93,40 +100,41 @@ class Catalogue:
                 return base
             commit = self._prepare(base, change)
             generation = base.generation + 1
-            self._log().put({generation: commit.model_dump_json(exclude_defaults=True).encode()})
+            data = commit.model_dump_json(exclude_defaults=True, by_alias=True)
+            self._log().put({generation: data.encode()})
             snapshot = self.latest()
             if snapshot is base:
                 raise self._damaged()
             if self._nonces.get(generation) == commit.nonce:
-                if commit.restates:
+                if commit.is_snapshot:
                     self._log().delete([key for key in self._log().all_keys() if key < generation])
                 return snapshot
 
-    def _prepare(self, base: Snapshot, change: Change) -> _Commit:
-        commit = _Commit.model_construct(
+    def _prepare(self, base: CatalogueSnapshot, change: Change) -> _CatalogueCommit:
+        commit = _CatalogueCommit.model_construct(
             format=FORMAT,
             nonce=secrets.token_hex(8),
             time=time.time(),
             header=change.header or base.header,
             entries=dict(change.entries),
         )
-        long = len(self._nonces) >= _COMMITS_BETWEEN_RESTATEMENTS
-        wordy = self._entries_logged > 3 * len(base.files.entries) + 100
-        if base.generation == 0 or long or wordy:
+        long = len(self._nonces) >= _COMMITS_BETWEEN_SNAPSHOTS
+        bloated = self._entries_logged > 3 * len(base.files.entries) + 100
+        if base.generation == 0 or long or bloated:
             after = _replay(base, [commit], base.generation + 1)
-            commit.restates, commit.entries = True, dict(after.files.entries)
+            commit.is_snapshot, commit.entries = True, dict(after.files.entries)
             commit.retired = [(*blob, when) for blob, when in after.retired.items()]
         return commit
 
-    def _log(self) -> Shelf:
-        if self._shelf is None:
+    def _log(self) -> BlobStore:
+        if self._blobs is None:
             # Chroma saves a vector index in place, so a kill can tear it. Save this one seldom.
-            index = SHELF_INDEX | {"sync_threshold": 20_000}
-            self._shelf = Shelf(self._chroma.create(self._name, index), "generation")
-        return self._shelf
+            index = BLOB_INDEX | {"sync_threshold": 20_000}
+            self._blobs = BlobStore(self._chroma.create(self._name, index), "generation")
+        return self._blobs
 
     def _forget(self) -> None:
-        self._snapshot = Snapshot()
+        self._snapshot = CatalogueSnapshot()
         self._digest: str | None = None
         self._nonces: dict[int, str] = {}
         self._entries_logged = 0
@@ -134,10 +142,10 @@ class Catalogue:
     def _catch_up(self) -> None:
         for _ in range(10):
             try:
-                if self._read_on():
+                if self._read_new_commits():
                     return
             except MissingCollectionError:
-                self._shelf = None
+                self._blobs = None
             self._forget()
         raise self._damaged()
 
@@ -148,7 +156,7 @@ class Catalogue:
             code="index_damaged",
         )
 
-    def _read_on(self) -> bool:
+    def _read_new_commits(self) -> bool:
         """False if the log does not lead on from what we hold: it was cut, or restored."""
         at = self._snapshot.generation
         digests = self._log().digests(since=at)
@@ -158,12 +166,12 @@ class Catalogue:
             return True
         blobs = dict(self._log().get(list(digests)))
         newest = max(digests)
-        commits: list[_Commit] = []
+        commits: list[_CatalogueCommit] = []
         for generation in range(newest, at, -1):
             if generation not in blobs:
                 return False
             commits.append(_parse(blobs[generation]))
-            if commits[-1].restates:
+            if commits[-1].is_snapshot:
                 self._nonces, self._entries_logged = {}, 0
                 break
         self._nonces |= {newest - age: commit.nonce for age, commit in enumerate(commits)}
@@ -173,17 +181,17 @@ class Catalogue:
         return True
 
 
-def _end_sweep_at(generation: int) -> Callable[[Snapshot], Change | None]:
-    def build(now: Snapshot) -> Change | None:
+def _end_sweep_at(generation: int) -> Callable[[CatalogueSnapshot], Change | None]:
+    def build(now: CatalogueSnapshot) -> Change | None:
         ended = Change(header=replace(now.header, sweeping=None))
         return ended if now.generation == generation else None
 
     return build
 
 
-def _parse(data: bytes) -> _Commit:
+def _parse(data: bytes) -> _CatalogueCommit:
     try:
-        commit = _Commit.model_validate_json(data)
+        commit = _CatalogueCommit.model_validate_json(data)
     except ValidationError:
         _require_known(json.loads(data)["format"])
         raise
@@ -200,22 +208,24 @@ def _require_known(stored: int) -> None:
         )
 
 
-def _replay(base: Snapshot, commits: Sequence[_Commit], generation: int) -> Snapshot:
-    if commits[0].restates:
-        base = Snapshot(retired={(space, key): when for space, key, when in commits[0].retired})
+def _replay(
+    base: CatalogueSnapshot, commits: Sequence[_CatalogueCommit], generation: int
+) -> CatalogueSnapshot:
+    if commits[0].is_snapshot:
+        base = CatalogueSnapshot(retired={row[:2]: row[2] for row in commits[0].retired})
     files, retired = base.files, dict(base.retired)
     if any(commit.entries for commit in commits):
         entries = dict(files.entries)
         for commit in commits:
             _apply(commit, entries, retired)
-        files = Files(entries)
+        files = FileTable(entries)
     header = commits[-1].header
     retired = {blob: when for blob, when in retired.items() if when >= header.swept_until}
-    return Snapshot(generation, header, files, retired)
+    return CatalogueSnapshot(generation, header, files, retired)
 
 
 def _apply(
-    commit: _Commit, entries: dict[str, Entry], retired: dict[tuple[str, int], float]
+    commit: _CatalogueCommit, entries: dict[str, FileEntry], retired: dict[tuple[str, int], float]
 ) -> None:
     # A slow clock must not date a retirement into the time that is already swept.
     when = max(commit.time, commit.header.swept_until)

@@ -1,4 +1,9 @@
-"""The connection to Chroma, with the timeouts and the errors that its own client lacks."""
+"""The connection to Chroma, and the only module that imports its client.
+
+`chromadb.HttpClient` has no timeout, obeys HTTP_PROXY on loopback, and sends requests while it is
+made, before either could be mended. So this extends the private class beneath it, and relies on
+`_session` and `_make_request`. tests/knowledge/test_chroma_client.py fails when they move.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -7,14 +12,15 @@ from urllib.parse import urlsplit
 
 import chromadb.errors
 import httpx
-from chromadb.api.collection_configuration import CreateHNSWConfiguration
+from chromadb import Collection as Collection
 from chromadb.api.fastapi import FastAPI
-from chromadb.api.models.Collection import Collection
 from chromadb.config import Settings as ChromaSettings
 from chromadb.config import System
 from overrides import override
 
 from citeloop.errors import ConfigurationError, UnavailableError
+
+HnswOptions = dict[str, int | str]
 
 ROWS_PER_REQUEST = 2000
 """Chroma takes 5,461 rows in a write, and fails on a read of more ids than SQLite has variables."""
@@ -35,8 +41,8 @@ class ChromaRefusedError(UnavailableError):
     code = "chroma_error"
 
 
-class Chroma(FastAPI):
-    """Chroma's HTTP client. Unlike `HttpClient`, it sends nothing until it is used."""
+class ChromaClient(FastAPI):
+    """Sends nothing until it is used. Its calls, and its collections', raise Citeloop's errors."""
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
@@ -52,16 +58,17 @@ class Chroma(FastAPI):
         self._session.timeout = _TIMEOUT
         if parts.hostname in ("127.0.0.1", "localhost", "::1"):
             # HTTP_PROXY must not carry documents off this machine.
-            headers = self._session.headers
+            headers = self.get_request_headers()
             self._session = httpx.Client(headers=headers, timeout=_TIMEOUT, trust_env=False)
 
-    def create(self, name: str, index: CreateHNSWConfiguration) -> Collection:
+    def create(self, name: str, index: HnswOptions) -> Collection:
         """The collection of this name, made if it is not there."""
+        configuration: Any = {"hnsw": index}
         try:
-            model = self.create_collection(name, configuration={"hnsw": index}, get_or_create=True)
+            model = self.get_or_create_collection(name, configuration=configuration)
         except ChromaRefusedError:
             # Two processes that create it at once can both find it missing.
-            model = self.create_collection(name, configuration={"hnsw": index}, get_or_create=True)
+            model = self.get_or_create_collection(name, configuration=configuration)
         return Collection(self, model, embedding_function=None)
 
     def open(self, name: str) -> Collection:
@@ -100,12 +107,12 @@ class Chroma(FastAPI):
 
 
 @cache
-def connect(url: str | None) -> Chroma:
+def connect(url: str | None) -> ChromaClient:
     if url is None:
         raise ConfigurationError(
             "No Chroma server is named. Set CITELOOP_CHROMA_URL, or run `citeloop up`."
         )
-    return Chroma(url)
+    return ChromaClient(url)
 
 
 def slices(items: Sequence[Any], size: int = ROWS_PER_REQUEST) -> Iterator[Any]:

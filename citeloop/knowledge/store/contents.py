@@ -17,7 +17,7 @@ class StoredChunk(NamedTuple):
     """A hash of the embedded text, so that chunks which read the same share one vector."""
 
 
-class Content(BaseModel):
+class DocumentContent(BaseModel):
     """Knows no path: every copy of a file shares it, and a rename leaves it alone."""
 
     text: str
@@ -27,7 +27,7 @@ class Content(BaseModel):
     chunks: list[StoredChunk]
 
     @classmethod
-    def of(cls, extraction: Extraction, chunks: list[StoredChunk]) -> "Content":
+    def of(cls, extraction: Extraction, chunks: list[StoredChunk]) -> "DocumentContent":
         return cls(
             text=extraction.text,
             landmarks=list(extraction.landmarks),

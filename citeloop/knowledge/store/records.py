@@ -1,20 +1,26 @@
-"""What the catalogue says: which files there are, and which text and vectors each one has."""
+"""What the catalogue says: which files there are, and which text and vectors each one has.
+
+These records are stored as JSON, where a field with an alias goes by its alias.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from citeloop.errors import ConflictError
 from citeloop.knowledge.paths import PathIndex
 from citeloop.schemas import Document, DocumentState, IndexState
 
-UPLOAD_SPACE = "uploads"
+UPLOAD_BLOBS = "uploads"
+"""Stands in for an index version's id: the bytes of uploads belong to none."""
 
 
 @dataclass(frozen=True, slots=True)
-class Space:
+class IndexVersion:
     """A pair of collections, for texts and for vectors. A rebuild starts a new one."""
 
     id: str
@@ -30,10 +36,10 @@ class Space:
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
+class TextRef:
     """Where a file's extracted text is kept."""
 
-    space: str
+    index_id: Annotated[str, Field(alias="space")]
     key: int
     version: str
     characters: int
@@ -43,7 +49,7 @@ class Text:
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class ReadFailure:
     state: Literal["skipped", "failed"]
     reason: str
     limits: int | None = None
@@ -51,7 +57,7 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FileEntry:
     """One file. While it is pending, `text` is still its last version."""
 
     size: int
@@ -59,16 +65,16 @@ class Entry:
     """The times of a file of the folder, taken before it was read and so never too new."""
     upload: int | None = None
     """The key of an upload's bytes."""
-    recipe: int | None = None
-    """Names the space, the reader and the chunker that settled the file. None: it is pending."""
+    pipeline_hash: Annotated[int | None, Field(alias="recipe")] = None
+    """Of the index version, reader and chunker that processed the file. None: it is pending."""
     marked: int = 0
-    """The generation at which it last became pending, so that no two such spells look alike."""
-    text: Text | None = None
-    problem: Problem | None = None
+    """The generation at which it last became pending, which tells one such time from the next."""
+    text: TextRef | None = None
+    problem: ReadFailure | None = None
 
     @property
     def pending(self) -> bool:
-        return self.recipe is None
+        return self.pipeline_hash is None
 
     @property
     def state(self) -> DocumentState:
@@ -76,9 +82,13 @@ class Entry:
 
     @property
     def blobs(self) -> set[tuple[str, int]]:
-        """The space and key of each blob that this entry keeps alive."""
-        upload = set() if self.upload is None else {(UPLOAD_SPACE, self.upload)}
-        return upload | ({(self.text.space, self.text.key)} if self.text else set())
+        """The index version and key of each blob that this entry keeps alive."""
+        upload = set() if self.upload is None else {(UPLOAD_BLOBS, self.upload)}
+        return upload | ({(self.text.index_id, self.text.key)} if self.text else set())
+
+    def failed(self, pipeline_hash: int, failure: ReadFailure) -> "FileEntry":
+        """The old text goes: it would be passed off as the file's."""
+        return replace(self, pipeline_hash=pipeline_hash, text=None, problem=failure)
 
     def describe(self, path: str) -> Document:
         reason = self.problem.reason if self.problem else None
@@ -91,8 +101,8 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
-    spaces: tuple[Space, ...] = ()
+class CommitHeader:
+    index_versions: Annotated[tuple[IndexVersion, ...], Field(alias="spaces")] = ()
     """The last is the one that syncs write to."""
     synced_at: datetime | None = None
     sweeps: int = 0
@@ -106,17 +116,17 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Files:
+class FileTable:
     """The entries, with what is worked out from them once and shared by every reader."""
 
-    entries: Mapping[str, Entry] = field(default_factory=dict)
+    entries: Mapping[str, FileEntry] = field(default_factory=dict)
 
     @cached_property
     def paths(self) -> PathIndex:
         return PathIndex(self.entries)
 
     @cached_property
-    def texts(self) -> dict[str, Text]:
+    def texts(self) -> dict[str, TextRef]:
         return {path: entry.text for path, entry in self.entries.items() if entry.text}
 
     @cached_property
@@ -129,18 +139,18 @@ class Files:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class CatalogueSnapshot:
     """The catalogue at one generation. It never changes."""
 
     generation: int = 0
-    header: Header = Header()
-    files: Files = field(default_factory=Files)
+    header: CommitHeader = CommitHeader()
+    files: FileTable = field(default_factory=FileTable)
     retired: Mapping[tuple[str, int], float] = field(default_factory=dict)
-    """When an entry last let go of a blob."""
+    """When an entry last stopped using a blob."""
 
     @property
-    def space(self) -> Space | None:
-        return self.header.spaces[-1] if self.header.spaces else None
+    def index_version(self) -> IndexVersion | None:
+        return self.header.index_versions[-1] if self.header.index_versions else None
 
     @property
     def state(self) -> IndexState:
@@ -156,5 +166,5 @@ class Snapshot:
 class Change:
     """What one commit does, all or nothing. An entry of None removes the file."""
 
-    entries: Mapping[str, Entry | None] = field(default_factory=dict)
-    header: Header | None = None
+    entries: Mapping[str, FileEntry | None] = field(default_factory=dict)
+    header: CommitHeader | None = None

@@ -1,12 +1,17 @@
-"""The vectors of one space. A row is a key and a vector: contents say where its text stands."""
+"""An index version's vectors. A row is a key and a vector: contents say where its text stands."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from chromadb.api.models.Collection import Collection
 from numpy.typing import NDArray
 
-from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, ChromaRefusedError, all_ids, slices
+from citeloop.knowledge.store.chroma import (
+    ROWS_PER_REQUEST,
+    ChromaRefusedError,
+    Collection,
+    all_ids,
+    slices,
+)
 
 Vector = NDArray[np.float32]
 QueryVectors = Callable[[Collection, Vector, int, list[str] | None], dict[str, float]]
@@ -25,7 +30,7 @@ def query_chroma(
     return {row: 1 - far for row, far in zip(found["ids"][0], distances, strict=True)}
 
 
-class Vectors:
+class VectorStore:
     def __init__(self, collection: Collection, query: QueryVectors | None = None) -> None:
         self.collection = collection
         self._ask = query or query_chroma

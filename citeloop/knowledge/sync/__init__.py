@@ -1,6 +1,10 @@
 """Keeps the index true to the folder, in three steps: plan, batches, finish."""
 
-from citeloop.knowledge.sync.indexer import Indexer, add_up, sync_folder
-from citeloop.knowledge.sync.work import Batch, Plan, Watcher
+from citeloop.knowledge.sync.batch import BatchObserver
+from citeloop.knowledge.sync.indexer import Indexer, merge_results, sync_folder
+from citeloop.knowledge.sync.plan import Batch
 
-__all__ = ["Batch", "Indexer", "Plan", "Watcher", "add_up", "sync_folder"]
+Watcher = BatchObserver
+add_up = merge_results
+
+__all__ = ["Batch", "BatchObserver", "Indexer", "Watcher", "add_up", "merge_results", "sync_folder"]

@@ -18,12 +18,12 @@ from citeloop.knowledge.chunks import Chunk, split
 from citeloop.knowledge.sources.folder import read_file, require_folder
 from citeloop.knowledge.sources.mounts import require_mounted, unmounted
 from citeloop.knowledge.store.chroma import MissingCollectionError, slices
-from citeloop.knowledge.store.contents import Content, StoredChunk
+from citeloop.knowledge.store.contents import DocumentContent, StoredChunk
 from citeloop.knowledge.store.keys import digest_of, key_of
-from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Change, Entry, Snapshot, Text
-from citeloop.knowledge.sync.problems import list_problems, problem_from
-from citeloop.knowledge.sync.work import Batch, Watcher, recipe_for
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
+from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, TextRef
+from citeloop.knowledge.sync.failures import failure_from, list_problems
+from citeloop.knowledge.sync.plan import Batch, pipeline_hash_for
 from citeloop.readers.extraction import Extraction
 from citeloop.readers.process import ReaderProcess
 from citeloop.schemas import IndexResult
@@ -38,62 +38,75 @@ _BYTES_PER_CHARACTER = 32
 _SECOND_NS = 10**9
 
 
+class BatchObserver:
+    """Follows a batch. It stops the batch by raising, and finished files stay finished."""
+
+    def check(self) -> None:
+        """Called between small steps."""
+
+    def finished(self, done: int, path: str, chunks_embedded: int) -> None:
+        """`done` files of the batch are searchable, `path` the last of them."""
+
+    def working(self, done: int, path: str, detail: str) -> None:
+        """How far a long file has come."""
+
+
 @dataclass
-class _Staged:
+class _StagedWrites:
     """Work that the catalogue does not know yet."""
 
-    entries: dict[str, Entry | None] = field(default_factory=dict)
+    entries: dict[str, FileEntry | None] = field(default_factory=dict)
     contents: dict[int, bytes] = field(default_factory=dict)
     texts: dict[int, str] = field(default_factory=dict)
     """What to embed, by the key of its vector."""
     since: float = field(default_factory=time.monotonic)
 
 
-class BatchRun:
+class BatchIndexer:
     def __init__(
         self,
         batch: Batch,
-        store: Store,
+        store: KnowledgeStore,
         settings: Settings,
         embedder: Embedder,
         reader: ReaderProcess,
-        watcher: Watcher,
+        observer: BatchObserver,
     ) -> None:
         self._batch, self._store, self._settings = batch, store, settings
-        self._embedder, self._reader, self._watcher = embedder, reader, watcher
-        self._staged = _Staged()
+        self._embedder, self._reader, self._observer = embedder, reader, observer
+        self._staged = _StagedWrites()
         self._left = dict.fromkeys(file.path for file in batch.files)
         self._embedded = 0
 
     def run(self) -> IndexResult:
-        """A file that changed hands under a pass, or that a sweep overtook, gets another."""
+        """A file that another sync changed meanwhile, or that a sweep overtook, is done again."""
         while True:
-            self._seen = self._store.catalogue.unswept()
+            self._seen = self._store.catalogue.wait_for_sweep()
             entries = self._seen.files.entries
             self._left = {p: None for p in self._left if p in entries and entries[p].pending}
             if not self._left:
-                self._watcher.finished(self._done, self._batch.files[-1].path, self._embedded)
+                self._observer.finished(self._done, self._batch.files[-1].path, self._embedded)
                 return self._result()
-            assert self._seen.space is not None
-            self._seen.space.require_embedder(self._embedder.name)
-            self._space = self._seen.space.id
-            self._recipe = recipe_for(self._space)
+            assert self._seen.index_version is not None
+            self._seen.index_version.require_embedder(self._embedder.name)
+            self._index_id = self._seen.index_version.id
+            self._pipeline_hash = pipeline_hash_for(self._index_id)
             try:
-                self._pass()
+                self._index_pending()
             except MissingCollectionError:
-                # A whole rebuild may have come and gone, and taken this pass's space with it.
-                if self._store.catalogue.latest().space == self._seen.space:
+                # A whole rebuild may have come and gone, and dropped this index version.
+                if self._store.catalogue.latest().index_version == self._seen.index_version:
                     raise
 
     @property
     def _done(self) -> int:
         return len(self._batch.files) - len(self._left)
 
-    def _pass(self) -> None:
-        self._staged = _Staged()
+    def _index_pending(self) -> None:
+        self._staged = _StagedWrites()
         long = []
         for path, key, extraction in self._extractions():
-            chunks = split(extraction, self._embedder, self._watcher.check)
+            chunks = split(extraction, self._embedder, self._observer.check)
             if len(chunks) > _CHUNKS_PER_WRITE:
                 # A small file can unpack to a long text, and the others need not wait for it.
                 long.append((path, key, extraction, chunks))
@@ -109,15 +122,15 @@ class BatchRun:
         """Each file that has text, with the key of its content. Known bytes are not parsed."""
         files: dict[str, tuple[int, bytes]] = {}
         for path in self._left:
-            self._watcher.check()
+            self._observer.check()
             if (data := self._read(path)) is not None:
                 # The extension can decide how the same bytes are read.
                 suffix = PurePosixPath(path).suffix.lower()
-                files[path] = key_of(self._recipe, suffix, digest_of(data)), data
+                files[path] = key_of(self._pipeline_hash, suffix, digest_of(data)), data
         keys = list({key for key, _ in files.values()})
-        stored = {key: old.extraction for key, old in self._store.contents(self._space, keys)}
+        stored = {key: old.extraction for key, old in self._store.contents(self._index_id, keys)}
         for path, (key, data) in files.items():
-            self._watcher.check()
+            self._observer.check()
             if extraction := stored.get(key) or self._extract(path, data):
                 yield path, key, extraction
 
@@ -126,7 +139,7 @@ class BatchRun:
         try:
             if entry.upload is not None:
                 return self._read_upload(entry.upload)
-            _outwait_timestamp(entry.stamp)
+            _wait_for_clock_tick(entry.stamp)
             return read_file(self._settings.data, path, self._settings)
         except FileNotFoundError:
             self._staged.entries[path] = None
@@ -144,37 +157,36 @@ class BatchRun:
 
     def _extract(self, path: str, data: bytes) -> Extraction | None:
         def on_page(page: int, pages: int) -> None:
-            self._watcher.check()
-            self._watcher.working(self._done, path, f"page {page:,} of {pages:,}")
+            self._observer.check()
+            self._observer.working(self._done, path, f"page {page:,} of {pages:,}")
 
         name = PurePosixPath(path).name
         try:
-            extraction = self._reader.extract(data, name, on_page, self._watcher.check)
-            _require_room(extraction, self._settings)
+            extraction = self._reader.extract(data, name, on_page, self._observer.check)
+            _require_fits_memory(extraction, self._settings)
             return extraction
         except UnreadableFileError as error:
             self._refuse(path, error)
             return None
 
     def _refuse(self, path: str, error: UnreadableFileError) -> None:
-        """The old text goes: it would be passed off as the file's."""
-        problem = problem_from(error, self._settings)
+        failure = failure_from(error, self._settings)
         entry = self._seen.files.entries[path]
-        self._staged.entries[path] = replace(entry, recipe=self._recipe, text=None, problem=problem)
+        self._staged.entries[path] = entry.failed(self._pipeline_hash, failure)
 
     def _stage(self, path: str, key: int, extraction: Extraction, chunks: list[Chunk]) -> None:
         stored = []
         for chunk in chunks:
-            vector = key_of(self._space, chunk.embedding_text)
+            vector = key_of(self._index_id, chunk.embedding_text)
             self._staged.texts[vector] = chunk.embedding_text
             stored.append(StoredChunk(chunk.start, chunk.end, chunk.page, chunk.heading, vector))
-        content = Content.of(extraction, stored)
+        content = DocumentContent.of(extraction, stored)
         self._staged.contents[key] = content.model_dump_json(exclude_defaults=True).encode()
         entry = self._seen.files.entries[path]
         text = entry.text
         if not text or text.key != key:
-            text = _describe(self._space, key, extraction)
-        self._staged.entries[path] = replace(entry, recipe=self._recipe, text=text)
+            text = _describe(self._index_id, key, extraction)
+        self._staged.entries[path] = replace(entry, pipeline_hash=self._pipeline_hash, text=text)
 
     def _commit_if_due(self) -> None:
         slow = time.monotonic() - self._staged.since > _SECONDS_PER_COMMIT
@@ -182,20 +194,20 @@ class BatchRun:
             self._commit()
 
     def _commit(self) -> None:
-        staged, self._staged = self._staged, _Staged()
+        staged, self._staged = self._staged, _StagedWrites()
         if not staged.entries:
             return
         if gone := [path for path, entry in staged.entries.items() if entry is None]:
             self._require_mounted(gone)
         last = next(reversed(staged.entries))
-        self._embed(staged.texts, partial(self._watcher.working, self._done, last))
-        self._store.texts(self._space).put(staged.contents)
-        self._watcher.check()
-        entries = self._store.catalogue.commit(partial(self._switch, staged)).files.entries
+        self._embed(staged.texts, partial(self._observer.working, self._done, last))
+        self._store.texts(self._index_id).put(staged.contents)
+        self._observer.check()
+        entries = self._store.catalogue.commit(partial(self._change, staged)).files.entries
         for path in staged.entries:
             if path not in entries or not entries[path].pending:
                 del self._left[path]
-        self._watcher.finished(self._done, last, self._embedded)
+        self._observer.finished(self._done, last, self._embedded)
         self._staged.since = time.monotonic()
 
     def _require_mounted(self, gone: list[str]) -> None:
@@ -205,19 +217,19 @@ class BatchRun:
             require_mounted(root / share.path)
 
     def _embed(self, texts: dict[int, str], report: Callable[[str], None]) -> None:
-        vectors = self._store.vectors(self._space)
+        vectors = self._store.vectors(self._index_id)
         present = set() if self._batch.force else vectors.present(list(texts))
         missing = [key for key in texts if key not in present]
         for count, keys in enumerate(slices(missing, _CHUNKS_PER_WRITE)):
-            self._watcher.check()
+            self._observer.check()
             if count:
                 report(f"chunk {count * _CHUNKS_PER_WRITE:,} of {len(missing):,}")
             vectors.put(keys, self._embedder.embed_documents([texts[key] for key in keys]))
             self._embedded += len(keys)
 
-    def _switch(self, staged: _Staged, now: Snapshot) -> Change | None:
+    def _change(self, staged: _StagedWrites, now: CatalogueSnapshot) -> Change | None:
         seen = self._seen
-        if now.header.sweeps != seen.header.sweeps or now.space != seen.space:
+        if now.header.sweeps != seen.header.sweeps or now.index_version != seen.index_version:
             return None
         untouched = {
             path: entry
@@ -243,9 +255,9 @@ class BatchRun:
         return result
 
 
-def _describe(space: str, key: int, extraction: Extraction) -> Text:
-    return Text(
-        space=space,
+def _describe(index_id: str, key: int, extraction: Extraction) -> TextRef:
+    return TextRef(
+        index_id=index_id,
         key=key,
         version=extraction.version,
         characters=len(extraction.text),
@@ -255,7 +267,7 @@ def _describe(space: str, key: int, extraction: Extraction) -> Text:
     )
 
 
-def _require_room(extraction: Extraction, settings: Settings) -> None:
+def _require_fits_memory(extraction: Extraction, settings: Settings) -> None:
     """Chunking runs in the worker, where no limit of the reader's process holds it."""
     most = settings.parse_memory_mb * MEGABYTE // _BYTES_PER_CHARACTER
     if len(extraction.text) > most:
@@ -265,7 +277,7 @@ def _require_room(extraction: Extraction, settings: Settings) -> None:
         )
 
 
-def _outwait_timestamp(stamp: str) -> None:
+def _wait_for_clock_tick(stamp: str) -> None:
     """An edit within one tick of the file system's clock leaves the stamp as it is.
 
     Reading after that tick means that such an edit is read, and any later one is noticed.

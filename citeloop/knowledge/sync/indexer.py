@@ -12,13 +12,12 @@ from operator import attrgetter
 from citeloop.errors import UnreadableFileError
 from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.store.keys import digest_of
-from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space
-from citeloop.knowledge.sync.batch import BatchRun
-from citeloop.knowledge.sync.plan import Planner
-from citeloop.knowledge.sync.problems import list_problems, problem_from
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
+from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, IndexVersion
+from citeloop.knowledge.sync.batch import BatchIndexer, BatchObserver
+from citeloop.knowledge.sync.failures import failure_from, list_problems
+from citeloop.knowledge.sync.plan import Batch, SyncPlan, SyncPlanner, pipeline_hash_for
 from citeloop.knowledge.sync.sweep import sweep
-from citeloop.knowledge.sync.work import Batch, Plan, Watcher, recipe_for
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.readers.process import ReaderProcess
 from citeloop.schemas import IndexRequest, IndexResult
@@ -33,35 +32,35 @@ class Indexer:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._store = Store(settings)
+        self._store = KnowledgeStore(settings)
         self._idle_readers: queue.SimpleQueue[ReaderProcess] = queue.SimpleQueue()
 
-    def plan(self, request: IndexRequest, job_id: str) -> Plan:
+    def plan(self, request: IndexRequest, job_id: str) -> SyncPlan:
         """Remove what is gone, and cut what is new or changed into batches."""
-        planner = Planner(self._store, self._settings, request)
+        planner = SyncPlanner(self._store, self._settings, request)
         # Named after the job, so that a rebuild that is planned twice starts only once.
-        space = digest_of(job_id.encode())[:12]
-        return planner.plan(Space(space, load_embedder(self._settings).name))
+        index_id = digest_of(job_id.encode())[:12]
+        return planner.plan(IndexVersion(index_id, load_embedder(self._settings).name))
 
-    def run(self, batch: Batch, watcher: Watcher) -> IndexResult:
+    def run(self, batch: Batch, observer: BatchObserver) -> IndexResult:
         embedder = load_embedder(self._settings)
         with self._reader() as reader:
-            return BatchRun(batch, self._store, self._settings, embedder, reader, watcher).run()
+            indexer = BatchIndexer(batch, self._store, self._settings, embedder, reader, observer)
+            return indexer.run()
 
     def give_up(self, path: str, reason: str) -> IndexResult:
         """List a pending file as failed, because working on it is what kills workers."""
-        problem = problem_from(UnreadableFileError(reason), self._settings)
+        failure = failure_from(UnreadableFileError(reason), self._settings)
 
-        def fail(now: Snapshot) -> Change | None:
+        def fail(now: CatalogueSnapshot) -> Change | None:
             entry = now.files.entries.get(path)
-            if not (entry and entry.pending and now.space):
+            if not (entry and entry.pending and now.index_version):
                 return None
-            recipe = recipe_for(now.space.id)
-            return Change({path: replace(entry, recipe=recipe, text=None, problem=problem)})
+            return Change({path: entry.failed(pipeline_hash_for(now.index_version.id), failure)})
 
         result = IndexResult()
         entries = self._store.catalogue.commit(fail).files.entries
-        list_problems({path: entries.get(path, Entry(size=0))}, result)
+        list_problems({path: entries.get(path, FileEntry(size=0))}, result)
         return result
 
     def finish(self, results: Iterable[IndexResult]) -> IndexResult:
@@ -70,7 +69,7 @@ class Indexer:
             lambda now: Change(header=replace(now.header, synced_at=datetime.now(UTC)))
         )
         sweep(self._store, self._settings.index_grace)
-        return add_up(results)
+        return merge_results(results)
 
     def close(self) -> None:
         while not self._idle_readers.empty():
@@ -89,7 +88,7 @@ class Indexer:
             self._idle_readers.put(reader)
 
 
-def add_up(results: Iterable[IndexResult]) -> IndexResult:
+def merge_results(results: Iterable[IndexResult]) -> IndexResult:
     total = IndexResult()
     for result in results:
         for name in _COUNTS:
@@ -109,22 +108,22 @@ def sync_folder(
 ) -> IndexResult:
     """A whole sync in this process, on as many threads as an ingest worker has."""
     request = IndexRequest(rebuild=rebuild, paths=None if paths is None else list(paths))
-    watcher = _Interruptible()
+    observer = _InterruptibleObserver()
     with contextlib.closing(Indexer(settings)) as indexer:
         plan = indexer.plan(request, secrets.token_hex(16))
         results, done = [plan.result], 0
         with ThreadPoolExecutor(settings.ingest_concurrency) as pool:
             try:
-                finished = pool.map(lambda batch: indexer.run(batch, watcher), plan.batches)
+                finished = pool.map(lambda batch: indexer.run(batch, observer), plan.batches)
                 for batch, result in zip(plan.batches, finished, strict=True):
                     results.append(result)
                     reporter.advance("Indexing", done := done + len(batch.files), batch.total)
             finally:
-                watcher.stopped = True
+                observer.stopped = True
         return indexer.finish(results)
 
 
-class _Interruptible(Watcher):
+class _InterruptibleObserver(BatchObserver):
     """Ctrl-C reaches only the main thread, which would then wait for every batch."""
 
     stopped = False

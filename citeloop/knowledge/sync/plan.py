@@ -3,15 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
+
+from pydantic import BaseModel
 
 from citeloop.errors import ConfigurationError
-from citeloop.knowledge.paths import UPLOADS, within
-from citeloop.knowledge.sources.folder import FileStat, Scan, clean_paths, scan
+from citeloop.knowledge.chunks import CHUNKER_VERSION
+from citeloop.knowledge.paths import UPLOADS, clean_paths, within
+from citeloop.knowledge.sources.folder import FileStat, FolderScan, scan
 from citeloop.knowledge.sources.mounts import mounts_above, require_mounted, unmounted
-from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Change, Entry, Snapshot, Space, Text
-from citeloop.knowledge.sync.problems import list_problems, may_pass
-from citeloop.knowledge.sync.work import Batch, Plan, PlannedFile, recipe_for
+from citeloop.knowledge.store.keys import key_of
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
+from citeloop.knowledge.store.records import (
+    CatalogueSnapshot,
+    Change,
+    FileEntry,
+    FileTable,
+    IndexVersion,
+    TextRef,
+)
+from citeloop.knowledge.sync.failures import list_problems, should_retry
+from citeloop.readers import READER_VERSION
 from citeloop.schemas import FileProblem, IndexRequest, IndexResult
 from citeloop.settings import Settings
 
@@ -22,8 +34,35 @@ _BATCH_BYTES = 256 * 1024
 _SHADOWED = "An upload has the same path. Rename the file, or delete the upload."
 
 
-class Planner:
-    def __init__(self, store: Store, settings: Settings, request: IndexRequest) -> None:
+class PlannedFile(NamedTuple):
+    path: str
+    before: int | None
+    """The key of the text that it had. With this, a batch that runs twice counts the same."""
+
+
+class Batch(BaseModel):
+    """Stored with its job. It may run on another machine, or twice."""
+
+    files: list[PlannedFile]
+    total: int
+    """The files in all of the job's batches."""
+    force: bool = False
+    """Embed again even what has a vector."""
+
+
+class SyncPlan(BaseModel):
+    batches: list[Batch]
+    result: IndexResult
+    """What was settled without a batch."""
+
+
+def pipeline_hash_for(index_id: str) -> int:
+    """Stands for everything but a file's bytes that decides its text, chunks and vectors."""
+    return key_of(index_id, READER_VERSION, CHUNKER_VERSION)
+
+
+class SyncPlanner:
+    def __init__(self, store: KnowledgeStore, settings: Settings, request: IndexRequest) -> None:
         self._store, self._settings, self._rebuild = store, settings, request.rebuild
         paths = clean_paths(request.paths)
         self._paths = None if paths and "." in paths else paths
@@ -37,13 +76,13 @@ class Planner:
         if self._gone and not self._found.files:
             require_mounted(settings.data)
 
-    def plan(self, fresh: Space) -> Plan:
-        """`fresh` is the space to start, if the index is new or is to be rebuilt."""
-        if self._starts_afresh(self._seen):
-            self._store.create_space(fresh.id)
+    def plan(self, fresh: IndexVersion) -> SyncPlan:
+        """`fresh` is the index version to start, if the index is new or is to be rebuilt."""
+        if self._needs_new_version(self._seen):
+            self._store.create_index_version(fresh.id)
         after = self._store.catalogue.commit(lambda now: self._change(now, fresh))
-        if self._starts_afresh(self._seen) and fresh not in after.header.spaces:
-            self._store.drop_space(fresh.id)
+        if self._needs_new_version(self._seen) and fresh not in after.header.index_versions:
+            self._store.drop_index_version(fresh.id)
         entries = after.files.entries
         paths = dict.fromkeys([*self._scope, *(file.path for file in self._found.files)])
         mine = {path: entries[path] for path in paths if path in entries}
@@ -59,19 +98,19 @@ class Planner:
             ],
         )
         list_problems(settled, result)
-        out_of_reach = self._out_of_reach()
-        pending = {p: e for p, e in mine.items() if e.pending and p not in out_of_reach}
+        unreachable = self._unreachable()
+        pending = {p: e for p, e in mine.items() if e.pending and p not in unreachable}
         force = self._rebuild and self._paths is not None
-        groups = _batches(pending, self._seen.files.texts)
+        groups = _batches(pending, self._seen.files)
         batches = [Batch(files=files, total=len(pending), force=force) for files in groups]
-        return Plan(batches=batches, result=result)
+        return SyncPlan(batches=batches, result=result)
 
-    def _scan(self) -> Scan:
+    def _scan(self) -> FolderScan:
         try:
             return scan(self._settings.data, self._paths)
         except ConfigurationError as error:
             if error.code == "folder_missing" and self._concerns_only_uploads():
-                return Scan()
+                return FolderScan()
             raise
 
     def _concerns_only_uploads(self) -> bool:
@@ -83,23 +122,24 @@ class Planner:
             return bool(self._scope)
         return all(within(path, [UPLOADS]) for path in self._paths)
 
-    def _out_of_reach(self) -> set[str]:
+    def _unreachable(self) -> set[str]:
         return set(self._seen.files.paths.select(problem.path for problem in self._found.problems))
 
     def _missing_from_folder(self) -> list[str]:
-        kept = {file.path for file in self._found.files} | self._out_of_reach()
+        kept = {file.path for file in self._found.files} | self._unreachable()
         entries = self._seen.files.entries
         return [path for path in self._scope if path not in kept and entries[path].upload is None]
 
-    def _starts_afresh(self, now: Snapshot) -> bool:
-        return now.space is None or (self._rebuild and self._paths is None)
+    def _needs_new_version(self, now: CatalogueSnapshot) -> bool:
+        return now.index_version is None or (self._rebuild and self._paths is None)
 
-    def _change(self, now: Snapshot, fresh: Space) -> Change:
-        header, space = now.header, now.space
-        if space is None or (self._starts_afresh(now) and fresh not in now.header.spaces):
-            header, space = replace(header, spaces=(*header.spaces, fresh)), fresh
-        space.require_embedder(fresh.embedder)
-        changes: dict[str, Entry | None] = dict(self._outdated(now, recipe_for(space.id)))
+    def _change(self, now: CatalogueSnapshot, fresh: IndexVersion) -> Change:
+        header = now.header
+        if self._needs_new_version(now) and fresh not in header.index_versions:
+            header = replace(header, index_versions=(*header.index_versions, fresh))
+        version = header.index_versions[-1]
+        version.require_embedder(fresh.embedder)
+        changes: dict[str, FileEntry | None] = dict(self._outdated(now, version))
         mounts = {mount for mount in header.mounts if now.files.paths.select([mount])}
         mounts |= mounts_above(self._settings.data, changes)
         header = replace(header, mounts=tuple(sorted(mounts)))
@@ -109,8 +149,8 @@ class Planner:
                 changes[path] = None
         return Change(changes, None if header == now.header else header)
 
-    def _outdated(self, now: Snapshot, recipe: int) -> Iterator[tuple[str, Entry]]:
-        entries = now.files.entries
+    def _outdated(self, now: CatalogueSnapshot, version: IndexVersion) -> dict[str, FileEntry]:
+        entries, pipeline_hash = now.files.entries, pipeline_hash_for(version.id)
         wanted = {
             path: (entry.size, entry.stamp)
             for path in self._scope
@@ -119,34 +159,35 @@ class Planner:
         for file in self._found.files:
             if file.path not in entries or entries[file.path].upload is None:
                 wanted[file.path] = file.size, _stamp(file)
-        mark = partial(Entry, marked=now.generation)
-        gone = self._texts_of_gone(now)
+        mark = partial(FileEntry, marked=now.generation)
+        removed, outdated = self._texts_of_removed(now), {}
         for path, (size, stamp) in wanted.items():
             entry = entries.get(path)
             if entry is None:
-                yield path, mark(size, stamp, text=gone.get((size, _modified(stamp))))
-            elif (entry.size, entry.stamp) != (size, stamp) or self._must_redo(entry, recipe):
-                yield path, mark(size, stamp, entry.upload, text=entry.text)
+                outdated[path] = mark(size, stamp, text=removed.get((size, _modified(stamp))))
+            elif (entry.size, entry.stamp) != (size, stamp) or self._is_stale(entry, pipeline_hash):
+                outdated[path] = mark(size, stamp, entry.upload, text=entry.text)
+        return outdated
 
-    def _texts_of_gone(self, now: Snapshot) -> dict[tuple[int, int], Text | None]:
+    def _texts_of_removed(self, now: CatalogueSnapshot) -> dict[tuple[int, int], TextRef | None]:
         """A file that was moved keeps its size and time, and its text until a batch has looked.
 
         Files that share both, as those from an archive may, are not told apart by guessing.
         """
-        texts: dict[tuple[int, int], Text | None] = {}
+        texts: dict[tuple[int, int], TextRef | None] = {}
         for entry in filter(None, map(now.files.entries.get, self._gone)):
             if (modified := _modified(entry.stamp)) % 10**9 and not entry.pending:
-                likeness = entry.size, modified
-                texts[likeness] = None if likeness in texts else entry.text
+                size_and_time = entry.size, modified
+                texts[size_and_time] = None if size_and_time in texts else entry.text
         return texts
 
-    def _must_redo(self, entry: Entry, recipe: int) -> bool:
-        if entry.pending:
-            return False
+    def _is_stale(self, entry: FileEntry, pipeline_hash: int) -> bool:
+        if entry.pipeline_hash != pipeline_hash:
+            return not entry.pending
         named = self._paths is not None
         if entry.problem and entry.problem.state == "failed":
-            return named or entry.recipe != recipe or may_pass(entry.problem, self._settings)
-        return entry.recipe != recipe or (self._rebuild and named)
+            return named or should_retry(entry.problem, self._settings)
+        return self._rebuild and named
 
 
 def _stamp(file: FileStat) -> str:
@@ -158,7 +199,7 @@ def _modified(stamp: str) -> int:
     return int(stamp.partition(" ")[0] or 0)
 
 
-def _batches(pending: dict[str, Entry], texts: dict[str, Text]) -> Iterator[list[PlannedFile]]:
+def _batches(pending: dict[str, FileEntry], before: FileTable) -> Iterator[list[PlannedFile]]:
     """Small files first, so that most of the folder is searchable soon."""
     batch: list[PlannedFile] = []
     size = 0
@@ -166,7 +207,7 @@ def _batches(pending: dict[str, Entry], texts: dict[str, Text]) -> Iterator[list
         if batch and (len(batch) == _BATCH_FILES or size + entry.size > _BATCH_BYTES):
             yield batch
             batch, size = [], 0
-        batch.append(PlannedFile(path, texts[path].key if path in texts else None))
+        batch.append(PlannedFile(path, text.key if (text := before.texts.get(path)) else None))
         size += entry.size
     if batch:
         yield batch

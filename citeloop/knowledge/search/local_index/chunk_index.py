@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from tantivy import DocAddress, Document, Index, Occur, Query, SchemaBuilder
 
 from citeloop.knowledge.search.local_index.terms import index_terms
-from citeloop.knowledge.store.contents import Content
+from citeloop.knowledge.store.contents import DocumentContent
 from citeloop.readers.extraction import TRAIL_SEPARATOR
 
 _WRITER_BYTES = 48_000_000
@@ -24,7 +24,7 @@ _SCHEMA = (
 )
 
 
-class Hit(NamedTuple):
+class ChunkRef(NamedTuple):
     """A chunk, within one ChunkIndex."""
 
     content: int
@@ -47,7 +47,7 @@ class ChunkWriter:
         folder.mkdir(exist_ok=True)
         self._writer = Index(_SCHEMA, str(folder)).writer(_WRITER_BYTES, num_threads=1)
 
-    def add(self, key: int, content: Content, language: str) -> None:
+    def add(self, key: int, content: DocumentContent, language: str) -> None:
         for chunk in content.chunks:
             text = content.text[chunk.start : chunk.end]
             row = Document()
@@ -81,7 +81,7 @@ class ChunkIndex:
 
     def rank(
         self, terms: Sequence[str], n: int, contents: Collection[int] | None
-    ) -> dict[Hit, float]:
+    ) -> dict[ChunkRef, float]:
         """The `n` best chunks by BM25, within `contents` if it is given."""
         query = Query.boolean_query(
             [(Occur.Should, Query.term_query(_SCHEMA, "terms", term, "freq")) for term in terms]
@@ -93,14 +93,14 @@ class ChunkIndex:
         hits = self._hits([address for _, address in found])
         return {hit: score for hit, (score, _) in zip(hits, found, strict=True)}
 
-    def with_vectors(self, vectors: Collection[int]) -> list[Hit]:
+    def with_vectors(self, vectors: Collection[int]) -> list[ChunkRef]:
         return self._hits(self._all(_any_of("vector", vectors), expected=2 * len(vectors)))
 
     def vectors_of(self, contents: Collection[int]) -> list[int]:
         addresses = self._all(_any_of("content", contents), expected=1000)
         return list(set(self._column("vector", addresses)))
 
-    def text(self, hit: Hit) -> ChunkText:
+    def text(self, hit: ChunkRef) -> ChunkText:
         row = self._searcher.doc(DocAddress(hit.segment, hit.row))
         return ChunkText(*json.loads(row["passage"][0]))
 
@@ -110,10 +110,10 @@ class ChunkIndex:
             limit *= 16
         return [address for _, address in found]
 
-    def _hits(self, addresses: list[DocAddress]) -> list[Hit]:
+    def _hits(self, addresses: list[DocAddress]) -> list[ChunkRef]:
         columns = [self._column(name, addresses) for name in ("content", "start", "vector")]
         return [
-            Hit(content, start, vector, address.segment_ord, address.doc)
+            ChunkRef(content, start, vector, address.segment_ord, address.doc)
             for content, start, vector, address in zip(*columns, addresses, strict=True)
         ]
 

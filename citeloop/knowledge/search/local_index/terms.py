@@ -7,19 +7,13 @@ from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from citeloop.knowledge.search.local_index.languages import (
-    ENGLISH,
-    FUNCTION_WORDS,
-    RUSSIAN,
-    UNSPACED_LETTERS,
-    language_of,
-)
+from citeloop.languages import ENGLISH, FUNCTION_WORDS, RUSSIAN, UNSPACED_LETTERS, language_of
 
 # Python's \w leaves out combining marks, which Indic scripts write vowels with.
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
 _WORD = rf"(?:[a-z0-9]++|[^\W_{UNSPACED_LETTERS}]|[{_MARKS}])++"
-_JOINT = re.compile(r"[-‐–_./]")
-_TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_WORD}(?:{_JOINT.pattern}{_WORD})*")
+_SEPARATOR = re.compile(r"[-‐–_./]")
+_TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_WORD}(?:{_SEPARATOR.pattern}{_WORD})*")
 _AROUND_A_CODE = re.compile(r"/|\.[a-z]{2,4}$")
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
@@ -36,9 +30,9 @@ def query_terms(query: str, languages: Collection[str]) -> list[str]:
     """A query is too short to show its language, so it is stemmed as each of `languages`."""
     tokens = _tokens(query)[:_MOST_QUERY_TOKENS]
     # Scaling would lift a chunk that shares only "how" and "the" level with the nearest vector.
-    idle = FUNCTION_WORDS.get(language_of(query) or ENGLISH, frozenset())
-    idle -= {acronym.lower() for acronym in re.findall(r"\b[A-Z]{2,}\b", query)}
-    tokens = [token for token in tokens if token not in idle] or tokens
+    stop_words = FUNCTION_WORDS.get(language_of(query) or ENGLISH, frozenset())
+    stop_words -= {acronym.lower() for acronym in re.findall(r"\b[A-Z]{2,}\b", query)}
+    tokens = [token for token in tokens if token not in stop_words] or tokens
     terms = (_terms(token, language).split() for token in tokens for language in languages)
     return list(dict.fromkeys(term for some in terms for term in some))
 
@@ -58,19 +52,19 @@ def _is_code(token: str) -> bool:
 
 
 def _joined(token: str) -> str:
-    return _JOINT.sub("_", token)[:_LONGEST_TERM]
+    return _SEPARATOR.sub("_", token)[:_LONGEST_TERM]
 
 
 @lru_cache(maxsize=50_000)
 def _terms(token: str, language: str) -> str:
     if _UNSPACED.match(token):
         return " ".join([*token, *(token[at : at + 2] for at in range(len(token) - 1))])
-    words = _JOINT.split(token)
+    words = _SEPARATOR.split(token)
     terms = [_stem(word[:_LONGEST_TERM], language) for word in words]
     if len(words) > 1 and any(map(str.isdigit, token)):
         # A code also stands in a path, a file's name or a list: scans/INV-2024-117.pdf.
         wholes = dict.fromkeys([token, *_AROUND_A_CODE.split(token)])
-        terms += [_joined(whole) for whole in wholes if _JOINT.search(whole)]
+        terms += [_joined(whole) for whole in wholes if _SEPARATOR.search(whole)]
     return " ".join(terms)
 
 

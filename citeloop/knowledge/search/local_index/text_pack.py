@@ -13,14 +13,14 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import TypeAdapter
 
-from citeloop.knowledge.store.contents import Content
+from citeloop.knowledge.store.contents import DocumentContent
 from citeloop.schemas import Landmark
 
 _BLOCK = 1 << 20
 _LANDMARKS = TypeAdapter(list[Landmark])
 
 
-class Slot(NamedTuple):
+class TextSlot(NamedTuple):
     """A content's bytes: its text, then its landmarks. Each ends its last line."""
 
     start: int
@@ -29,20 +29,20 @@ class Slot(NamedTuple):
     language: str
 
 
-def append(file: BinaryIO, content: Content, language: str) -> Slot:
+def append(file: BinaryIO, content: DocumentContent, language: str) -> TextSlot:
     start = file.tell()
     text_end = start + file.write(content.text.encode())
     file.write(b"\n%b\n" % _LANDMARKS.dump_json(content.landmarks, exclude_defaults=True))
-    return Slot(start, text_end, file.tell(), language)
+    return TextSlot(start, text_end, file.tell(), language)
 
 
-def make_durable(file: BinaryIO) -> None:
+def flush_to_disk(file: BinaryIO) -> None:
     file.flush()
     os.fsync(file.fileno())
 
 
 class TextPack:
-    def __init__(self, file: Path, slots: Mapping[int, Slot]) -> None:
+    def __init__(self, file: Path, slots: Mapping[int, TextSlot]) -> None:
         """`slots` are in the order in which they lie."""
         self.slots = slots
         self._keys, self._starts = list(slots), [slot.start for slot in slots.values()]
@@ -84,10 +84,10 @@ class TextPack:
                 runs.append([slot.start, slot.end])
         return runs
 
-    def copy_to(self, file: BinaryIO) -> dict[int, Slot]:
+    def copy_to(self, file: BinaryIO) -> dict[int, TextSlot]:
         slots = {}
         for key, (start, text_end, end, language) in self.slots.items():
             shift = file.tell() - start
             file.write(self.data[start:end])
-            slots[key] = Slot(start + shift, text_end + shift, end + shift, language)
+            slots[key] = TextSlot(start + shift, text_end + shift, end + shift, language)
         return slots

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from citeloop.knowledge.search.local_index.chunk_index import ChunkIndex
 from citeloop.knowledge.search.local_index.text_pack import TextPack
-from citeloop.knowledge.store.records import Files, Snapshot
+from citeloop.knowledge.store.records import CatalogueSnapshot, FileTable
 from citeloop.schemas import IndexState
 
 Selection = dict[int, list[str]]
@@ -15,15 +15,15 @@ Selection = dict[int, list[str]]
 
 
 @dataclass(frozen=True)
-class View:
-    files: Files
+class SearchSnapshot:
+    files: FileTable
     chunks: ChunkIndex
     pack: TextPack
 
     def select(self, paths: Sequence[str] | None) -> Selection:
         return self._everything if paths is None else self._select(paths)
 
-    def state_of(self, snapshot: Snapshot) -> IndexState:
+    def state_of(self, snapshot: CatalogueSnapshot) -> IndexState:
         """A document whose text Chroma has lost cannot be searched, whatever its entry says."""
         state = snapshot.state
         state.ready -= self.lost
@@ -35,13 +35,13 @@ class View:
         return sum(text.key not in self.pack.slots for text in self.files.texts.values())
 
     @cached_property
-    def spaces(self) -> dict[int, str]:
-        """The space of each content."""
-        return {text.key: text.space for text in self.files.texts.values()}
+    def index_ids(self) -> dict[int, str]:
+        """The index version of each content."""
+        return {text.key: text.index_id for text in self.files.texts.values()}
 
     @cached_property
-    def spaces_in_use(self) -> frozenset[str]:
-        return frozenset(self.spaces.values())
+    def index_ids_in_use(self) -> frozenset[str]:
+        return frozenset(self.index_ids.values())
 
     @cached_property
     def languages(self) -> list[str]:

@@ -1,7 +1,7 @@
-"""Brings the mirror up to the catalogue, one process at a time.
+"""Brings this host's search index up to the catalogue, one process at a time.
 
-`contents.json` says what the mirror holds. It is absent while the index and it could disagree,
-so a process that dies there leaves a mirror that the next one throws away.
+`contents.json` is its manifest. That is absent while it and the keyword index could disagree,
+so a process that dies there leaves a folder that the next one throws away.
 """
 
 import contextlib
@@ -18,11 +18,11 @@ from pydantic import BaseModel, Field
 from citeloop.errors import UnavailableError
 from citeloop.knowledge.search.local_index import text_pack
 from citeloop.knowledge.search.local_index.chunk_index import ChunkIndex, ChunkWriter
-from citeloop.knowledge.search.local_index.languages import ENGLISH, language_of
-from citeloop.knowledge.search.local_index.text_pack import Slot, TextPack
-from citeloop.knowledge.search.local_index.view import View
-from citeloop.knowledge.store.layout import Store
-from citeloop.knowledge.store.records import Files, Snapshot
+from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
+from citeloop.knowledge.search.local_index.text_pack import TextPack, TextSlot
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
+from citeloop.knowledge.store.records import CatalogueSnapshot, FileTable
+from citeloop.languages import ENGLISH, language_of
 from citeloop.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -30,32 +30,32 @@ logger = logging.getLogger(__name__)
 FORMAT = 1
 """In the folder's name. Raise it when the files, or the terms of a text, change."""
 
-LOCK_PATIENCE = 120.0
+LOCK_TIMEOUT = 120.0
 
 
-class _Contents(BaseModel):
+class _IndexManifest(BaseModel):
     pack: str = Field(default_factory=lambda: f"{secrets.token_hex(4)}.texts")
-    slots: dict[int, Slot] = {}
+    slots: dict[int, TextSlot] = {}
 
 
-class Mirror:
-    def __init__(self, settings: Settings, store: Store) -> None:
+class LocalSearchIndex:
+    def __init__(self, settings: Settings, store: KnowledgeStore) -> None:
         self._root = settings.home / "mirrors"
         self._name = settings.knowledge_base
         self._store = store
         self._lock = threading.Lock()
-        self._latest: tuple[Snapshot, View] | None = None
+        self._latest: tuple[CatalogueSnapshot, SearchSnapshot] | None = None
 
-    def latest(self) -> tuple[Snapshot, View]:
-        """The newest catalogue, and a view of exactly its documents."""
+    def latest(self) -> tuple[CatalogueSnapshot, SearchSnapshot]:
+        """The newest catalogue, and a search snapshot of exactly its documents."""
         snapshot = self._store.catalogue.latest()
         known = self._latest
         if known and known[1].files is snapshot.files:
             return snapshot, known[1]
-        if not self._lock.acquire(timeout=LOCK_PATIENCE):
+        if not self._lock.acquire(timeout=LOCK_TIMEOUT):
             raise self._busy()
         try:
-            # A view that another thread made meanwhile is newer than this call.
+            # A snapshot that another thread made meanwhile is newer than this call.
             if self._latest is known or not self._covers(snapshot):
                 self._latest = self._catch_up()
             assert self._latest is not None
@@ -63,14 +63,14 @@ class Mirror:
         finally:
             self._lock.release()
 
-    def _covers(self, snapshot: Snapshot) -> bool:
+    def _covers(self, snapshot: CatalogueSnapshot) -> bool:
         return self._latest is not None and self._latest[0].generation >= snapshot.generation
 
-    def _catch_up(self) -> tuple[Snapshot, View]:
+    def _catch_up(self) -> tuple[CatalogueSnapshot, SearchSnapshot]:
         folder = self._root / f"{self._name}.{self._store.catalogue.identity}.v{FORMAT}"
         try:
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(f"{folder}.lock", timeout=LOCK_PATIENCE):
+            with FileLock(f"{folder}.lock", timeout=LOCK_TIMEOUT):
                 if not folder.exists():
                     self._remove_others()
                 try:
@@ -96,84 +96,84 @@ class Mirror:
 
     def _busy(self) -> UnavailableError:
         return UnavailableError(
-            f"The search cache in {self._root} has been locked for {LOCK_PATIENCE:g} s. Wait if "
+            f"The search cache in {self._root} has been locked for {LOCK_TIMEOUT:g} s. Wait if "
             "the index is large. Otherwise, end the stopped process that holds its .lock file.",
             code="cache_busy",
             retry_after=5,
         )
 
-    def _update(self, folder: Path) -> tuple[Snapshot, View]:
+    def _update(self, folder: Path) -> tuple[CatalogueSnapshot, SearchSnapshot]:
         # Read under the lock, or an older catalogue could undo another process's work.
         snapshot = self._store.catalogue.latest()
         while True:
-            view = _Folder(folder).update(snapshot.files, self._store)
-            lost = view.lost
+            local = _IndexFolder(folder).update(snapshot.files, self._store)
+            lost = local.lost
             # A sweep can overtake a slow update. Then the newer catalogue no longer wants it.
             if lost and (newer := self._store.catalogue.latest()).files is not snapshot.files:
                 snapshot = newer
                 continue
             if lost:
                 logger.error("Chroma has lost %d documents. Run `citeloop index --rebuild`.", lost)
-            return snapshot, view
+            return snapshot, local
 
 
-class _Folder:
+class _IndexFolder:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._list = path / "contents.json"
+        self._manifest_file = path / "contents.json"
         self._chunks = path / "chunks"
-        if self._list.exists():
-            self._held = _Contents.model_validate_json(self._list.read_bytes())
+        if self._manifest_file.exists():
+            self._manifest = _IndexManifest.model_validate_json(self._manifest_file.read_bytes())
             self._pack()  # Raises if it was cut short, which appending would hide.
         else:
             shutil.rmtree(path, ignore_errors=True)
             path.mkdir(exist_ok=True)
-            self._held = _Contents()
+            self._manifest = _IndexManifest()
 
-    def update(self, files: Files, store: Store) -> View:
-        wanted = {text.key: text.space for text in files.texts.values()}
-        if wanted.keys() != self._held.slots.keys() or not self._list.exists():
+    def update(self, files: FileTable, store: KnowledgeStore) -> SearchSnapshot:
+        wanted = {text.key: text.index_id for text in files.texts.values()}
+        if wanted.keys() != self._manifest.slots.keys() or not self._manifest_file.exists():
             with contextlib.closing(ChunkWriter(self._chunks)) as writer:
                 self._drop(writer, wanted)
                 self._fetch(writer, wanted, store)
-                self._list.unlink(missing_ok=True)
+                self._manifest_file.unlink(missing_ok=True)
                 writer.commit()
                 self._save()
-        return View(files, ChunkIndex(self._chunks), self._pack())
+        return SearchSnapshot(files, ChunkIndex(self._chunks), self._pack())
 
     def _pack(self) -> TextPack:
-        return TextPack(self._path / self._held.pack, self._held.slots)
+        return TextPack(self._path / self._manifest.pack, self._manifest.slots)
 
     def _drop(self, writer: ChunkWriter, wanted: Mapping[int, str]) -> None:
-        slots = self._held.slots
+        slots = self._manifest.slots
         if not (gone := slots.keys() - wanted.keys()):
             return
         writer.remove(gone)
         for key in gone:
             del slots[key]
         live = sum(slot.end - slot.start for slot in slots.values())
-        if (self._path / self._held.pack).stat().st_size > 1.25 * live:
-            old, self._held = self._pack(), _Contents()
-            with (self._path / self._held.pack).open("wb") as file:
-                self._held.slots = old.copy_to(file)
+        if (self._path / self._manifest.pack).stat().st_size > 1.25 * live:
+            old, self._manifest = self._pack(), _IndexManifest()
+            with (self._path / self._manifest.pack).open("wb") as file:
+                self._manifest.slots = old.copy_to(file)
 
-    def _fetch(self, writer: ChunkWriter, wanted: Mapping[int, str], store: Store) -> None:
+    def _fetch(self, writer: ChunkWriter, wanted: Mapping[int, str], store: KnowledgeStore) -> None:
         missing: dict[str, list[int]] = {}
-        for key, space in wanted.items():
-            if key not in self._held.slots:
-                missing.setdefault(space, []).append(key)
-        with (self._path / self._held.pack).open("ab") as file:
-            for space, keys in missing.items():
-                for key, content in store.contents(space, keys):
+        for key, index_id in wanted.items():
+            if key not in self._manifest.slots:
+                missing.setdefault(index_id, []).append(key)
+        with (self._path / self._manifest.pack).open("ab") as file:
+            for index_id, keys in missing.items():
+                for key, content in store.contents(index_id, keys):
                     language = language_of(content.text) or ENGLISH
-                    self._held.slots[key] = text_pack.append(file, content, language)
+                    self._manifest.slots[key] = text_pack.append(file, content, language)
                     writer.add(key, content, language)
-            text_pack.make_durable(file)
+            text_pack.flush_to_disk(file)
 
     def _save(self) -> None:
-        draft = self._list.with_suffix(".new")
-        draft.write_text(self._held.model_dump_json())
-        draft.replace(self._list)
+        draft = self._manifest_file.with_suffix(".new")
+        draft.write_text(self._manifest.model_dump_json())
+        draft.replace(self._manifest_file)
         for pack in self._path.glob("*.texts"):
-            if pack.name != self._held.pack:
+            if pack.name != self._manifest.pack:
                 pack.unlink()

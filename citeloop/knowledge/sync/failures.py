@@ -4,23 +4,23 @@ from collections.abc import Mapping
 
 from citeloop.errors import UnreadableFileError
 from citeloop.knowledge.store.keys import key_of
-from citeloop.knowledge.store.records import Entry, Problem
+from citeloop.knowledge.store.records import FileEntry, ReadFailure
 from citeloop.readers.errors import SKIP_CODES
 from citeloop.schemas import FileProblem, IndexResult
 from citeloop.settings.reading import ReadingSettings
 
 
-def problem_from(error: UnreadableFileError, settings: ReadingSettings) -> Problem:
+def failure_from(error: UnreadableFileError, settings: ReadingSettings) -> ReadFailure:
     # A timeout counts as lasting: retrying it would add minutes to every sync.
     limits = None if error.code == "not_accessible" else _limits(settings)
-    return Problem("skipped" if error.code in SKIP_CODES else "failed", str(error), limits)
+    return ReadFailure("skipped" if error.code in SKIP_CODES else "failed", str(error), limits)
 
 
-def may_pass(problem: Problem, settings: ReadingSettings) -> bool:
-    return problem.limits != _limits(settings)
+def should_retry(failure: ReadFailure, settings: ReadingSettings) -> bool:
+    return failure.limits != _limits(settings)
 
 
-def list_problems(entries: Mapping[str, Entry], result: IndexResult) -> None:
+def list_problems(entries: Mapping[str, FileEntry], result: IndexResult) -> None:
     """Every sync names them again, though nothing changed: no file is left out in silence."""
     for path, entry in entries.items():
         if problem := entry.problem:

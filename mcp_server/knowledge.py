@@ -30,35 +30,35 @@ def refuse_remote_service(settings: Settings) -> None:
         )
 
 
-class Library:
+class LazyKnowledge:
     """Thread-safe. Holds the folder's Chroma from the first call until `close`."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
         self._held = ExitStack()
-        self._knowledge: KnowledgeView | None = None
+        self._view: KnowledgeView | None = None
 
-    def consult(self, look_up: Callable[[KnowledgeView], Result]) -> Result:
-        knowledge = self._open()
+    def call(self, use: Callable[[KnowledgeView], Result]) -> Result:
+        view = self._open()
         try:
-            return look_up(knowledge)
+            return use(view)
         except UnavailableError as error:
             if self._settings.chroma_url or error.code == "download_failed":
                 raise
-        return look_up(self._open(instead_of=knowledge))
+        return use(self._open(instead_of=view))
 
-    def consult_index(self, look_up: Callable[[KnowledgeView], Result]) -> Result:
-        """As `consult`, but an empty index is an error: no results would read as a true no."""
+    def call_if_indexed(self, use: Callable[[KnowledgeView], Result]) -> Result:
+        """As `call`, but an empty index is an error: no results would read as a true no."""
 
-        def checked(knowledge: KnowledgeView) -> Result:
-            if not (state := knowledge.state()).ready:
-                raise self.empty_index(state)
-            return look_up(knowledge)
+        def checked(view: KnowledgeView) -> Result:
+            if not (state := view.state()).ready:
+                raise self.empty_index_error(state)
+            return use(view)
 
-        return self.consult(checked)
+        return self.call(checked)
 
-    def empty_index(self, state: IndexState) -> NotFoundError:
+    def empty_index_error(self, state: IndexState) -> NotFoundError:
         folder = self._settings.data
         command = f"`citeloop index --data {shlex.quote(str(folder))}`"
         if state.pending:
@@ -81,9 +81,9 @@ class Library:
 
     def _open(self, instead_of: KnowledgeView | None = None) -> KnowledgeView:
         with self._lock:
-            if self._knowledge is None or self._knowledge is instead_of:
-                self._knowledge = None
+            if self._view is None or self._view is instead_of:
+                self._view = None
                 self._held.close()
                 settings = self._held.enter_context(hold(self._settings, {"chroma"}))
-                self._knowledge = KnowledgeBase(settings).view(Owner())
-            return self._knowledge
+                self._view = KnowledgeBase(settings).view(Owner())
+            return self._view

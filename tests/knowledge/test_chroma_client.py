@@ -1,0 +1,65 @@
+"""What citeloop/knowledge/store/chroma.py needs of the private parts of Chroma's client.
+
+A failure here after an upgrade means that the library has moved. Mend that module before you widen
+the version range in pyproject.toml.
+"""
+
+import inspect
+import secrets
+
+import httpx
+import pytest
+from chromadb.api.fastapi import FastAPI
+
+from citeloop.errors import UnavailableError
+from citeloop.knowledge.store.chroma import ChromaClient, MissingCollectionError
+from citeloop.stack.ports import free_port
+
+CALLS = {
+    "add": lambda rows: rows.add(["a"], [[1.0]]),
+    "upsert": lambda rows: rows.upsert(["a"], [[1.0]]),
+    "get": lambda rows: rows.get(["a"]),
+    "query": lambda rows: rows.query([[1.0]]),
+    "delete": lambda rows: rows.delete(["a"]),
+}
+
+
+@pytest.fixture
+def client(chroma_url):
+    return ChromaClient(chroma_url)
+
+
+def test_the_method_that_we_override_has_kept_its_arguments():
+    arguments = list(inspect.signature(FastAPI._make_request).parameters)
+    assert arguments == ["self", "method", "path", "kwargs"]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_every_call_goes_through_our_session_and_our_errors(client, monkeypatch, call):
+    def never_answer(request, **_):
+        timeouts.append(request.extensions["timeout"]["read"])
+        raise httpx.ReadTimeout("timed out")
+
+    timeouts, rows = [], client.create(secrets.token_hex(8), {})
+    monkeypatch.setattr(client._session, "send", never_answer)
+    with pytest.raises(UnavailableError, match="Cannot reach Chroma"):
+        CALLS[call](rows)
+    assert timeouts == [60]
+
+
+def test_a_missing_collection_is_told_from_other_errors(client):
+    with pytest.raises(MissingCollectionError):
+        client.open("never-made")
+
+
+def test_making_a_client_sends_nothing():
+    client = ChromaClient(f"http://127.0.0.1:{free_port()}")
+    with pytest.raises(UnavailableError, match="Cannot reach Chroma"):
+        client.ping()
+
+
+def test_a_proxy_is_not_used_for_this_machine(chroma_url, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    assert ChromaClient(chroma_url).create(secrets.token_hex(8), {}).count() == 0
