@@ -8,61 +8,50 @@ import sys
 import threading
 from typing import NoReturn
 
-from celery.worker import state as celery_state
-
-from citeloop.jobs.messages import Queue
+from citeloop.jobs.kinds import Queue
 from citeloop.logs import configure_logging
 from citeloop.open_files import allow_sockets
 from citeloop.settings import Settings
-from workers.runtime.attempts import Attempts
-from workers.runtime.celery_app import PromptConsumer, create_app
+from workers.runtime.attempts import AttemptRunner
+from workers.runtime.celery_app import QueueConsumer, consume, create_app
 from workers.runtime.quarantine import Quarantine
 
 logger = logging.getLogger(__name__)
 
 
-class _Worker:
+class _QueueWorker:
     def __init__(self, settings: Settings, queue: Queue) -> None:
         self._settings = settings
         self._queue = queue
-        self._attempts = Attempts(settings, queue, Quarantine(settings, queue).run)
-        self._consumer: PromptConsumer | None = None
+        self._attempts = AttemptRunner(settings, queue, Quarantine(settings, queue).run)
+        self._consumer: QueueConsumer | None = None
 
-    def consume(self) -> None:
-        try:
-            self._consume()
-        except Exception:  # A thread's own report would bypass the log's format and its masking.
-            logger.exception("cannot take tasks")
-
-    def _consume(self) -> None:
+    def work(self) -> None:
         attempts = self._attempts
 
         def attempt(task_id: str) -> None:
             attempts.thread.call(attempts.attempt(task_id))
 
-        app = create_app(self._settings, self._queue, attempt)
-        attempts.thread.call(attempts.warm_up())
-        # What start-up made stays for good. Scanning it again and again would stall every run.
-        gc.freeze()
-        app.WorkController(
-            ready_callback=self._on_ready,
-            without_mingle=True,
-            without_gossip=True,
-            without_heartbeat=True,
-        ).start()
+        try:
+            app = create_app(self._settings, self._queue, attempt)
+            attempts.thread.call(attempts.warm_up())
+            # What start-up made stays for good. Scanning it again and again would stall every run.
+            gc.freeze()
+            consume(app, self._on_ready)
+        except Exception:  # A thread's own report would bypass the log's format and its masking.
+            logger.exception("cannot take tasks")
 
     def drain(self) -> None:
         logger.info("draining")
         if self._consumer:
             self._consumer.stop_taking()
-        celery_state.should_stop = 0
-        self._attempts.heartbeat.retire()
+        self._attempts.heartbeat.unregister_worker()
         self._attempts.thread.call(self._attempts.drain(self._settings.drain_timeout))
         logger.info("stopped")
 
-    def _on_ready(self, consumer: PromptConsumer) -> None:
+    def _on_ready(self, consumer: QueueConsumer) -> None:
         self._consumer = consumer
-        self._attempts.heartbeat.enlist()
+        self._attempts.heartbeat.register_worker()
         logger.info("ready", extra={"queue": self._queue})
 
 
@@ -70,12 +59,12 @@ def serve(settings: Settings, queue: Queue) -> NoReturn:
     """Work until SIGTERM or SIGINT, drain, and end the process."""
     configure_logging(settings)
     allow_sockets(settings.query_concurrency)
-    worker = _Worker(settings, queue)
+    worker = _QueueWorker(settings, queue)
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signals.append(received))
     # Celery's own shutdown waits for its threads without a limit, so it does not get the main one.
-    celery = threading.Thread(target=worker.consume, name="celery", daemon=True)
+    celery = threading.Thread(target=worker.work, name="celery", daemon=True)
     celery.start()
     while celery.is_alive() and not signals:
         celery.join(0.1)

@@ -1,4 +1,4 @@
-"""The way to Redis: runs operations of the script, and turns the driver's errors into ours."""
+"""Runs operations of the Lua script in Redis, and turns the driver's errors into ours."""
 
 import asyncio
 import contextlib
@@ -55,7 +55,7 @@ def as_record(reply: list[str]) -> dict[str, str]:
     return dict(zip(reply[::2], reply[1::2], strict=True))
 
 
-class Connection:
+class RedisConnection:
     """Belongs to the event loop that first uses it."""
 
     def __init__(self, settings: Settings, client: redis.Redis | None = None) -> None:
@@ -63,7 +63,7 @@ class Connection:
         self._client = client or _connect(redis_url(settings))
         self._script = self._client.register_script(_script())
         self._prefix = key_prefix(settings)
-        self._terms = {
+        self._durations = {
             "lease": milliseconds(settings.lease),
             "job_retention": milliseconds(settings.job_retention),
             "thread_retention": milliseconds(settings.thread_retention),
@@ -72,7 +72,7 @@ class Connection:
     async def run(self, operation: str, **arguments: Any) -> Any:
         """Run one operation of the script. An argument that is None is nil there."""
         call = {name: value for name, value in arguments.items() if value is not None}
-        call |= self._terms | {"time": datetime.now(UTC).isoformat().replace("+00:00", "Z")}
+        call |= self._durations | {"time": datetime.now(UTC).isoformat().replace("+00:00", "Z")}
         # A tool can return lone surrogates, which are no UTF-8.
         encoded = json.dumps(call, ensure_ascii=False).encode(errors="replace")
         with self._our_errors():
@@ -90,13 +90,14 @@ class Connection:
         return facts
 
     async def listen(
-        self, topic: Literal["traces", "stops"], deliver: Callable[[str | None], None]
+        self, topic: Literal["traces", "cancellations"], deliver: Callable[[str | None], None]
     ) -> None:
         """Deliver messages until cancelled. None means that some may have been missed."""
         while True:
             with contextlib.suppress(UnavailableError, ConfigurationError), self._our_errors():
-                traces, stops = await self.run("channels")
-                async for message in self._subscribe(traces if topic == "traces" else stops):
+                traces, cancellations = await self.run("channels")
+                pattern = traces if topic == "traces" else cancellations
+                async for message in self._subscribe(pattern):
                     deliver(message)
             await asyncio.sleep(RECONNECT_PAUSE)
 
@@ -182,3 +183,6 @@ def _script() -> str:
     folder = resources.files(__package__) / "lua"
     parts = [(folder / f"{name}.lua").read_text(encoding="utf-8") for name in _SCRIPT_FILES]
     return "\n".join([*parts, "return operations[operation]()"])
+
+
+Connection = RedisConnection

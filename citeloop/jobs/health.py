@@ -3,36 +3,38 @@
 from typing import Any
 
 from citeloop.errors import CiteloopError
-from citeloop.jobs.connection import Connection
-from citeloop.jobs.messages import Queue
-from citeloop.jobs.metrics import Census
-from citeloop.jobs.records import QUEUE_OF
+from citeloop.jobs.connection import RedisConnection
+from citeloop.jobs.kinds import QUEUES, Queue, kinds_on
+from citeloop.jobs.metrics import QueueStats
 from citeloop.schemas import Readiness
 
 
-async def take_census(connection: Connection) -> dict[Queue, Census]:
-    censuses = {}
-    for kind, queue in QUEUE_OF.items():
-        queued, running, oldest, workers = await connection.run("census", kind=kind, queue=queue)
-        censuses[queue] = Census(queued, running, oldest / 1000, workers)
-    return censuses
+async def read_queue_stats(connection: RedisConnection) -> dict[Queue, QueueStats]:
+    queues = {}
+    for queue in QUEUES:
+        kinds = [kind.name for kind in kinds_on(queue)]
+        queued, running, oldest, workers = await connection.run(
+            "queue_stats", queue=queue, kinds=kinds
+        )
+        queues[queue] = QueueStats(queued, running, oldest / 1000, workers)
+    return queues
 
 
-async def check_readiness(connection: Connection) -> Readiness:
+async def check_readiness(connection: RedisConnection) -> Readiness:
     try:
-        censuses = await take_census(connection)
+        queues = await read_queue_stats(connection)
     except CiteloopError as error:
         return Readiness(ready=False, problems={"redis": str(error)})
     problems = {
         f"worker-{queue}": f"The queue `{queue}` has no worker. "
         f"Start one with `citeloop worker --queue {queue}`."
-        for queue, census in censuses.items()
-        if not census.workers
+        for queue, stats in queues.items()
+        if not stats.workers
     }
     info = await connection.describe_server()
     if trouble := _cannot_write(info):
         problems["redis"] = trouble
-    return Readiness(ready=not problems, problems=problems, warnings=_weaknesses(info))
+    return Readiness(ready=not problems, problems=problems, warnings=_durability_warnings(info))
 
 
 def _cannot_write(info: dict[str, Any]) -> str | None:
@@ -43,7 +45,7 @@ def _cannot_write(info: dict[str, Any]) -> str | None:
     return None
 
 
-def _weaknesses(info: dict[str, Any]) -> list[str]:
+def _durability_warnings(info: dict[str, Any]) -> list[str]:
     warnings = []
     if not info.get("aof_enabled"):
         warnings.append(

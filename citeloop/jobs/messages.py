@@ -1,26 +1,16 @@
 """Celery's messages, written here so that the script can enqueue one as it records the job.
 
 `send_task` would be a second step, which a crash could skip, and it blocks the event loop. The
-layout is Celery's message protocol 2 inside Kombu's envelope for Redis.
+layout is Celery's message protocol 2 inside Kombu's envelope for Redis. Kombu does not document
+that envelope, and this is the only module that knows it.
 """
 
 import base64
 import json
-from typing import Literal
 
 from citeloop.jobs.connection import key_prefix
+from citeloop.jobs.kinds import Queue
 from citeloop.settings import Settings
-
-Queue = Literal["queries", "ingest"]
-
-QUERY_TASK = "citeloop.query"
-INDEX_TASK = "citeloop.index"
-BATCH_TASK = "citeloop.index_batch"
-
-TASKS_OF: dict[Queue, tuple[str, ...]] = {
-    "queries": (QUERY_TASK,),
-    "ingest": (INDEX_TASK, BATCH_TASK),
-}
 
 
 def celery_queue(settings: Settings, queue: Queue) -> str:

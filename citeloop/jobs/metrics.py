@@ -7,7 +7,7 @@ from typing import NamedTuple
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from citeloop.jobs.messages import Queue
+from citeloop.jobs.kinds import Queue
 
 _BOUNDS = ("0.01", "0.05", "0.25", "1.0", "2.5", "5.0", "10.0", "30.0", "60.0", "300.0", "+Inf")
 _COUNTERS = {
@@ -28,14 +28,14 @@ _GAUGES = {
 }
 
 
-class Census(NamedTuple):
+class QueueStats(NamedTuple):
     queued: int
     running: int
     oldest_wait: float
     workers: int
 
 
-class Tallies:
+class PendingMetrics:
     """Measurements that wait for a task's next write, and so cost no round trip."""
 
     def __init__(self) -> None:
@@ -54,25 +54,25 @@ class Tallies:
         return amounts or None
 
 
-def render(censuses: dict[Queue, Census], tallies: dict[str, str]) -> bytes:
+def render(queues: dict[Queue, QueueStats], totals: dict[str, str]) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Snapshot(censuses, tallies))
+    registry.register(_RedisCollector(queues, totals))
     return generate_latest(registry)
 
 
-class _Snapshot:
-    def __init__(self, censuses: dict[Queue, Census], tallies: dict[str, str]) -> None:
-        self._censuses = censuses
+class _RedisCollector:
+    def __init__(self, queues: dict[Queue, QueueStats], totals: dict[str, str]) -> None:
+        self._queues = queues
         self._series: defaultdict[str, dict[tuple[str, ...], float]] = defaultdict(dict)
-        for field, amount in sorted(tallies.items()):
+        for field, amount in sorted(totals.items()):
             name, *labels = field.split("|")
             self._series[name][tuple(labels)] = float(amount)
 
     def collect(self) -> Iterator[Metric]:
         for field, (name, description) in _GAUGES.items():
             gauge = GaugeMetricFamily(f"citeloop_{name}", description, labels=["queue"])
-            for queue, census in self._censuses.items():
-                gauge.add_metric([queue], getattr(census, field))
+            for queue, stats in self._queues.items():
+                gauge.add_metric([queue], getattr(stats, field))
             yield gauge
         for name, (description, labels) in _COUNTERS.items():
             counter = CounterMetricFamily(f"citeloop_{name}", description, labels=labels)

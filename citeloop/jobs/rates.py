@@ -3,12 +3,12 @@
 import math
 
 from citeloop.errors import OverloadedError
-from citeloop.jobs.connection import Connection
+from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.records import digest
 
 
-class Rates:
-    def __init__(self, connection: Connection) -> None:
+class RateLimiter:
+    def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
 
     async def count_request(self, caller: str, per_minute: int) -> None:

@@ -8,20 +8,18 @@ import time
 from typing import Any, Literal
 
 from citeloop.errors import InvalidInputError
-from citeloop.jobs.connection import Connection, as_record
-from citeloop.jobs.messages import Queue
-from citeloop.schemas import IndexJob, Query, QueryRequest, Response, Turn
+from citeloop.jobs.connection import RedisConnection, as_record
+from citeloop.jobs.kinds import KINDS
+from citeloop.schemas import Job, QueryRequest, Response, Turn
 from citeloop.wording import BAD_CURSOR
 
-Kind = Literal["query", "index"]
-
-QUEUE_OF: dict[Kind, Queue] = {"query": "queries", "index": "ingest"}
+Kind = str
 
 _JOB_ID = re.compile(r"[0-9a-f]{32}")
 _CURSOR = re.compile(r"[0-9]{1,18}")
 
 
-class QueryOrder(Response):
+class QueryPayload(Response):
     """What a worker needs to run a query. It is deleted when the job ends."""
 
     request: QueryRequest
@@ -44,13 +42,13 @@ def digest(*parts: str | None) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def parse_job(kind: Kind, record: dict[str, str]) -> Query | IndexJob:
+def parse_job(record: dict[str, str]) -> Job:
     nested = {field: json.loads(record[field]) for field in ("result", "error") if field in record}
-    return (Query if kind == "query" else IndexJob).model_validate(record | nested)
+    return KINDS[record["kind"]].schema.model_validate(record | nested)
 
 
 async def read_page(
-    connection: Connection,
+    connection: RedisConnection,
     of: Literal["job", "thread"],
     listing: str,
     cursor: str | None,

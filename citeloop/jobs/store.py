@@ -9,24 +9,17 @@ from typing import Any, cast
 
 from citeloop.errors import ConflictError, NotFoundError, OverloadedError
 from citeloop.jobs import health, metrics
-from citeloop.jobs.connection import Connection, RefusalError, as_record
-from citeloop.jobs.feed import PAGE, Feed
-from citeloop.jobs.messages import INDEX_TASK, QUERY_TASK, celery_message
-from citeloop.jobs.rates import Rates
-from citeloop.jobs.records import (
-    QUEUE_OF,
-    Kind,
-    QueryOrder,
-    age_of,
-    digest,
-    new_job_id,
-    parse_job,
-    read_page,
-)
-from citeloop.jobs.threads import Threads, thread_address
+from citeloop.jobs.connection import RedisConnection, RefusalError, as_record
+from citeloop.jobs.feed import PAGE, TraceFeed
+from citeloop.jobs.kinds import KINDS
+from citeloop.jobs.messages import celery_message
+from citeloop.jobs.rates import RateLimiter
+from citeloop.jobs.records import QueryPayload, age_of, digest, new_job_id, parse_job, read_page
+from citeloop.jobs.threads import ThreadStore, thread_address
 from citeloop.schemas import (
     IndexJob,
     IndexRequest,
+    Job,
     JobError,
     Owner,
     Page,
@@ -47,12 +40,56 @@ _BEYOND_ANY_SEQ = 2**53
 class JobStore:
     """One for each process, used from one event loop. A key's name sees only its own jobs."""
 
-    def __init__(self, settings: Settings, connection: Connection | None = None) -> None:
+    def __init__(self, settings: Settings, connection: RedisConnection | None = None) -> None:
         self._settings = settings
-        self._connection = connection or Connection(settings)
-        self._feed = Feed(self._connection, settings.outage_patience)
-        self.threads = Threads(self._connection)
-        self.rates = Rates(self._connection)
+        self._connection = connection or RedisConnection(settings)
+        self._feed = TraceFeed(self._connection, settings.outage_patience)
+        self.threads = ThreadStore(self._connection)
+        self.rates = RateLimiter(self._connection)
+
+    async def submit(
+        self,
+        kind: str,
+        payload: str,
+        key_name: str = "",
+        idempotency_key: str | None = None,
+        *,
+        question: str | None = None,
+        thread: dict[str, str] | None = None,
+    ) -> Job:
+        """Record and enqueue a job of any kind. Its handler is given `payload`."""
+        job_id, job_kind, limit = new_job_id(), KINDS[kind], self._settings.max_queued_jobs
+        queue = job_kind.queue
+        try:
+            record = await self._connection.run(
+                "submit",
+                id=job_id,
+                kind=kind,
+                queue=queue,
+                urgent=job_kind.urgent,
+                listing=digest(kind, key_name),
+                payload=payload,
+                message=celery_message(self._settings, queue, job_kind.task_name(), job_id),
+                max_queued=limit,
+                question=question,
+                thread=thread,
+                idempotency=digest(kind, key_name, idempotency_key) if idempotency_key else None,
+                fingerprint=digest(payload) if idempotency_key else None,
+            )
+        except RefusalError as refusal:
+            if refusal.reason == "queue_full":
+                raise OverloadedError(
+                    f"The queue `{queue}` is full ({limit} jobs). Try again soon, or add workers.",
+                    code="queue_full",
+                    retry_after=5,
+                ) from None
+            raise ConflictError(
+                "This Idempotency-Key was used for a different request. Send a new key.",
+                code="idempotency_key_reused",
+            ) from None
+        job = parse_job(as_record(record))
+        logger.info("accepted", extra={"job_id": job.id})
+        return job
 
     async def submit_query(
         self,
@@ -63,15 +100,15 @@ class JobStore:
         history: Sequence[Turn] = (),
     ) -> Query:
         """`history` is for callers that keep the conversation themselves."""
-        order = QueryOrder(request=request, key_name=key_name, history=list(history))
+        payload = QueryPayload(request=request, key_name=key_name, history=list(history))
         owner = Owner(key=key_name, user=request.user)
-        job = await self._submit(
+        job = await self.submit(
             "query",
+            payload.model_dump_json(exclude_none=True),
             key_name,
             idempotency_key,
-            order.model_dump_json(exclude_none=True),
             question=request.question,
-            thread=request.thread_id and thread_address(owner, request.thread_id),
+            thread=thread_address(owner, request.thread_id) if request.thread_id else None,
         )
         return cast(Query, job)
 
@@ -79,15 +116,11 @@ class JobStore:
         self, request: IndexRequest, key_name: str = "", idempotency_key: str | None = None
     ) -> IndexJob:
         payload = request.model_dump_json(exclude_none=True)
-        # Urgent, or one upload would wait behind every batch of a large sync.
-        job = await self._submit("index", key_name, idempotency_key, payload, urgent=True)
-        return cast(IndexJob, job)
+        return cast(IndexJob, await self.submit("index", payload, key_name, idempotency_key))
 
-    async def get(
-        self, kind: Kind, job_id: str, key_name: str = "", wait: float = 0
-    ) -> Query | IndexJob:
+    async def get(self, kind: str, job_id: str, key_name: str = "", wait: float = 0) -> Job:
         """The job, once it has ended or `wait` seconds have passed."""
-        job = parse_job(kind, as_record(await self._on_job("get", kind, job_id, key_name)))
+        job = parse_job(as_record(await self._on_job("get", kind, job_id, key_name)))
         if job.finished or not wait:
             return job
         with contextlib.suppress(TimeoutError):
@@ -98,21 +131,21 @@ class JobStore:
         return await self.get(kind, job_id, key_name)
 
     async def list(
-        self, kind: Kind, key_name: str = "", cursor: str | None = None, limit: int = 50
+        self, kind: str, key_name: str = "", cursor: str | None = None, limit: int = 50
     ) -> Page[Any]:
         """Newest first."""
         listing = digest(kind, key_name)
         records, following = await read_page(self._connection, "job", listing, cursor, limit)
-        return Page(items=[parse_job(kind, record) for record in records], next=following)
+        return Page(items=[parse_job(record) for record in records], next=following)
 
-    async def cancel(self, kind: Kind, job_id: str, key_name: str = "") -> Query | IndexJob:
+    async def cancel(self, kind: str, job_id: str, key_name: str = "") -> Job:
         """End the job now, whether or not its worker hears of it. One that has ended stays so."""
         error = _CANCELLED.model_dump_json()
         record = await self._on_job("cancel", kind, job_id, key_name, error=error)
-        return parse_job(kind, as_record(record))
+        return parse_job(as_record(record))
 
     def follow(
-        self, kind: Kind, job_id: str, key_name: str = "", after: int = 0
+        self, kind: str, job_id: str, key_name: str = "", after: int = 0
     ) -> AsyncGenerator[tuple[int, str]]:
         """Each event's `seq` and JSON: the past, then live, up to the terminal one."""
 
@@ -122,7 +155,7 @@ class JobStore:
             )
             return events, bool(ended)
 
-        return self._feed.follow(job_id, min(max(after, 0), _BEYOND_ANY_SEQ), read)
+        return self._feed.follow(KINDS[kind], job_id, min(max(after, 0), _BEYOND_ANY_SEQ), read)
 
     async def observation(self, job_id: str, call_id: str, key_name: str = "") -> ToolResult:
         text = await self._on_job("observation", "query", job_id, key_name, call_id=call_id)
@@ -137,52 +170,15 @@ class JobStore:
 
     async def metrics(self) -> bytes:
         """In Prometheus's text format."""
-        tallies = as_record(await self._connection.run("tallies"))
-        return metrics.render(await health.take_census(self._connection), tallies)
+        totals = as_record(await self._connection.run("metrics"))
+        return metrics.render(await health.read_queue_stats(self._connection), totals)
 
     async def aclose(self) -> None:
         await self._feed.aclose()
         await self._connection.aclose()
 
-    async def _submit(
-        self, kind: Kind, key_name: str, idempotency_key: str | None, payload: str, **more: Any
-    ) -> Query | IndexJob:
-        job_id, queue, limit = new_job_id(), QUEUE_OF[kind], self._settings.max_queued_jobs
-        task_name = QUERY_TASK if kind == "query" else INDEX_TASK
-        if idempotency_key:
-            more |= {
-                "idempotency": digest(kind, key_name, idempotency_key),
-                "fingerprint": digest(payload),
-            }
-        try:
-            record = await self._connection.run(
-                "submit",
-                id=job_id,
-                kind=kind,
-                queue=queue,
-                listing=digest(kind, key_name),
-                payload=payload,
-                message=celery_message(self._settings, queue, task_name, job_id),
-                max_queued=limit,
-                **more,
-            )
-        except RefusalError as refusal:
-            if refusal.reason == "queue_full":
-                raise OverloadedError(
-                    f"The queue `{queue}` is full ({limit} jobs). Try again soon, or add workers.",
-                    code="queue_full",
-                    retry_after=5,
-                ) from None
-            raise ConflictError(
-                "This Idempotency-Key was used for a different request. Send a new key.",
-                code="idempotency_key_reused",
-            ) from None
-        job = parse_job(kind, as_record(record))
-        logger.info("accepted", extra={"job_id": job.id})
-        return job
-
     async def _on_job(
-        self, operation: str, kind: Kind, job_id: str, key_name: str, **arguments: Any
+        self, operation: str, kind: str, job_id: str, key_name: str, **arguments: Any
     ) -> Any:
         age = age_of(job_id)
         try:

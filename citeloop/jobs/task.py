@@ -8,24 +8,27 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from citeloop.errors import CiteloopError, UnavailableError
-from citeloop.events import AnswerEvent, Event, IndexedEvent, ProgressEvent, WaitingEvent
+from citeloop.events import Event, ProgressEvent, WaitingEvent
 from citeloop.jobs.connection import (
     RECONNECT_PAUSE,
-    Connection,
+    RedisConnection,
     RefusalError,
     as_record,
     milliseconds,
 )
-from citeloop.jobs.messages import BATCH_TASK, Queue, celery_message
-from citeloop.jobs.metrics import Tallies
-from citeloop.schemas import IndexResult, JobError, QueryResult, Turn
+from citeloop.jobs.kinds import KINDS, JobKind, Queue
+from citeloop.jobs.messages import celery_message
+from citeloop.jobs.metrics import PendingMetrics
+from citeloop.schemas import JobError, Turn
 from citeloop.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 SUSPECT_AFTER = 2
-"""Crashes with no new checkpoint, after which a task runs apart from the rest."""
+"""Crashes with no new checkpoint, after which a task runs in an isolated worker."""
 
 _FAILURES_WORTH_A_WARNING = 15
 
@@ -40,32 +43,37 @@ class BatchOutcome(NamedTuple):
     error: JobError | None
 
 
-class Claim(NamedTuple):
+class Lease(NamedTuple):
+    """What a worker learns when it acquires a task."""
+
+    kind: JobKind
     payload: str
     checkpoint: str | None
     is_new: bool
     """The job has never started."""
     is_suspect: bool
     splits: int
-    """How often the task crashed when it ran apart, but with other suspects."""
+    """How often the task crashed in an isolated worker, but with other suspects."""
     history: list[Turn]
 
 
 class Task:
     """Every method raises `TaskStopped` once the lease is lost, and waits while Redis is down."""
 
+    _kind: JobKind
+
     def __init__(
         self,
         settings: Settings,
-        connection: Connection,
+        connection: RedisConnection,
         queue: Queue,
         task_id: str,
-        holder: str | None = None,
+        lease_token: str | None = None,
     ) -> None:
         self.id = task_id
         self.job_id = task_id.partition(".")[0]
-        self.holder = holder or secrets.token_hex(12)
-        self.tallies = Tallies()
+        self.lease_token = lease_token or secrets.token_hex(12)
+        self.metrics = PendingMetrics()
         self.stopped = threading.Event()
         self._settings = settings
         self._connection = connection
@@ -76,18 +84,18 @@ class Task:
     def is_batch(self) -> bool:
         return self.id != self.job_id
 
-    async def claim(self) -> Claim:
-        payload, checkpoint, status, crashes, splits, turns = await self._run("claim")
+    async def acquire(self) -> Lease:
+        kind, payload, checkpoint, status, crashes, splits, turns = await self._run("acquire")
+        self._kind = KINDS[kind]
         history = [Turn.model_validate_json(turn) for turn in turns]
-        return Claim(
-            payload, checkpoint, status == "queued", crashes >= SUSPECT_AFTER, splits, history
-        )
+        is_new, is_suspect = status == "queued", crashes >= SUSPECT_AFTER
+        return Lease(self._kind, payload, checkpoint, is_new, is_suspect, splits, history)
 
     async def start(self) -> datetime:
         """Announce this attempt, and return when the job's first one started."""
         started_at, waited = await self._run("start")
         if waited is not None:
-            self.tallies.observe("queue_wait_seconds", self._queue, seconds=waited / 1000)
+            self.metrics.observe("queue_wait_seconds", self._queue, seconds=waited / 1000)
         logger.info("started")
         return datetime.fromisoformat(started_at)
 
@@ -115,26 +123,32 @@ class Task:
         members = _members(event, "done")
         await self._run("progress", done=event.done, total=event.total, event=members)
 
-    async def answer(self, result: QueryResult, question: str) -> None:
-        """End a query. `question` replaces the one that was submitted."""
-        turn = Turn(
-            question=question,
-            answer=result.answer,
-            outcome=result.outcome,
-            citations=result.citations,
-            query_id=self.job_id,
-        )
-        self.tallies.count("tokens", "input", amount=result.usage.input_tokens)
-        self.tallies.count("tokens", "output", amount=result.usage.output_tokens)
-        event = AnswerEvent(result=result, step=result.steps)
-        await self._succeed(event, result.outcome, question=question, turn=turn.model_dump_json())
+    async def succeed(
+        self,
+        result: BaseModel,
+        event: Event,
+        outcome: str,
+        *,
+        question: str | None = None,
+        turn: Turn | None = None,
+    ) -> None:
+        """End the job with `result`, and its trace with `event`. `outcome` is a metric's label.
 
-    async def indexed(self, result: IndexResult) -> None:
-        await self._succeed(IndexedEvent(result=result), "indexed")
+        `question` replaces the one that was submitted. A job on a thread must give its `turn`.
+        """
+        await self._write(
+            "succeed",
+            [event],
+            result=result.model_dump_json(),
+            outcome=outcome,
+            question=question,
+            turn=turn and turn.model_dump_json(),
+        )
+        logger.info("succeeded", extra={"outcome": outcome})
 
     async def fail(self, error: CiteloopError) -> None:
         """Fail the job or, for a batch, only that batch."""
-        await self._write("fail", (), error=_problem(error))
+        await self._write("fail", (), error=_error_json(error))
         logger.warning("failed: %s", error, extra={"code": error.code})
 
     async def postpone(self, error: UnavailableError) -> None:
@@ -142,7 +156,7 @@ class Task:
         await self._write(
             "postpone",
             [WaitingEvent(reason=str(error))],
-            error=_problem(error),
+            error=_error_json(error),
             pause=milliseconds(self._settings.lease / 4),
             patience=milliseconds(self._settings.outage_patience),
         )
@@ -153,21 +167,22 @@ class Task:
         await self._run("hand_over")
         logger.info("handed over")
 
-    async def crashed_apart(self, *, alone: bool) -> None:
-        await self._run("crashed_apart", alone=alone)
+    async def crashed_in_isolation(self, *, alone: bool) -> None:
+        await self._run("crashed_in_isolation", alone=alone)
 
     async def fan_out(self, payloads: Sequence[str], checkpoint: str) -> None:
-        """Enqueue the batches. This task runs again, from `checkpoint`, when all have ended."""
-        batches = [
-            {
-                "payload": payload,
-                "message": celery_message(
-                    self._settings, self._queue, BATCH_TASK, f"{self.id}.{self.holder}.{number}"
-                ),
-            }
-            for number, payload in enumerate(payloads, 1)
-        ]
-        await self._write("fan_out", (), round=self.holder, batches=batches, checkpoint=checkpoint)
+        """Enqueue a batch for each payload, and give up the lease and the slot.
+
+        This task runs again, from `checkpoint`, when all of them have ended.
+        """
+        name, batches = self._kind.task_name(batch=True), []
+        for number, payload in enumerate(payloads, 1):
+            batch_id = f"{self.id}.{self.lease_token}.{number}"
+            message = celery_message(self._settings, self._queue, name, batch_id)
+            batches.append({"payload": payload, "message": message})
+        await self._write(
+            "fan_out", (), round=self.lease_token, batches=batches, checkpoint=checkpoint
+        )
         logger.info("fanned out", extra={"batches": len(batches)})
 
     async def finish_batch(self, result: str) -> None:
@@ -186,21 +201,16 @@ class Task:
             for n in range(1, int(fields.get("count", 0)) + 1)
         ]
 
-    async def _succeed(self, event: AnswerEvent | IndexedEvent, outcome: str, **more: str) -> None:
-        result = event.result.model_dump_json()
-        await self._write("succeed", [event], result=result, outcome=outcome, **more)
-        logger.info("succeeded", extra={"outcome": outcome})
-
     async def _write(self, operation: str, events: Sequence[Event], **arguments: Any) -> None:
         members = [_members(event) for event in events]
-        await self._run(operation, events=members, tallies=self.tallies.take(), **arguments)
+        await self._run(operation, events=members, metrics=self.metrics.take(), **arguments)
 
     async def _run(self, operation: str, **arguments: Any) -> Any:
         failures = 0
         while True:
             try:
                 return await self._connection.run(
-                    operation, task=self.id, holder=self.holder, **arguments
+                    operation, task=self.id, lease_token=self.lease_token, **arguments
                 )
             except RefusalError:
                 raise TaskStopped from None
@@ -219,6 +229,6 @@ def _members(event: Event, *left_out: str) -> str:
     return f'"type":"{event.type}",{rest[1:-1]}'
 
 
-def _problem(error: CiteloopError) -> str:
+def _error_json(error: CiteloopError) -> str:
     message = str(error).encode(errors="replace").decode()
     return JobError(code=error.code, message=message).model_dump_json()

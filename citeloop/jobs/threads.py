@@ -3,7 +3,7 @@
 from typing import Any
 
 from citeloop.errors import NotFoundError
-from citeloop.jobs.connection import Connection, RefusalError
+from citeloop.jobs.connection import RedisConnection, RefusalError
 from citeloop.jobs.records import digest, read_page
 from citeloop.schemas import Owner, Page, Thread, Turn
 
@@ -16,8 +16,8 @@ def thread_address(owner: Owner, thread_id: str) -> dict[str, str]:
     }
 
 
-class Threads:
-    def __init__(self, connection: Connection) -> None:
+class ThreadStore:
+    def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
 
     async def list(self, owner: Owner, cursor: str | None = None, limit: int = 50) -> Page[Thread]:

@@ -4,11 +4,12 @@ import json
 import pytest
 import redis
 
-from citeloop.jobs.connection import Connection, key_prefix
+from citeloop.jobs.connection import RedisConnection, key_prefix
 from citeloop.jobs.messages import celery_queue
 from citeloop.jobs.store import JobStore
 from citeloop.jobs.task import SUSPECT_AFTER, Task
 from citeloop.schemas import IndexRequest, QueryRequest, QueryResult
+from workers.query.answer import write_answer
 
 RESULT = QueryResult(outcome="answered", answer="Blue [1].", steps=2)
 
@@ -20,13 +21,13 @@ async def eventually(condition):
     return value
 
 
-class Desk:
+class JobRig:
     """A store, and a worker's side of it that the test drives by hand."""
 
     def __init__(self, settings):
         self.settings = settings
         self.store = JobStore(settings)
-        self.connection = Connection(settings)
+        self.connection = RedisConnection(settings)
         self.redis = redis.Redis.from_url(settings.redis_url, decode_responses=True)
 
     async def ask(self, question="What colour?", key="", idempotency_key=None, **fields):
@@ -47,19 +48,19 @@ class Desk:
 
     async def start(self, queue="queries"):
         task = self.pop(queue)
-        task.claimed = await task.claim()
+        task.lease = await task.acquire()
         await task.start()
         return task
 
     async def answer_next(self, question="What colour?"):
         task = await self.start()
-        await task.answer(RESULT, question)
+        await write_answer(task, RESULT, question)
         return task
 
     async def beat(self, *tasks, queue="queries"):
-        held = {task.holder: task.id for task in tasks}
+        held = {task.lease_token: task.id for task in tasks}
         return await self.connection.run(
-            "beat", queue=queue, worker="test", held=held, suspect_after=SUSPECT_AFTER
+            "heartbeat", queue=queue, worker="test", tasks=held, suspect_after=SUSPECT_AFTER
         )
 
     async def recovered(self, queue="queries"):
@@ -89,26 +90,26 @@ class Desk:
 
 
 @pytest.fixture
-async def make_desk(make_settings, redis_url):
-    desks = []
+async def make_rig(make_settings, redis_url):
+    rigs = []
 
     def make(**overrides):
-        desks.append(Desk(make_settings(**{"redis_url": redis_url} | overrides)))
-        return desks[-1]
+        rigs.append(JobRig(make_settings(**{"redis_url": redis_url} | overrides)))
+        return rigs[-1]
 
     yield make
-    for desk in desks:
-        await desk.aclose()
+    for rig in rigs:
+        await rig.aclose()
 
 
 @pytest.fixture
-def desk(make_desk):
-    return make_desk()
+def rig(make_rig):
+    return make_rig()
 
 
 @pytest.fixture
-def hasty(make_desk):
-    """A desk whose leases lapse after a fifth of a second, which the settings would not allow."""
-    desk = make_desk()
-    desk.connection = Connection(desk.settings.model_copy(update={"lease": 0.2}))
-    return desk
+def short_leases(make_rig):
+    """A rig whose leases lapse after a fifth of a second, which the settings would not allow."""
+    rig = make_rig()
+    rig.connection = RedisConnection(rig.settings.model_copy(update={"lease": 0.2}))
+    return rig

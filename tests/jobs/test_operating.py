@@ -5,17 +5,18 @@ from fakeredis import FakeAsyncRedis
 from prometheus_client.parser import text_string_to_metric_families
 
 from citeloop.errors import OverloadedError, UnavailableError
-from citeloop.jobs.connection import Connection
+from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.store import JobStore
 from citeloop.schemas import QueryRequest, Usage
 from tests.jobs.conftest import RESULT
 from tests.processes import RedisServer
+from workers.query.answer import write_answer
 
 
 @pytest.fixture
 def fake_store(make_settings):
     settings = make_settings()
-    return JobStore(settings, Connection(settings, FakeAsyncRedis(decode_responses=True)))
+    return JobStore(settings, RedisConnection(settings, FakeAsyncRedis(decode_responses=True)))
 
 
 async def samples(store):
@@ -23,67 +24,65 @@ async def samples(store):
     return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
 
 
-async def test_readiness_names_each_queue_that_has_no_worker(desk):
-    await desk.beat(queue="queries")
-    assert list((await desk.store.readiness()).problems) == ["worker-ingest"]
+async def test_readiness_names_each_queue_that_has_no_worker(rig):
+    await rig.beat(queue="queries")
+    assert list((await rig.store.readiness()).problems) == ["worker-ingest"]
 
-    await desk.beat(queue="ingest")
-    readiness = await desk.store.readiness()
+    await rig.beat(queue="ingest")
+    readiness = await rig.store.readiness()
     assert (readiness.ready, readiness.warnings) == (True, [])
 
 
-async def test_readiness_says_when_redis_cannot_keep_the_promise(make_desk, tmp_path):
+async def test_readiness_says_when_redis_cannot_keep_the_promise(make_rig, tmp_path):
     with RedisServer(tmp_path) as server:
-        desk = make_desk(redis_url=server.url)
-        desk.redis.config_set("appendfsync", "everysec")
-        (syncing,) = (await desk.store.readiness()).warnings
+        rig = make_rig(redis_url=server.url)
+        rig.redis.config_set("appendfsync", "everysec")
+        (syncing,) = (await rig.store.readiness()).warnings
         assert "everysec" in syncing
 
-        desk.redis.config_set("appendonly", "no", "maxmemory-policy", "allkeys-lru")
-        persistence, eviction = (await desk.store.readiness()).warnings
+        rig.redis.config_set("appendonly", "no", "maxmemory-policy", "allkeys-lru")
+        persistence, eviction = (await rig.store.readiness()).warnings
         assert "appendonly yes" in persistence
         assert "noeviction" in eviction
 
-        desk.redis.config_set("maxmemory-policy", "noeviction", "maxmemory", 1)
-        assert "out of memory" in (await desk.store.readiness()).problems["redis"]
+        rig.redis.config_set("maxmemory-policy", "noeviction", "maxmemory", 1)
+        assert "out of memory" in (await rig.store.readiness()).problems["redis"]
 
 
-async def test_readiness_does_without_the_commands_that_a_managed_redis_forbids(
-    make_desk, tmp_path
-):
+async def test_readiness_does_without_the_commands_that_a_managed_redis_forbids(make_rig, tmp_path):
     with RedisServer(tmp_path) as server:
-        desk = make_desk(redis_url=server.url)
-        desk.redis.execute_command("ACL SETUSER default -config")
-        readiness = await desk.store.readiness()
+        rig = make_rig(redis_url=server.url)
+        rig.redis.execute_command("ACL SETUSER default -config")
+        readiness = await rig.store.readiness()
         assert ("redis" in readiness.problems, readiness.warnings) == (False, [])
 
-        desk.redis.execute_command("ACL SETUSER default -info")
-        assert "redis" not in (await desk.store.readiness()).problems
+        rig.redis.execute_command("ACL SETUSER default -info")
+        assert "redis" not in (await rig.store.readiness()).problems
 
 
-async def test_a_full_redis_refuses_new_jobs_and_lets_accepted_ones_end(make_desk, tmp_path):
+async def test_a_full_redis_refuses_new_jobs_and_lets_accepted_ones_end(make_rig, tmp_path):
     with RedisServer(tmp_path) as server:
-        desk = make_desk(redis_url=server.url)
-        answered, cancelled = await desk.ask(), await desk.ask()
-        desk.redis.config_set("maxmemory", 1)
+        rig = make_rig(redis_url=server.url)
+        answered, cancelled = await rig.ask(), await rig.ask()
+        rig.redis.config_set("maxmemory", 1)
 
         with pytest.raises(UnavailableError, match="memory"):
-            await desk.ask()
-        await desk.beat()
-        await desk.store.rates.count_request("ann", per_minute=1)
-        await desk.store.cancel("query", cancelled.id)
-        await desk.answer_next()
+            await rig.ask()
+        await rig.beat()
+        await rig.store.rates.count_request("ann", per_minute=1)
+        await rig.store.cancel("query", cancelled.id)
+        await rig.answer_next()
 
-        assert (await desk.store.get("query", answered.id)).status == "succeeded"
+        assert (await rig.store.get("query", answered.id)).status == "succeeded"
 
 
-async def test_metrics_count_outcomes_tokens_and_waits(desk):
-    await desk.ask()
-    await desk.store.cancel("query", (await desk.ask()).id)
+async def test_metrics_count_outcomes_tokens_and_waits(rig):
+    await rig.ask()
+    await rig.store.cancel("query", (await rig.ask()).id)
     result = RESULT.model_copy(update={"usage": Usage(input_tokens=70, output_tokens=5)})
-    await (await desk.start()).answer(result, "?")
+    await write_answer(await rig.start(), result, "?")
 
-    found = await samples(desk.store)
+    found = await samples(rig.store)
     assert found["citeloop_jobs_total", "query", "answered"] == 1
     assert found["citeloop_jobs_total", "query", "cancelled"] == 1
     assert found["citeloop_tokens_total", "input"] == 70

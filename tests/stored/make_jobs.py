@@ -12,14 +12,14 @@ import threading
 from pathlib import Path
 
 from citeloop import Client
-from citeloop.jobs.connection import Connection, key_prefix
+from citeloop.jobs.connection import RedisConnection, key_prefix
 from citeloop.jobs.task import Task
 from citeloop.settings import load_settings
 from tests.conftest import MINILM
 from tests.processes import CACHE, Api, ChromaServer, RedisServer, Worker, wait_until
 from tests.standins import ScriptedModel, call, cite
 from tests.stored.redis_dump import dump
-from workers.ingest.handler import IndexWork
+from workers.ingest.handler import IndexHandler
 
 QUESTION = "How many days of leave do staff get?"
 FACT = "Staff get 31 days of leave each year."
@@ -72,15 +72,15 @@ def make_jobs(settings, client, model):
 async def fan_out(settings, job_id):
     """An index job's first task, and none of its batches."""
     async with (
-        contextlib.aclosing(Connection(settings)) as connection,
-        contextlib.aclosing(IndexWork(settings)) as work,
+        contextlib.aclosing(RedisConnection(settings)) as connection,
+        contextlib.aclosing(IndexHandler(settings)) as handler,
     ):
         task = Task(settings, connection, "ingest", job_id)
-        await work.perform(task, await task.claim())
+        await handler.run(task, await task.acquire())
 
 
 def at_rest(settings, keys):
-    """The keys as they stand a minute later: leases have lapsed, and vital signs have expired."""
+    """The keys as they stand a minute later: leases have lapsed, and heartbeats have expired."""
     prefix = key_prefix(settings)
     leases = keys[f"{prefix}leases:queries"]["zset"]
     leases.update(dict.fromkeys(leases, 0))

@@ -25,14 +25,14 @@ WORKER_SETTINGS = {
 }
 
 
-class Site:
+class QueryService:
     """One indexed document, a job store, and real query workers."""
 
     def __init__(self, settings):
         self.settings = settings
         (settings.data / "leave.txt").write_text(FACT)
         sync_folder(settings)
-        self._thread = LoopThread("site")
+        self._thread = LoopThread("service")
         self.store = JobStore(settings)
         self.workers = []
 

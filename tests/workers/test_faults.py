@@ -15,7 +15,7 @@ from citeloop.jobs.messages import celery_queue
 from citeloop.jobs.task import SUSPECT_AFTER
 from tests.processes import ChromaServer, RedisServer, wait_until
 from tests.standins import call, cite
-from tests.workers.conftest import ANSWER, FACT, QUESTION, SEARCH, WORKER_SETTINGS, Site
+from tests.workers.conftest import ANSWER, FACT, QUESTION, SEARCH, WORKER_SETTINGS, QueryService
 
 RESUMED_ONCE = ["queued", "started", "action", "observation", "resumed", "answer"]
 
@@ -33,7 +33,7 @@ def chroma_server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(make_settings, redis_server, chroma_server, model):
+def service(make_settings, redis_server, chroma_server, model):
     settings = make_settings(
         redis_url=redis_server.url,
         chroma_url=chroma_server.url,
@@ -41,142 +41,142 @@ def site(make_settings, redis_server, chroma_server, model):
         model_patience=200,
         **WORKER_SETTINGS | model.settings(),
     )
-    with contextlib.closing(Site(settings)) as site:
-        yield site
+    with contextlib.closing(QueryService(settings)) as service:
+        yield service
 
 
-def ask_until_stalled(site):
-    job = site.ask()
-    site.trace(job, until="observation")
+def ask_until_stalled(service):
+    job = service.ask()
+    service.trace(job, until="observation")
     return job
 
 
-def messages_waiting(site):
-    with redis.Redis.from_url(site.settings.redis_url) as server:
-        return server.lrange(celery_queue(site.settings, "queries"), 0, -1)
+def messages_waiting(service):
+    with redis.Redis.from_url(service.settings.redis_url) as server:
+        return server.lrange(celery_queue(service.settings, "queries"), 0, -1)
 
 
-def test_a_frozen_worker_is_replaced_and_writes_nothing_when_it_wakes(site, model, go_on):
-    site.ready_workers(2)
-    job = ask_until_stalled(site)
+def test_a_frozen_worker_is_replaced_and_writes_nothing_when_it_wakes(service, model, go_on):
+    service.ready_workers(2)
+    job = ask_until_stalled(service)
     wait_until(lambda: len(model.prompts) == 2)
-    frozen = site.worker_of(job)
+    frozen = service.worker_of(job)
 
     frozen.child.send_signal(signal.SIGSTOP)
-    site.trace(job, until="resumed")
+    service.trace(job, until="resumed")
     wait_until(lambda: model.open_streams == 2)
     frozen.child.send_signal(signal.SIGCONT)
     wait_until(lambda: model.open_streams == 1)
     go_on.set()
 
-    assert site.types(job) == RESUMED_ONCE
+    assert service.types(job) == RESUMED_ONCE
 
 
-def test_a_killed_workers_run_goes_on_from_its_last_step(site, model, go_on, tmp_path):
-    site.ready_workers(2)
+def test_a_killed_workers_run_goes_on_from_its_last_step(service, model, go_on, tmp_path):
+    service.ready_workers(2)
     notebook = tmp_path / "calls"
     model.play([call("look_up", notebook=str(notebook)), cite(FACT, "31 days", hold=go_on)])
-    job = ask_until_stalled(site)
+    job = ask_until_stalled(service)
     wait_until(lambda: len(model.prompts) == 2)
 
-    site.worker_of(job).kill()
+    service.worker_of(job).kill()
     go_on.set()
 
-    assert site.types(job) == RESUMED_ONCE
-    assert site.outcome(job) == "answered"
+    assert service.types(job) == RESUMED_ONCE
+    assert service.outcome(job) == "answered"
     assert notebook.read_text() == "called\n"
     assert [prompt.step for prompt in model.prompts] == [1, 2, 2]
 
 
-def test_a_run_and_the_worker_outlive_a_kill_of_redis(site, redis_server, go_on):
-    site.ready_workers(1)
-    running, accepted = ask_until_stalled(site), site.ask()
+def test_a_run_and_the_worker_outlive_a_kill_of_redis(service, redis_server, go_on):
+    service.ready_workers(1)
+    running, accepted = ask_until_stalled(service), service.ask()
 
     redis_server.kill()
     go_on.set()
     redis_server.start()
 
-    assert {site.outcome(job) for job in (running, accepted, site.ask())} == {"answered"}
-    assert site.job(running).attempts == 1
+    assert {service.outcome(job) for job in (running, accepted, service.ask())} == {"answered"}
+    assert service.job(running).attempts == 1
 
 
-def test_a_run_waits_for_chroma_to_come_back(site, model, chroma_server):
-    site.ready_workers(1)
+def test_a_run_waits_for_chroma_to_come_back(service, model, chroma_server):
+    service.ready_workers(1)
     model.play([SEARCH, ANSWER])
 
     chroma_server.kill()
-    job = site.ask()
-    waiting = site.trace(job, until="waiting")[-1]
+    job = service.ask()
+    waiting = service.trace(job, until="waiting")[-1]
     chroma_server.start()
 
     assert "Chroma" in waiting["reason"]
-    assert site.outcome(job) == "answered"
+    assert service.outcome(job) == "answered"
 
 
-def test_a_run_waits_for_the_model_server_to_come_back(site, model, go_on):
-    site.ready_workers(1)
-    job = ask_until_stalled(site)
+def test_a_run_waits_for_the_model_server_to_come_back(service, model, go_on):
+    service.ready_workers(1)
+    job = ask_until_stalled(service)
 
     model.stop()
     go_on.set()
-    site.trace(job, until="waiting")
+    service.trace(job, until="waiting")
     model.start()
 
-    assert site.outcome(job) == "answered"
+    assert service.outcome(job) == "answered"
 
 
-def test_on_sigterm_a_worker_finishes_its_runs_and_takes_no_more(site, go_on):
-    (worker,) = site.ready_workers(1)
-    running = ask_until_stalled(site)
+def test_on_sigterm_a_worker_finishes_its_runs_and_takes_no_more(service, go_on):
+    (worker,) = service.ready_workers(1)
+    running = ask_until_stalled(service)
 
     worker.child.terminate()
-    wait_until(lambda: "worker-queries" in site.call(site.store.readiness()).problems)
-    later = site.ask()
+    wait_until(lambda: "worker-queries" in service.call(service.store.readiness()).problems)
+    later = service.ask()
     go_on.set()
 
     assert worker.child.wait(60) == 0
-    assert (site.outcome(running), site.job(running).attempts) == ("answered", 1)
-    assert later.id in str(messages_waiting(site))
-    assert site.call(site.store.cancel("query", later.id)).attempts == 0
+    assert (service.outcome(running), service.job(running).attempts) == ("answered", 1)
+    assert later.id in str(messages_waiting(service))
+    assert service.call(service.store.cancel("query", later.id)).attempts == 0
 
 
-def test_what_outlasts_the_drain_is_handed_over_with_no_wait_for_its_lease(site, go_on):
-    leaving = site.add_worker(drain_timeout=0, lease=3600).wait_ready()
-    job = ask_until_stalled(site)
+def test_what_outlasts_the_drain_is_handed_over_with_no_wait_for_its_lease(service, go_on):
+    leaving = service.add_worker(drain_timeout=0, lease=3600).wait_ready()
+    job = ask_until_stalled(service)
 
     leaving.child.terminate()
     assert leaving.child.wait(60) == 0
     go_on.set()
-    assert job.id in str(messages_waiting(site))
-    site.ready_workers(1)
+    assert job.id in str(messages_waiting(service))
+    service.ready_workers(1)
 
-    assert site.types(job) == RESUMED_ONCE
+    assert service.types(job) == RESUMED_ONCE
 
 
-def test_of_jobs_that_saw_two_crashes_only_the_culprit_fails(site, model, go_on):
+def test_of_jobs_that_saw_two_crashes_only_the_culprit_fails(service, model, go_on):
     def script(prompt):
         if prompt.question == "Crash?":
             return call("crash", reason="poison")
         return [SEARCH, cite(FACT, "31 days", hold=go_on)]
 
     model.play(script)
-    (worker,) = site.ready_workers(1)
-    poison, *neighbours = ask_as_suspects(site, worker, ["Crash?", QUESTION, QUESTION])
+    (worker,) = service.ready_workers(1)
+    poison, *neighbours = ask_as_suspects(service, worker, ["Crash?", QUESTION, QUESTION])
 
-    assert site.outcome(poison).code == "worker_crashed"
+    assert service.outcome(poison).code == "worker_crashed"
     go_on.set()
 
-    assert {site.outcome(job) for job in neighbours} == {"answered"}
-    wait_until(lambda: not psutil.Process(worker.pid).children(), "the cells to end")
+    assert {service.outcome(job) for job in neighbours} == {"answered"}
+    wait_until(lambda: not psutil.Process(worker.pid).children(), "the isolated workers to end")
 
 
-def ask_as_suspects(site, worker, questions):
+def ask_as_suspects(service, worker, questions):
     """Jobs as two crashes leave them. Real crashes would cost four more starts of a worker."""
     worker.child.send_signal(signal.SIGSTOP)
-    jobs = [site.ask(question) for question in questions]
-    with redis.Redis.from_url(site.settings.redis_url) as server:
+    jobs = [service.ask(question) for question in questions]
+    with redis.Redis.from_url(service.settings.redis_url) as server:
         for job in jobs:
-            server.hset(f"{key_prefix(site.settings)}task:{job.id}", "crashes", SUSPECT_AFTER)
+            server.hset(f"{key_prefix(service.settings)}task:{job.id}", "crashes", SUSPECT_AFTER)
     worker.child.send_signal(signal.SIGCONT)
     return jobs
 
@@ -194,8 +194,8 @@ time.sleep(600)
 """
 
 
-def test_a_process_whose_loop_is_blocked_for_good_ends_itself(site):
-    environment = os.environ | site.settings.as_environment()
+def test_a_process_whose_loop_is_blocked_for_good_ends_itself(service):
+    environment = os.environ | service.settings.as_environment()
 
     ended = subprocess.run(
         [sys.executable, "-c", BLOCKED_LOOP], env=environment, capture_output=True, timeout=120

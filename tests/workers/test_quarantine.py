@@ -1,4 +1,4 @@
-"""The limits on cells, with small programs in place of `workers.runtime.isolated_worker`."""
+"""The limits on isolated workers, with small programs in their place."""
 
 import asyncio
 import sys
@@ -7,17 +7,20 @@ from unittest.mock import AsyncMock
 import pytest
 
 from citeloop.errors import UnavailableError
-from citeloop.jobs.task import Claim
+from citeloop.jobs.kinds import KINDS
+from citeloop.jobs.task import Lease
 from workers.runtime import quarantine
 
 
 def suspect(splits):
-    return AsyncMock(), Claim("", None, is_new=False, is_suspect=True, splits=splits, history=[])
+    return AsyncMock(), Lease(
+        KINDS["query"], "", None, is_new=False, is_suspect=True, splits=splits, history=[]
+    )
 
 
 @pytest.fixture
-def cells_run(monkeypatch):
-    """Set the cells' program. Returns, for each start of one, how many were then alive."""
+def use_program(monkeypatch):
+    """Set their program. Returns, for each start of one, how many were then alive."""
     start, processes, alive = asyncio.create_subprocess_exec, [], []
 
     def use(program):
@@ -32,21 +35,23 @@ def cells_run(monkeypatch):
     return use
 
 
-async def test_no_more_than_three_cells_live_at_once(make_settings, cells_run):
-    alive = cells_run("print('ready', flush=True); input()")
-    cells = quarantine.Quarantine(make_settings(), "queries")
+async def test_no_more_than_three_isolated_workers_live_at_once(make_settings, use_program):
+    alive = use_program("print('ready', flush=True); input()")
+    workers = quarantine.Quarantine(make_settings(), "queries")
 
-    await asyncio.gather(*(cells.run(*suspect(splits)) for splits in range(8)))
+    await asyncio.gather(*(workers.run(*suspect(splits)) for splits in range(8)))
 
     assert len(alive) == 8
     assert max(alive) <= 3
 
 
-async def test_a_cell_that_never_gets_ready_convicts_nobody(make_settings, cells_run, monkeypatch):
-    cells_run("input()")
+async def test_no_task_is_blamed_if_the_child_never_gets_ready(
+    make_settings, use_program, monkeypatch
+):
+    use_program("input()")
     monkeypatch.setattr(quarantine, "_START_SECONDS", 0.1)
-    task, claim = suspect(0)
+    task, lease = suspect(0)
 
     with pytest.raises(UnavailableError):
-        await quarantine.Quarantine(make_settings(), "queries").run(task, claim)
-    task.crashed_apart.assert_not_called()
+        await quarantine.Quarantine(make_settings(), "queries").run(task, lease)
+    task.crashed_in_isolation.assert_not_called()

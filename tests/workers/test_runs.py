@@ -10,13 +10,21 @@ import pytest
 from citeloop.schemas import Owner
 from tests.processes import wait_until
 from tests.standins import fail, say
-from tests.workers.conftest import ANSWER, FACT, QUESTION, SEARCH, WORKER_SETTINGS, Site, log_of
+from tests.workers.conftest import (
+    ANSWER,
+    FACT,
+    QUESTION,
+    SEARCH,
+    WORKER_SETTINGS,
+    QueryService,
+    log_of,
+)
 
 SLOTS = 110  # More than any default pool of threads or connections.
 
 
 @pytest.fixture(scope="module")
-def site(make_settings, redis_url, chroma_url, model):
+def service(make_settings, redis_url, chroma_url, model):
     settings = make_settings(
         redis_url=redis_url,
         chroma_url=chroma_url,
@@ -24,9 +32,9 @@ def site(make_settings, redis_url, chroma_url, model):
         model_api_key="sesame-1234",
         **WORKER_SETTINGS | model.settings("bedrock"),
     )
-    with contextlib.closing(Site(settings)) as site:
-        site.ready_workers(1)
-        yield site
+    with contextlib.closing(QueryService(settings)) as service:
+        service.ready_workers(1)
+        yield service
 
 
 @pytest.fixture(autouse=True)
@@ -34,109 +42,109 @@ def _plain_script(model):
     model.play([SEARCH, ANSWER])
 
 
-def test_a_question_is_answered_with_its_tokens_traced_logged_and_measured(site):
-    job = site.ask()
+def test_a_question_is_answered_with_its_tokens_traced_logged_and_measured(service):
+    job = service.ask()
 
-    assert site.types(job) == ["queued", "started", "action", "observation", "answer"]
-    tokens = "".join(event["text"] for event in site.trace(job) if event["type"] == "token")
-    assert tokens == site.job(job).result.answer
+    assert service.types(job) == ["queued", "started", "action", "observation", "answer"]
+    tokens = "".join(event["text"] for event in service.trace(job) if event["type"] == "token")
+    assert tokens == service.job(job).result.answer
     wait_until(
-        lambda: {"job_id": job.id, "outcome": "answered"}.items() <= last_entry(site).items()
+        lambda: {"job_id": job.id, "outcome": "answered"}.items() <= last_entry(service).items()
     )
-    metrics = site.call(site.store.metrics()).decode()
+    metrics = service.call(service.store.metrics()).decode()
     assert 'citeloop_tool_seconds_count{tool="vector_search"}' in metrics
     assert "citeloop_step_seconds_count" in metrics
 
 
-def last_entry(site):
-    return log_of(site.workers[0])[-1]
+def last_entry(service):
+    return log_of(service.workers[0])[-1]
 
 
-def test_one_worker_runs_as_many_questions_at_once_as_it_has_slots(site, model, go_on):
+def test_one_worker_runs_as_many_questions_at_once_as_it_has_slots(service, model, go_on):
     model.play(say("Hello!", hold=go_on))
-    jobs = [site.ask("Hi!") for _ in range(SLOTS + 1)]
+    jobs = [service.ask("Hi!") for _ in range(SLOTS + 1)]
 
     wait_until(lambda: model.open_streams == SLOTS)
-    assert site.job(jobs[-1]).status == "queued"
+    assert service.job(jobs[-1]).status == "queued"
     go_on.set()
-    assert {site.outcome(job) for job in jobs} == {"replied"}
+    assert {service.outcome(job) for job in jobs} == {"replied"}
 
 
-def test_a_healthy_run_that_outlasts_its_lease_starts_once(site, go_on):
-    job = site.ask()
-    site.trace(job, until="observation")
+def test_a_healthy_run_that_outlasts_its_lease_starts_once(service, go_on):
+    job = service.ask()
+    service.trace(job, until="observation")
 
-    time.sleep(1.5 * site.settings.lease)
+    time.sleep(1.5 * service.settings.lease)
     go_on.set()
 
-    assert site.job(job, wait=60).attempts == 1
+    assert service.job(job, wait=60).attempts == 1
 
 
-def test_cancelling_closes_the_models_stream(site, model, go_on):
-    job = site.ask()
+def test_cancelling_closes_the_models_stream(service, model, go_on):
+    job = service.ask()
     wait_until(lambda: len(model.prompts) == 2 and model.open_streams)
 
-    site.call(site.store.cancel("query", job.id))
+    service.call(service.store.cancel("query", job.id))
 
     wait_until(lambda: model.counts["abandoned"] == 1)
-    assert site.types(job)[-1] == "cancelled"
+    assert service.types(job)[-1] == "cancelled"
 
 
-def test_a_deadline_ends_a_stalled_run(site, model, go_on):
-    job = site.ask(options={"timeout": 0.5})
+def test_a_deadline_ends_a_stalled_run(service, model, go_on):
+    job = service.ask(options={"timeout": 0.5})
 
-    assert site.outcome(job).code == "deadline_exceeded"
+    assert service.outcome(job).code == "deadline_exceeded"
     wait_until(lambda: not model.open_streams)
 
 
-def test_a_second_question_on_a_thread_waits_and_is_given_the_first_turn(site, model, go_on):
-    first = site.ask(thread_id="t")
-    second = site.ask("And how many days of leave is that each year?", thread_id="t")
-    site.trace(first, until="observation")
-    assert site.job(second).status == "queued"
+def test_a_second_question_on_a_thread_waits_and_is_given_the_first_turn(service, model, go_on):
+    first = service.ask(thread_id="t")
+    second = service.ask("And how many days of leave is that each year?", thread_id="t")
+    service.trace(first, until="observation")
+    assert service.job(second).status == "queued"
 
     go_on.set()
 
-    assert site.outcome(second) == "answered"
+    assert service.outcome(second) == "answered"
     assert QUESTION in [text for role, text in model.prompts[-1].messages if role == "user"]
-    assert len(site.call(site.store.threads.get(Owner(), "t")).turns) == 2
+    assert len(service.call(service.store.threads.get(Owner(), "t")).turns) == 2
 
 
-def test_the_job_and_its_turn_keep_the_redacted_question(site):
+def test_the_job_and_its_turn_keep_the_redacted_question(service):
     secret = "AKIA" + "ABCDEFGHIJKLMNOP"
-    job = site.ask(f"{QUESTION} My key is {secret}", thread_id="secret")
+    job = service.ask(f"{QUESTION} My key is {secret}", thread_id="secret")
 
-    question = site.job(job, wait=60).question
+    question = service.job(job, wait=60).question
     assert question.startswith(QUESTION)
     assert secret not in question
-    assert site.call(site.store.threads.get(Owner(), "secret")).turns[0].question == question
+    assert service.call(service.store.threads.get(Owner(), "secret")).turns[0].question == question
 
 
-def test_a_throttled_model_is_waited_out_and_new_jobs_are_held_back(site, model):
+def test_a_throttled_model_is_waited_out_and_new_jobs_are_held_back(service, model):
     model.play(fail(429))
-    started = [site.ask() for _ in range(3)]
+    started = [service.ask() for _ in range(3)]
     for job in started:
-        site.trace(job, until="waiting")
+        service.trace(job, until="waiting")
 
-    held_back = site.ask()
-    site.trace(held_back, until="waiting")
-    assert site.job(held_back).status == "queued"
+    held_back = service.ask()
+    service.trace(held_back, until="waiting")
+    assert service.job(held_back).status == "queued"
     model.play([SEARCH, ANSWER])
 
-    assert {site.outcome(job) for job in [*started, held_back]} == {"answered"}
+    assert {service.outcome(job) for job in [*started, held_back]} == {"answered"}
 
 
-def test_a_failure_gives_its_cause_without_a_secret(site, model):
+def test_a_failure_gives_its_cause_without_a_secret(service, model):
     model.play(fail(400, f"No such model for sesame-1234. {FACT}"))
-    job = site.ask()
+    job = service.ask()
 
-    error = site.outcome(job)
+    error = service.outcome(job)
     assert "No such model" in error.message
-    assert "sesame" not in f"{site.trace(job)} {site.workers[0].log.read_text()}"
+    assert "sesame" not in f"{service.trace(job)} {service.workers[0].log.read_text()}"
 
 
 @pytest.mark.parametrize(("queue", "status"), [("queries", 0), ("ingest", 1)])
-def test_the_health_check_passes_where_a_worker_runs(site, queue, status):
+def test_the_health_check_passes_where_a_worker_runs(service, queue, status):
     check = [sys.executable, "-P", "-m", "workers.health", queue]
 
-    assert subprocess.run(check, env=site.workers[0].environment).returncode == status
+    assert subprocess.run(check, env=service.workers[0].environment).returncode == status

@@ -1,14 +1,15 @@
-"""Runs the agent for each task of the `queries` queue."""
+"""Runs the agent for a query."""
 
 import asyncio
 
 from agent.loop.contract import RunRequest
 from agent.loop.runner import Runner
 from citeloop.events import WaitingEvent
-from citeloop.jobs.records import QueryOrder
-from citeloop.jobs.task import Claim, Task
+from citeloop.jobs.records import QueryPayload
+from citeloop.jobs.task import Lease, Task
 from citeloop.schemas import Owner, QueryOptions
 from citeloop.settings import Settings
+from workers.query.answer import write_answer
 from workers.query.journal import RedisJournal
 
 _TOKEN_DELAY = 0.05
@@ -16,7 +17,7 @@ _TOKEN_WRITES_A_SECOND = 400
 _SAY_WAITING_AFTER = 1.0
 
 
-class QueryWork:
+class QueryHandler:
     def __init__(self, settings: Settings) -> None:
         self._runner = Runner(settings)
         self._tools = settings.tool_names
@@ -25,7 +26,7 @@ class QueryWork:
     async def warm_up(self) -> None:
         await self._runner.warm_up()
 
-    async def admit(self, task: Task) -> None:
+    async def wait_for_capacity(self, task: Task) -> None:
         admission = asyncio.ensure_future(self._runner.admission())
         try:
             await asyncio.wait([admission], timeout=_SAY_WAITING_AFTER)
@@ -35,28 +36,28 @@ class QueryWork:
         finally:
             admission.cancel()
 
-    async def perform(self, task: Task, claim: Claim) -> None:
-        order = QueryOrder.model_validate_json(claim.payload)
-        request = order.request
+    async def run(self, task: Task, lease: Lease) -> None:
+        payload = QueryPayload.model_validate_json(lease.payload)
+        request = payload.request
         # What a guardrail has blocked once must not reach the model as history.
-        turns = [turn for turn in claim.history if turn.outcome != "blocked"]
+        turns = [turn for turn in lease.history if turn.outcome != "blocked"]
         run = RunRequest(
             question=request.question,
-            history=[*turns, *order.history],
+            history=[*turns, *payload.history],
             paths=request.paths,
             options=request.options or QueryOptions(),
-            owner=Owner(key=order.key_name, user=request.user),
+            owner=Owner(key=payload.key_name, user=request.user),
             started_at=await task.start(),
         )
         journal = RedisJournal(task, self._tools, self._token_delay)
         self._running += 1
         try:
-            outcome = await self._runner.run(run, journal, claim.checkpoint)
+            outcome = await self._runner.run(run, journal, lease.checkpoint)
             await journal.close()
         finally:
             self._running -= 1
             journal.abandon()
-        await task.answer(outcome.result, outcome.question)
+        await write_answer(task, outcome.result, outcome.question)
 
     async def aclose(self) -> None:
         await self._runner.aclose()

@@ -16,7 +16,7 @@ class RedisJournal:
         self._tokens: list[TokenEvent] = []
         self._timer: asyncio.TimerHandle | None = None
         self._flushing: set[asyncio.Task[None]] = set()
-        self._turn = asyncio.Lock()
+        self._write_lock = asyncio.Lock()
         self._step_began = time.monotonic()
 
     async def record(
@@ -29,12 +29,12 @@ class RedisJournal:
     ) -> None:
         tokens = [event for event in events if isinstance(event, TokenEvent)]
         if len(tokens) == len(events) and not (checkpoint or observations or question):
-            self._hold(tokens)
+            self._buffer(tokens)
             return
         self._measure(events)
-        async with self._turn:
+        async with self._write_lock:
             await self._task.record(
-                [*self._release(), *events],
+                [*self._take_tokens(), *events],
                 checkpoint=checkpoint,
                 observations=observations,
                 question=question,
@@ -46,11 +46,11 @@ class RedisJournal:
         await self._flush()
 
     def abandon(self) -> None:
-        self._release()
+        self._take_tokens()
         for flushing in self._flushing:
             flushing.cancel()
 
-    def _hold(self, tokens: list[TokenEvent]) -> None:
+    def _buffer(self, tokens: list[TokenEvent]) -> None:
         self._tokens += tokens
         if self._tokens and self._timer is None:
             loop = asyncio.get_running_loop()
@@ -62,14 +62,14 @@ class RedisJournal:
         flushing.add_done_callback(self._flushing.discard)
 
     async def _flush(self) -> None:
-        async with self._turn:
-            if tokens := self._release():
+        async with self._write_lock:
+            if tokens := self._take_tokens():
                 try:
                     await self._task.record(tokens)
                 except TaskStopped:  # The run finds out at its own next write.
                     return
 
-    def _release(self) -> list[TokenEvent]:
+    def _take_tokens(self) -> list[TokenEvent]:
         """The waiting tokens, as one event for each step."""
         if self._timer:
             self._timer.cancel()
@@ -86,9 +86,9 @@ class RedisJournal:
             if isinstance(event, ObservationEvent):
                 # A model can invent any number of tool names, and each would be a series.
                 tool = event.tool if event.tool in self._tools else "unknown"
-                self._task.tallies.observe("tool_seconds", tool, seconds=event.duration_ms / 1000)
+                self._task.metrics.observe("tool_seconds", tool, seconds=event.duration_ms / 1000)
                 self._step_began = time.monotonic()
 
     def _end_step(self) -> None:
         began, self._step_began = self._step_began, time.monotonic()
-        self._task.tallies.observe("step_seconds", seconds=self._step_began - began)
+        self._task.metrics.observe("step_seconds", seconds=self._step_began - began)

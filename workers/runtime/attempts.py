@@ -1,88 +1,65 @@
-"""One attempt at a task, from its claim to whatever way it ends. Both queues share this."""
+"""One attempt at a task, from its lease to whatever way it ends. Every kind shares this."""
 
 import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Protocol
 
 from citeloop.errors import CiteloopError, UnavailableError
-from citeloop.jobs.connection import Connection
-from citeloop.jobs.messages import Queue
-from citeloop.jobs.task import Claim, Task, TaskStopped
+from citeloop.jobs.connection import RedisConnection
+from citeloop.jobs.kinds import Queue, kinds_on
+from citeloop.jobs.task import Lease, Task, TaskStopped
 from citeloop.logs import Scrubber, job_context
 from citeloop.settings import Settings
+from workers.runtime.handlers import HandlerCache
 from workers.runtime.heartbeat import Heartbeat
 from workers.runtime.loop_thread import LoopThread
 
 logger = logging.getLogger(__name__)
 
-RunApart = Callable[[Task, Claim], Awaitable[None]]
+RunIsolated = Callable[[Task, Lease], Awaitable[None]]
 
 _HAND_OVER_SECONDS = 3
 
 
-class Work(Protocol):
-    """What a queue's tasks do."""
+class AttemptRunner:
+    """Its coroutines run on `thread`. Without `run_isolated`, suspects run here too."""
 
-    async def warm_up(self) -> None: ...
-
-    async def admit(self, task: Task) -> None:
-        """Return when a job that has never started may start."""
-
-    async def perform(self, task: Task, claim: Claim) -> None:
-        """Start the task, and record its result."""
-
-    async def aclose(self) -> None: ...
-
-
-def load_work(settings: Settings, queue: Queue) -> Work:
-    """Each worker imports only what its own queue needs."""
-    if queue == "queries":
-        from workers.query.handler import QueryWork
-
-        return QueryWork(settings)
-    from workers.ingest.handler import IndexWork
-
-    return IndexWork(settings)
-
-
-class Attempts:
-    """Its coroutines run on `thread`. Without `run_apart`, suspects run here too."""
-
-    def __init__(self, settings: Settings, queue: Queue, run_apart: RunApart | None) -> None:
+    def __init__(self, settings: Settings, queue: Queue, run_isolated: RunIsolated | None) -> None:
         self.thread = LoopThread("runs")
         self.heartbeat = Heartbeat(settings, queue, self.thread)
         self._settings = settings
         self._queue = queue
-        self._run_apart = run_apart
-        self._connection = Connection(settings)
+        self._run_isolated = run_isolated
+        self._connection = RedisConnection(settings)
         self._scrub = Scrubber(settings)
-        self._work: Work | None = None
-        self._loading = asyncio.Lock()
+        self._handlers = HandlerCache(settings)
         self._attempts: dict[Task, asyncio.Task[None]] = {}
         self._unstarted: set[Task] = set()
         self._draining = False
 
     async def warm_up(self) -> None:
         """A worker that cannot work still starts, so that its jobs fail with the cause."""
-        try:
-            await (await self._load()).warm_up()
-        except CiteloopError as error:
-            logger.warning("not ready: %s", error, extra={"code": error.code})
+        for kind in kinds_on(self._queue):
+            try:
+                await (await self._handlers.get(kind)).warm_up()
+            except CiteloopError as error:
+                logger.warning("not ready: %s", error, extra={"code": error.code})
 
-    async def attempt(self, task_id: str, holder: str | None = None) -> None:
-        """A second delivery of a task is harmless: its claim is refused."""
-        task = Task(self._settings, self._connection, self._queue, task_id, holder)
+    async def attempt(self, task_id: str, lease_token: str | None = None) -> None:
+        """A second delivery of a task is harmless: it gets no lease."""
+        task = Task(self._settings, self._connection, self._queue, task_id, lease_token)
         with job_context(task.job_id), contextlib.suppress(TaskStopped):
-            claim = await task.claim()
+            lease = await task.acquire()
             if self._draining:
                 await task.hand_over()
                 return
-            running = self._attempts[task] = asyncio.create_task(self._settle(task, claim))
+            running = self._attempts[task] = asyncio.create_task(
+                self._run_and_record_errors(task, lease)
+            )
             try:
                 loop = self.thread.loop
-                with self.heartbeat.holding(
+                with self.heartbeat.renewing(
                     task, lambda: loop.call_soon_threadsafe(running.cancel)
                 ):
                     await asyncio.wait([running])
@@ -98,13 +75,12 @@ class Attempts:
         if self._attempts:
             await asyncio.wait(self._attempts.values(), timeout=seconds)
         await self._hand_over(set(self._attempts))
-        if self._work:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._work.aclose(), _HAND_OVER_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._handlers.aclose(), _HAND_OVER_SECONDS)
 
-    async def _settle(self, task: Task, claim: Claim) -> None:
+    async def _run_and_record_errors(self, task: Task, lease: Lease) -> None:
         try:
-            await self._perform(task, claim)
+            await self._run(task, lease)
         except TaskStopped:
             return
         except UnavailableError as error:
@@ -116,24 +92,18 @@ class Attempts:
             name = type(error).__name__
             await task.fail(CiteloopError(f"The job met a bug ({name}). See the worker's log."))
 
-    async def _perform(self, task: Task, claim: Claim) -> None:
-        if claim.is_suspect and self._run_apart:
-            await self._run_apart(task, claim)
+    async def _run(self, task: Task, lease: Lease) -> None:
+        if lease.is_suspect and self._run_isolated:
+            await self._run_isolated(task, lease)
             return
-        work = await self._load()
-        if claim.is_new:
+        handler = await self._handlers.get(lease.kind)
+        if lease.is_new:
             self._unstarted.add(task)
             try:
-                await work.admit(task)
+                await handler.wait_for_capacity(task)
             finally:
                 self._unstarted.remove(task)
-        await work.perform(task, claim)
-
-    async def _load(self) -> Work:
-        async with self._loading:
-            if self._work is None:
-                self._work = await asyncio.to_thread(load_work, self._settings, self._queue)
-        return self._work
+        await handler.run(task, lease)
 
     async def _hand_over(self, tasks: set[Task]) -> None:
         async def hand_over(task: Task) -> None:

@@ -1,4 +1,8 @@
-"""The Celery application of one queue."""
+"""The only module that imports Celery or Kombu.
+
+`QueueConsumer` relies on parts of both that are not documented. So their version ranges end at the
+next minor release, and tests/workers/test_celery_app.py names each such part.
+"""
 
 import threading
 from collections.abc import Callable
@@ -7,18 +11,18 @@ from urllib.parse import urlsplit
 
 from celery import Celery
 from celery.worker.consumer import Consumer
-from celery.worker.state import maybe_shutdown
 from kombu.entity import Queue as CeleryQueue
 
 from citeloop.jobs.connection import SOCKET_TIMEOUT, redis_url
-from citeloop.jobs.messages import TASKS_OF, Queue, celery_queue
+from citeloop.jobs.kinds import Queue, kinds_on
+from citeloop.jobs.messages import celery_queue
 from citeloop.settings import Settings
 
 
-class PromptConsumer(Consumer):  # type: ignore[misc]
+class QueueConsumer(Consumer):  # type: ignore[misc]
     def ensure_connected(self, conn: Any) -> Any:
         """Celery backs off to 30 s between tries, and would idle long after Redis is back."""
-        conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
+        conn.ensure_connection(interval_start=1, interval_step=0)
         # On losing Redis, Kombu would enqueue running tasks again, or dump them into a file.
         conn.default_channel.do_restore = False
         return conn
@@ -32,7 +36,8 @@ class PromptConsumer(Consumer):  # type: ignore[misc]
         stopped = threading.Event()
 
         def stop() -> None:
-            self.task_consumer.cancel()
+            for queue in self.app.conf.task_queues:
+                self.cancel_task_queue(queue.name)
             self.connection.default_channel.client.connection.disconnect()
             stopped.set()
 
@@ -72,12 +77,20 @@ def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None])
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
         worker_disable_rate_limits=True,
-        worker_consumer=PromptConsumer,
+        worker_consumer=QueueConsumer,
         worker_pool="threads",
         worker_concurrency=(
             settings.query_concurrency if queue == "queries" else settings.ingest_concurrency
         ),
     )
-    for name in TASKS_OF[queue]:
-        app.task(name=name, shared=False)(attempt)
+    for kind in kinds_on(queue):
+        for name in (kind.task_name(), kind.task_name(batch=True)):
+            app.task(name=name, shared=False)(attempt)
     return app
+
+
+def consume(app: Celery, on_ready: Callable[[QueueConsumer], None]) -> None:
+    """Take messages until the process ends."""
+    app.WorkController(
+        ready_callback=on_ready, without_mingle=True, without_gossip=True, without_heartbeat=True
+    ).start()

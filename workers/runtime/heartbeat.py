@@ -15,8 +15,8 @@ import time
 from collections.abc import Callable, Iterator
 
 from citeloop.errors import CiteloopError
-from citeloop.jobs.connection import Connection
-from citeloop.jobs.messages import Queue
+from citeloop.jobs.connection import RedisConnection
+from citeloop.jobs.kinds import Queue
 from citeloop.jobs.task import SUSPECT_AFTER, Task
 from citeloop.settings import Settings
 from workers.runtime.loop_thread import LoopThread
@@ -33,32 +33,32 @@ class Heartbeat:
         self._interval = settings.lease / _BEATS_A_LEASE
         self._watched = watched
         self._unanswered = 0
-        self._connection = Connection(settings)
-        self._held: dict[Task, Callable[[], object]] = {}
+        self._connection = RedisConnection(settings)
+        self._leased: dict[Task, Callable[[], object]] = {}
         self._worker: str | None = None
         self._thread = LoopThread("heartbeat")
         self._thread.start(self._beat_for_ever())
-        self._thread.start(self._connection.listen("stops", self._job_cancelled))
+        self._thread.start(self._connection.listen("cancellations", self._job_cancelled))
 
     @contextlib.contextmanager
-    def holding(self, task: Task, stop: Callable[[], object]) -> Iterator[None]:
+    def renewing(self, task: Task, stop: Callable[[], object]) -> Iterator[None]:
         """Renew the task's lease. If it is lost, call `stop` from the heartbeat's thread."""
-        self._held[task] = stop
+        self._leased[task] = stop
         try:
             yield
         finally:
-            self._held.pop(task, None)
+            self._leased.pop(task, None)
 
-    def enlist(self) -> None:
+    def register_worker(self) -> None:
         """From now on this process counts as a worker."""
         self._worker = f"{socket.gethostname()}/{secrets.token_hex(8)}"
         self._thread.start(self._beat())
 
-    def retire(self) -> None:
+    def unregister_worker(self) -> None:
         worker, self._worker = self._worker, None
         if worker:
-            retiring = self._connection.run("retire", queue=self._queue, worker=worker)
-            concurrent.futures.wait([self._thread.start(retiring)], timeout=1)
+            call = self._connection.run("unregister_worker", queue=self._queue, worker=worker)
+            concurrent.futures.wait([self._thread.start(call)], timeout=1)
 
     async def _beat_for_ever(self) -> None:
         problem = None
@@ -72,28 +72,28 @@ class Heartbeat:
 
     async def _beat(self) -> str | None:
         """What went wrong, if anything."""
-        tasks = {task.holder: task for task in self._held.copy()}
+        tasks = {task.lease_token: task for task in self._leased.copy()}
         try:
             lost = await self._connection.run(
-                "beat",
+                "heartbeat",
                 queue=self._queue,
                 worker=self._worker,
-                held={holder: task.id for holder, task in tasks.items()},
+                tasks={lease_token: task.id for lease_token, task in tasks.items()},
                 suspect_after=SUSPECT_AFTER,
             )
         except CiteloopError as error:
             return str(error)
-        for holder in lost:
-            self._stop(tasks[holder])
+        for lease_token in lost:
+            self._stop(tasks[lease_token])
         return None
 
     def _job_cancelled(self, job_id: str | None) -> None:
-        for task in self._held.copy():
+        for task in self._leased.copy():
             if task.job_id == job_id:
                 self._stop(task)
 
     def _stop(self, task: Task) -> None:
-        if stop := self._held.pop(task, None):
+        if stop := self._leased.pop(task, None):
             task.stopped.set()
             stop()
 

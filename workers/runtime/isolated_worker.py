@@ -1,6 +1,6 @@
 """A child process of the quarantine. It runs the tasks that standard input names, until that ends.
 
-Its input also ends when the worker is killed, so a cell never outlives its worker.
+Its input also ends when the worker is killed, so it never outlives its worker.
 """
 
 import contextlib
@@ -9,10 +9,10 @@ import signal
 import sys
 from typing import cast
 
-from citeloop.jobs.messages import Queue
+from citeloop.jobs.kinds import Queue
 from citeloop.logs import configure_logging
 from citeloop.settings import load_settings
-from workers.runtime.attempts import Attempts
+from workers.runtime.attempts import AttemptRunner
 from workers.runtime.quarantine import READY
 
 
@@ -25,7 +25,7 @@ def main(queue: Queue) -> None:
 
     settings = load_settings()
     configure_logging(settings)
-    attempts = Attempts(settings, queue, run_apart=None)
+    attempts = AttemptRunner(settings, queue, run_isolated=None)
     attempts.thread.call(attempts.warm_up())
     os.write(to_worker, READY)
     os.close(to_worker)

@@ -12,13 +12,13 @@ local function record_of(job_id)
   return redis.call('HGETALL', key.job(job_id))
 end
 
--- Whether the job is first in its thread's lane.
+-- Whether the job is first in its thread's queue.
 local function join_thread(thread, job_id)
   load(key.thread(thread.key))
   save(key.thread(thread.key), {format = FORMAT, id = thread.id, listing = thread.listing})
   touch_thread(thread.key, thread.listing)
   redis.call('HSET', key.job(job_id), 'thread', thread.key, 'thread_id', thread.id)
-  return redis.call('RPUSH', key.lane(thread.key), job_id) == 1
+  return redis.call('RPUSH', key.thread_queue(thread.key), job_id) == 1
 end
 
 -- Records the job and enqueues it. No crash can fall between the two.
@@ -44,11 +44,12 @@ function operations.submit()
   if call.idempotency then redis.call('SET', key.idempotency(call.idempotency), call.id) end
   redis.call('ZADD', key.listing(call.listing), microseconds, call.id)
   redis.call('ZADD', key.queued(call.kind), now, call.id)
-  announce(call.id, 'queued', '"attempt":0')
+  append_status(call.id, 'queued', '"attempt":0')
   if not call.thread or join_thread(call.thread, call.id) then
-    offer(call.id, call.urgent)
+    enqueue(call.id, call.urgent)
   else
-    announce(call.id, 'waiting', '"reason":"an earlier question on this thread is not finished"')
+    local reason = '"reason":"an earlier question on this thread is not finished"'
+    append_status(call.id, 'waiting', reason)
   end
   return record_of(call.id)
 end
@@ -58,10 +59,10 @@ function operations.get()
 end
 
 function operations.cancel()
-  go_on_when_full()
+  allow_when_full()
   if not owned_job(call.id, 'finished_at').finished_at then
     abort(call.id, 'cancelled', call.error)
-    redis.call('PUBLISH', key.stops(), call.id)
+    redis.call('PUBLISH', key.cancellations(), call.id)
   end
   return record_of(call.id)
 end

@@ -1,5 +1,7 @@
 -- The files of this folder are joined into one script (see connection.py). This one comes first,
--- and is the only place that names a key.
+-- and is the only place that names a key. What is in quotes is stored, so its spelling is fixed.
+--
+-- The script knows no kind of job: a kind's name and queue come with the call (see kinds.py).
 
 local prefix, operation, call = ARGV[1], ARGV[2], cjson.decode(ARGV[3])
 local operations = {}
@@ -16,23 +18,23 @@ local key = {
   idempotency = named('idempotency:'), -- string: a job's id
 
   -- Work in progress. A task is what a worker leases: a job's own, or one of its batches.
-  task = named('task:'), -- hash
+  task = named('task:'), -- hash, with the current lease's token as `holder`
   batches = named('batches:'), -- hash: the payloads and outcomes of a job's fan-out
   celery = named(''), -- list: a Celery queue, which workers pop from the right
-  offers = named('offers:'), -- sorted set: the tasks in that list, in its order
+  ready_tasks = named('offers:'), -- sorted set: the tasks in that list, in its order
   leases = named('leases:'), -- sorted set: all other live tasks, by when each is overdue
-  queued = named('queued:'), -- sorted set: jobs that have not started, by age
-  running = named('running:'), -- set
-  stops = named('stops'), -- channel: tasks that were just cancelled
+  queued = named('queued:'), -- sorted set: a kind's jobs that have not started, by age
+  running = named('running:'), -- set: a kind's jobs that have started and not ended
+  cancellations = named('stops'), -- channel: jobs that were just cancelled
 
   thread = named('thread:'), -- hash
   turns = named('turns:'), -- list
-  lane = named('lane:'), -- list: a thread's unfinished jobs, of which only the first may run
+  thread_queue = named('lane:'), -- list: a thread's unfinished jobs; only the first may run
 
   listing = named('listing:'), -- sorted set: one owner's jobs or threads, by time
   expiries = named('expiries'), -- sorted set: entries of listings, by when each is stale
   workers = named('workers:'), -- sorted set: by when each counts as gone
-  pulse = named('pulse:'), -- hash: the last heartbeat that Redis heard on a queue
+  last_heartbeat = named('pulse:'), -- hash: one for each queue
   metrics = named('metrics'), -- hash
   rate = named('rate:'), -- counter
   nothing = named('nothing'), -- never set
@@ -75,10 +77,10 @@ end
 
 -- A full Redis refuses a script whose first write could grow it, and lets any other run to its end.
 -- Only new jobs should be refused: those that it has accepted must end, or it would stay full.
-local function go_on_when_full()
+local function allow_when_full()
   redis.call('DEL', key.nothing())
 end
 
-local function tally(series, amount)
+local function add_to_metric(series, amount)
   redis.call('HINCRBYFLOAT', key.metrics(), series, amount)
 end

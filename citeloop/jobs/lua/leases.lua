@@ -1,6 +1,6 @@
--- Heartbeats, and the recovery that rides on them. There is no separate process to fail.
+-- Heartbeats, and the recovery that each of them does. There is no separate process to fail.
 
--- Workers run a task apart from `call.suspect_after` crashes on. This many end it even so, for a
+-- Workers isolate a task from `call.suspect_after` crashes on. This many end it even so, for a
 -- task that takes the whole machine down from there.
 local FATAL_CRASHES = 8
 local SWEEP_LIMIT = 500
@@ -19,22 +19,22 @@ local function recover(task_id)
   elseif task.running then
     crashes = crashes + 1
   end
-  if task.running then tally('takeovers', 1) end
+  if task.running then add_to_metric('takeovers', 1) end
   if crashes >= FATAL_CRASHES then return fail_task(task_id, CRASHED) end
   redis.call('HSET', key.task(task_id), 'crashes', crashes)
-  unhold(task_id)
-  offer(task_id, true)
+  release(task_id)
+  enqueue(task_id, true)
 end
 
--- Celery pops a message before the task is claimed, and the worker can die in between. The oldest
--- offer is at the list's right end unless it was popped, so this costs little on a long queue.
+-- Celery pops a message before the task is leased, and the worker can die in between. The first
+-- ready task is at the list's right end unless it was popped, so this costs little on a long queue.
 local function notice_popped(queue)
   for _ = 1, SWEEP_LIMIT do
-    local task_id = redis.call('ZRANGE', key.offers(queue), 0, 0)[1]
+    local task_id = redis.call('ZRANGE', key.ready_tasks(queue), 0, 0)[1]
     if not task_id then return end
     local message = redis.call('HGET', key.task(task_id), 'message')
     if message and redis.call('LPOS', key.celery(queue), message, 'RANK', -1) then return end
-    redis.call('ZREM', key.offers(queue), task_id)
+    redis.call('ZREM', key.ready_tasks(queue), task_id)
     redis.call('ZADD', key.leases(queue), now + call.lease, task_id)
   end
 end
@@ -42,13 +42,13 @@ end
 -- After a silence, such as a restart of Redis, every lease looks overdue. Healthy workers get the
 -- time to renew theirs before any is taken.
 local function may_recover(queue)
-  local pulse = redis.call('HMGET', key.pulse(queue), 'heard', 'lenient_until')
-  local lenient_until = tonumber(pulse[2] or 0)
-  if now - tonumber(pulse[1] or 0) > call.lease / 2 then
+  local last = redis.call('HMGET', key.last_heartbeat(queue), 'heard', 'lenient_until')
+  local lenient_until = tonumber(last[2] or 0)
+  if now - tonumber(last[1] or 0) > call.lease / 2 then
     lenient_until = now + math.floor(call.lease / 2)
   end
-  save(key.pulse(queue), {heard = now, lenient_until = lenient_until})
-  redis.call('PEXPIRE', key.pulse(queue), call.lease)
+  save(key.last_heartbeat(queue), {heard = now, lenient_until = lenient_until})
+  redis.call('PEXPIRE', key.last_heartbeat(queue), call.lease)
   return now >= lenient_until
 end
 
@@ -57,7 +57,7 @@ local function overdue(sorted_set)
 end
 
 -- A task that a later version wrote is left to a worker of that version.
-local function is_ours(task_id)
+local function has_known_format(task_id)
   return tonumber(redis.call('HGET', key.task(task_id), 'format') or FORMAT) <= FORMAT
 end
 
@@ -66,7 +66,7 @@ local function sweep(queue)
   for _, task_id in ipairs(may_recover(queue) and overdue(key.leases(queue)) or {}) do
     if redis.call('EXISTS', key.task(task_id)) == 0 then -- Evicted, or deleted by hand.
       redis.call('ZREM', key.leases(queue), task_id)
-    elseif is_ours(task_id) then
+    elseif has_known_format(task_id) then
       recover(task_id)
     end
   end
@@ -77,15 +77,15 @@ local function sweep(queue)
   end
 end
 
--- Renews the caller's leases, and returns the holders that have lost theirs.
-function operations.beat()
-  go_on_when_full()
+-- Renews the caller's leases, and returns the tokens of those that are lost.
+function operations.heartbeat()
+  allow_when_full()
   local lost = {}
-  for holder, task_id in pairs(call.held) do
-    if redis.call('HGET', key.task(task_id), 'holder') == holder then
+  for lease_token, task_id in pairs(call.tasks) do
+    if redis.call('HGET', key.task(task_id), 'holder') == lease_token then
       redis.call('ZADD', key.leases(call.queue), now + call.lease, task_id)
     else
-      lost[#lost + 1] = holder
+      lost[#lost + 1] = lease_token
     end
   end
   if call.worker then
@@ -98,17 +98,17 @@ function operations.beat()
   return lost
 end
 
-function operations.retire()
+function operations.unregister_worker()
   redis.call('ZREM', key.workers(call.queue), call.worker)
 end
 
--- The process that ran this task apart has died. That convicts the task only if it was alone there.
-function operations.crashed_apart()
-  local task = held('running', 'advanced')
+-- The isolated worker that ran this task has died. The task is to blame only if it was alone there.
+function operations.crashed_in_isolation()
+  local task = leased_task('running', 'advanced')
   if task.running and not task.advanced then
     if call.alone then return fail_task(call.task, CRASHED) end
     redis.call('HINCRBY', key.task(call.task), 'splits', 1)
   end
-  unhold(call.task)
-  offer(call.task, true)
+  release(call.task)
+  enqueue(call.task, true)
 end

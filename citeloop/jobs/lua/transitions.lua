@@ -1,5 +1,5 @@
 -- The steps that operations are made of. From acceptance to its end, a job always has a task in
--- `offers` or in `leases`, unless it waits in a lane behind a job that has.
+-- `ready_tasks` or in `leases`, unless it waits in a thread's queue behind a job that has.
 
 -- `members` is an event's JSON without its braces, `type` first. feed.py reads this layout.
 local function append(job_id, members)
@@ -10,29 +10,29 @@ local function append(job_id, members)
   redis.call('PUBLISH', trace, event)
 end
 
-local function announce(job_id, event_type, members)
+local function append_status(job_id, event_type, members)
   append(job_id, '"type":"' .. event_type .. '","time":"' .. call.time .. '",' .. members)
 end
 
-local function offer(task_id, urgent)
+local function enqueue(task_id, urgent)
   local task = load(key.task(task_id), 'queue', 'message')
   redis.call(urgent and 'RPUSH' or 'LPUSH', key.celery(task.queue), task.message)
-  redis.call('ZADD', key.offers(task.queue), urgent and -microseconds or microseconds, task_id)
+  redis.call('ZADD', key.ready_tasks(task.queue), urgent and -microseconds or microseconds, task_id)
   redis.call('ZREM', key.leases(task.queue), task_id)
 end
 
 local function discard(task_id)
   local task = load(key.task(task_id), 'queue', 'message')
   if not task then return end
-  if redis.call('ZREM', key.offers(task.queue), task_id) == 1 then
+  if redis.call('ZREM', key.ready_tasks(task.queue), task_id) == 1 then
     redis.call('LREM', key.celery(task.queue), -1, task.message)
   end
   redis.call('ZREM', key.leases(task.queue), task_id)
   redis.call('DEL', key.task(task_id))
 end
 
--- From here on, the task's last holder can write nothing.
-local function unhold(task_id)
+-- From here on, the task's last lease token can write nothing.
+local function release(task_id)
   redis.call('HDEL', key.task(task_id), 'holder', 'running', 'advanced', 'writes')
 end
 
@@ -45,12 +45,12 @@ local function touch_thread(thread, listing)
   unlist_after(listing, thread, retention)
 end
 
-local function leave_lane(thread, job_id)
-  local lane = key.lane(thread)
-  local was_first = redis.call('LINDEX', lane, 0) == job_id
-  redis.call('LREM', lane, 1, job_id)
-  local successor = was_first and redis.call('LINDEX', lane, 0)
-  if successor then offer(successor, false) end
+local function leave_thread_queue(thread, job_id)
+  local waiting = key.thread_queue(thread)
+  local was_first = redis.call('LINDEX', waiting, 0) == job_id
+  redis.call('LREM', waiting, 1, job_id)
+  local successor = was_first and redis.call('LINDEX', waiting, 0)
+  if successor then enqueue(successor, false) end
 end
 
 local function batch_id(job_id, round, number)
@@ -67,15 +67,15 @@ local function discard_tasks(job_id)
 end
 
 -- The caller has appended the terminal event.
-local function conclude(job_id, fields, outcome)
+local function end_job(job_id, fields, outcome)
   local job = load(key.job(job_id), 'kind', 'listing', 'thread', 'idempotency')
   fields.finished_at = call.time
   save(key.job(job_id), fields)
   discard_tasks(job_id)
   redis.call('ZREM', key.queued(job.kind), job_id)
   redis.call('SREM', key.running(job.kind), job_id)
-  if job.thread then leave_lane(job.thread, job_id) end
-  tally('jobs|' .. job.kind .. '|' .. outcome, 1)
+  if job.thread then leave_thread_queue(job.thread, job_id) end
+  add_to_metric('jobs|' .. job.kind .. '|' .. outcome, 1)
 
   local retention = call.job_retention
   redis.call('PEXPIRE', key.job(job_id), retention)
@@ -85,9 +85,9 @@ local function conclude(job_id, fields, outcome)
   unlist_after(job.listing, job_id, retention)
 end
 
-local function abort(job_id, status, problem)
-  announce(job_id, status, '"error":' .. problem)
-  conclude(job_id, {status = status, error = problem}, status)
+local function abort(job_id, status, error_json)
+  append_status(job_id, status, '"error":' .. error_json)
+  end_job(job_id, {status = status, error = error_json}, status)
 end
 
 -- The last batch to end hands the job back to its own task.
@@ -96,13 +96,13 @@ local function end_batch(task_id, field, value)
   local batches = key.batches(task.job)
   redis.call('HSET', batches, field .. ':' .. task.number, value)
   discard(task_id)
-  if redis.call('HINCRBY', batches, 'open', -1) == 0 then offer(task.job, true) end
+  if redis.call('HINCRBY', batches, 'open', -1) == 0 then enqueue(task.job, true) end
 end
 
-local function fail_task(task_id, problem)
+local function fail_task(task_id, error_json)
   if load(key.task(task_id), 'number').number then
-    end_batch(task_id, 'error', problem)
+    end_batch(task_id, 'error', error_json)
   else
-    abort(task_id, 'failed', problem)
+    abort(task_id, 'failed', error_json)
   end
 end

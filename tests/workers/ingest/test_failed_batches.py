@@ -9,8 +9,8 @@ from citeloop.errors import CiteloopError
 from citeloop.jobs.task import BatchOutcome
 from citeloop.schemas import IndexRequest, JobError
 from tests.knowledge.library import Library
-from workers.ingest.blocking_task import IndexRun
-from workers.ingest.steps import IndexSteps
+from workers.ingest.handler import IndexHandler
+from workers.ingest.progress import BlockingTask
 
 CRASH = JobError(code="worker_crashed", message="It kept crashing its worker.")
 
@@ -21,14 +21,14 @@ def library(settings):
 
 
 @pytest.fixture
-def ingest(settings):
-    with contextlib.closing(IndexSteps(settings)) as ingest:
+async def ingest(settings):
+    async with contextlib.aclosing(IndexHandler(settings)) as ingest:
         yield ingest
 
 
 @pytest.fixture
 def run():
-    return mock.Mock(IndexRun, job_id="job", checkpoint=None)
+    return mock.Mock(BlockingTask, job_id="job", checkpoint=None)
 
 
 def test_a_file_that_kills_workers_is_singled_out_and_listed(library, ingest, run):
