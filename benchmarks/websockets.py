@@ -21,11 +21,12 @@ from websockets.asyncio.client import connect
 
 from citeloop import AsyncClient
 from citeloop.events import TokenEvent
-from citeloop.jobs.connection import Connection
+from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.task import Task
 from citeloop.schemas import QueryResult
 from citeloop.settings import load_settings
 from tests.processes import Api, RedisServer
+from workers.query.answer import write_answer
 
 TOKEN_EVENTS = 30
 SECONDS_BETWEEN_EVENTS = 1
@@ -35,12 +36,12 @@ TIME_LIMIT = 300
 async def write_trace(settings, connection, job_id, head_start):
     await asyncio.sleep(head_start)
     task = Task(settings, connection, "queries", job_id)
-    await task.claim()
+    await task.acquire()
     await task.start()
     for number in range(TOKEN_EVENTS):
         await asyncio.sleep(SECONDS_BETWEEN_EVENTS)
         await task.record([TokenEvent(step=1, text=f"{job_id} {number}")])
-    await task.answer(QueryResult(outcome="replied", answer=job_id), "Hello?")
+    await write_answer(task, QueryResult(outcome="replied", answer=job_id), "Hello?")
 
 
 async def read_trace(socket, job_id, delays):
@@ -71,7 +72,7 @@ async def measure(settings, api, count):
     )
     connecting = time.monotonic() - began
 
-    delays, connection = [], Connection(settings)
+    delays, connection = [], RedisConnection(settings)
     reading = asyncio.gather(*map(read_trace, sockets, ids, [delays] * count))
     writing = asyncio.gather(
         *(write_trace(settings, connection, job_id, n / count) for n, job_id in enumerate(ids))

@@ -9,14 +9,13 @@ from fastapi import APIRouter, Header, Request, Response
 
 from api.parameters import Cursor, KeyName, Limit, TheService, WriterKeyName
 from citeloop.errors import UnavailableError
-from citeloop.jobs.records import Kind
 from citeloop.knowledge.sources.folder import clean_paths
 from citeloop.schemas import IndexJob, IndexRequest, Job, Page, Query, QueryRequest, ToolResult
 
 
 @dataclass(frozen=True)
 class JobResource:
-    kind: Kind
+    kind: str
     path: str
     name: str
     tag: str

@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from citeloop.events import ThoughtEvent
-from citeloop.jobs.connection import Connection
+from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.task import Task
 from tests.api.servers import bearer, problem
 from tests.processes import wait_until
@@ -107,9 +107,9 @@ def test_a_stalled_reader_delays_nobody_and_nothing_is_queued_for_it(idle_api, s
 
 
 async def write_thoughts(settings, job_id, count, size):
-    connection = Connection(settings)
+    connection = RedisConnection(settings)
     task = Task(settings, connection, "queries", job_id)
-    await task.claim()
+    await task.acquire()
     await task.start()
     for _ in range(count // 50):
         await task.record([ThoughtEvent(step=1, text="x" * size)] * 50)

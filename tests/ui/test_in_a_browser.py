@@ -12,7 +12,7 @@ from anyio.from_thread import start_blocking_portal
 from playwright.sync_api import expect
 
 from citeloop.events import ProgressEvent
-from citeloop.jobs.connection import Connection
+from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.task import Task
 from citeloop.ui.documents import ROWS
 from tests.processes import Api
@@ -222,11 +222,11 @@ def test_indexing_shows_a_progress_bar_and_then_its_outcome(page, service):
 @contextlib.contextmanager
 def standing_in_for_the_worker(settings, job):
     """Yields a function that reports the job's progress. Playwright has this thread's loop."""
-    connection = Connection(settings.replace(lease=3600))
+    connection = RedisConnection(settings.replace(lease=3600))
     task = Task(settings, connection, "ingest", job.id)
     with start_blocking_portal() as portal:
         try:
-            portal.call(task.claim)
+            portal.call(task.acquire)
             portal.call(task.start)
             yield lambda **progress: portal.call(task.progress, ProgressEvent(**progress))
         finally:
