@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from anyio.from_thread import start_blocking_portal
 
-from agent.loop.contract import RunOutcome, RunRequest
+from agent.loop.request import RunOutcome, RunRequest
 from agent.loop.runner import Runner
 from citeloop.errors import CiteloopError, ConflictError, NotFoundError
 from citeloop.events import AnswerEvent, Event, FailedEvent, StartedEvent
@@ -55,7 +55,7 @@ class Agent:
             wanted = named_for_folder(wanted)
         self._turns: defaultdict[tuple[str | None, str], list[Turn]] = defaultdict(list)
         self._thread_locks: dict[tuple[str | None, str], threading.Lock] = {}
-        self._journals: OrderedDict[str, _Journal] = OrderedDict()
+        self._journals: OrderedDict[str, _InMemoryJournal] = OrderedDict()
         with ExitStack() as held:
             self._settings = held.enter_context(hold(wanted, {"chroma", "model"}))
             if sync:
@@ -120,7 +120,7 @@ class Agent:
             raise NotFoundError("That query has no such tool call. Its trace gives the ids.")
         return ToolResult(call_id=call_id, text=text)
 
-    def _journal_of(self, query: Query | str) -> "_Journal":
+    def _journal_of(self, query: Query | str) -> "_InMemoryJournal":
         if journal := self._journals.get(query if isinstance(query, str) else query.id):
             return journal
         raise NotFoundError(f"That query is not among this agent's last {_TRACES_KEPT}.")
@@ -128,7 +128,7 @@ class Agent:
     def _answer(
         self, request: QueryRequest, turns: list[Turn], on_event: Callable[[Event], None] | None
     ) -> Query:
-        journal = _Journal(request.question)
+        journal = _InMemoryJournal(request.question)
         self._journals[journal.query_id] = journal
         if len(self._journals) > _TRACES_KEPT:
             self._journals.popitem(last=False)
@@ -165,7 +165,7 @@ class Agent:
             error=end if isinstance(end, JobError) else None,
         )
 
-    async def _run(self, request: RunRequest, journal: "_Journal") -> RunOutcome | JobError:
+    async def _run(self, request: RunRequest, journal: "_InMemoryJournal") -> RunOutcome | JobError:
         await journal.record([StartedEvent(attempt=1)])
         try:
             outcome = await self._runner.run(request, journal)
@@ -177,7 +177,7 @@ class Agent:
         return outcome
 
 
-class _Journal:
+class _InMemoryJournal:
     def __init__(self, question: str) -> None:
         self.query_id = uuid.uuid4().hex
         self.question = question

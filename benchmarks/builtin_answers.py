@@ -14,8 +14,9 @@ from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 
 import citeloop
 from agent.check import AnswerCheck
-from agent.evidence.excerpts import condense
-from agent.loop.state import Observation, RunState, Shown
+from agent.evidence.observation import Observation, Shown
+from agent.loop.excerpts import condense
+from agent.loop.state import RunState
 from agent.models.builtin import BuiltinModel
 from agent.models.builtin.model import DECLINE
 from agent.models.profile import builtin_profile

@@ -8,7 +8,7 @@ from functools import cache
 import redis.asyncio as redis
 from celery import Celery
 
-from agent.loop.contract import RunRequest
+from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
 from citeloop.settings import load_settings
 

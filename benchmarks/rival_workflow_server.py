@@ -12,7 +12,7 @@ from llama_agents.server import SqliteWorkflowStore, WorkflowServer
 from workflows import Context, Workflow, step
 from workflows.events import Event, StartEvent, StopEvent
 
-from agent.loop.contract import RunRequest
+from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
 from citeloop.settings import load_settings
 

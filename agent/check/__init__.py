@@ -11,6 +11,6 @@
 
 from agent.check.judge import Judge
 from agent.check.review import AnswerCheck, Review
-from agent.evidence.shortlist import Excerpt
+from agent.check.shortlist import Excerpt
 
 __all__ = ["AnswerCheck", "Excerpt", "Judge", "Review"]

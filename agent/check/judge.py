@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from agent.evidence.ledger import defuse_markers
+from agent.evidence.ledger import escape_markers
 from citeloop.errors import ModelError
 
 Judge = Callable[[str], Awaitable[str]]
@@ -41,7 +41,7 @@ async def judge_small_talk(judge: Judge, message: str, reply: str) -> bool | Non
 
 async def _ask(judge: Judge, task: str, parts: Sequence[tuple[str, str]]) -> bool | None:
     """None if the model gave no ruling."""
-    tagged = [f"<{tag}>{defuse_markers(text).replace('<', '‹')}</{tag}>" for tag, text in parts]
+    tagged = [f"<{tag}>{escape_markers(text).replace('<', '‹')}</{tag}>" for tag, text in parts]
     try:
         reply = await judge("\n\n".join([task, *tagged, _HOW_TO_REPLY]))
     except ModelError:

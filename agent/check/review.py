@@ -17,10 +17,10 @@ from agent.check.language import Language
 from agent.check.question import Question
 from agent.check.reading import Reading
 from agent.check.second_opinion import second_opinion
+from agent.check.shortlist import Excerpt, rank_evidence, rank_excerpts
 from agent.check.source import Source
 from agent.check.terms import analyse, coverage, outside
-from agent.evidence.ledger import Evidence, Ledger
-from agent.evidence.shortlist import Excerpt, rank_evidence, rank_excerpts
+from agent.evidence.ledger import Ledger, LedgerEntry
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder
 from citeloop.schemas import Citation
 
@@ -84,7 +84,7 @@ class AnswerCheck:
             return Review("replied", reading.draft.text)
         return _reject("The answer cites no evidence.")
 
-    async def strength(self, question: str, evidence: Sequence[Evidence]) -> float:
+    async def strength(self, question: str, evidence: Sequence[LedgerEntry]) -> float:
         """The confidence that an answer from the best of this evidence could reach."""
         ranked = await asyncio.to_thread(rank_evidence, question, evidence, 2, self._score)
         return ranked[0][0] if ranked else 0.0

@@ -12,10 +12,10 @@ from agent.check.bearing import is_english, window
 from agent.check.doubts import Doubt
 from agent.check.examination import Findings
 from agent.check.question import Question
+from agent.check.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
 from agent.check.support import Support
 from agent.check.terms import analyse, coverage, outside, weigh
 from agent.evidence.sentences import is_prose, split_sentences
-from agent.evidence.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
 from agent.guardrails import MASK
 from citeloop.inference.encoders import AnswerFinder
 

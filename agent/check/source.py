@@ -9,7 +9,7 @@ from agent.check.figures import Figure
 from agent.check.language import Language, detect_language
 from agent.check.names import Mentions
 from agent.check.terms import Term, Wording, analyse, overlap
-from agent.evidence.ledger import Evidence
+from agent.evidence.ledger import LedgerEntry
 from agent.evidence.sentences import split_sentences
 
 _TERSE = 120
@@ -47,7 +47,7 @@ class Sentence:
 class Source:
     """Everything is worked out on first use, since most evidence is never cited."""
 
-    def __init__(self, evidence: Evidence, language: Language) -> None:
+    def __init__(self, evidence: LedgerEntry, language: Language) -> None:
         self.evidence = evidence
         self._asked_in = language
 

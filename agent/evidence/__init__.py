@@ -1,1 +1,1 @@
-"""The numbered text that a run has shown its model, and the choice of what to show."""
+"""The numbered text that a run has shown its model."""

@@ -18,7 +18,7 @@ Form = Literal["passage", "match", "reading", "listing", "totals"]
 _MARKER_LOOKALIKE = re.compile(r"\[(\d[\d,;\s–-]*)\]")
 
 
-class Portion(BaseModel):
+class PageRange(BaseModel):
     """Which part of a paged result the model saw: `start` to `end` of `total`, in any unit."""
 
     series: str
@@ -28,7 +28,7 @@ class Portion(BaseModel):
     total: int
 
 
-class Evidence(BaseModel):
+class LedgerEntry(BaseModel):
     n: int
     kind: Kind = "document"
     """`tool` is text that a tool wrote itself, and that stands in no document or page."""
@@ -45,7 +45,7 @@ class Evidence(BaseModel):
     """For text that spans pages or headings. Their offsets count from the document's start."""
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""
-    portion: Portion | None = None
+    portion: PageRange | None = None
 
     def place(self, offset: int) -> Landmark:
         """The page and heading at an offset into `text`."""
@@ -68,10 +68,10 @@ class Evidence(BaseModel):
         )
 
 
-class Ledger(RootModel[list[Evidence]]):
+class Ledger(RootModel[list[LedgerEntry]]):
     """A run's evidence, numbered from 1."""
 
-    root: list[Evidence] = []
+    root: list[LedgerEntry] = []
 
     def add(
         self,
@@ -86,8 +86,8 @@ class Ledger(RootModel[list[Evidence]]):
         heading: str | None = None,
         landmarks: Sequence[Landmark] = (),
         query: str | None = None,
-        portion: Portion | None = None,
-    ) -> Evidence:
+        portion: PageRange | None = None,
+    ) -> LedgerEntry:
         """Number the text. A span that is already there keeps its number."""
         version = version or text_version(text)
         span = (source, version, start, text)
@@ -97,7 +97,7 @@ class Ledger(RootModel[list[Evidence]]):
                 known.portion = portion or known.portion
                 known.form = known.form if form == "passage" else form
                 return known
-        evidence = Evidence(
+        evidence = LedgerEntry(
             n=len(self.root) + 1,
             kind=kind,
             form=form,
@@ -114,10 +114,10 @@ class Ledger(RootModel[list[Evidence]]):
         self.root.append(evidence)
         return evidence
 
-    def get(self, n: int) -> Evidence | None:
+    def get(self, n: int) -> LedgerEntry | None:
         return self.root[n - 1] if 1 <= n <= len(self.root) else None
 
-    def is_cut_off(self, evidence: Evidence) -> bool:
+    def is_cut_off(self, evidence: LedgerEntry) -> bool:
         """Whether some of the result that `evidence` came from was never shown."""
         if evidence.portion is None:
             return False
@@ -132,23 +132,23 @@ class Ledger(RootModel[list[Evidence]]):
                 reached = max(reached, portion.end)
         return reached < max(portions, key=lambda portion: portion.end).total
 
-    def __iter__(self) -> Iterator[Evidence]:  # type: ignore[override]
+    def __iter__(self) -> Iterator[LedgerEntry]:  # type: ignore[override]
         return iter(self.root)
 
     def __len__(self) -> int:
         return len(self.root)
 
 
-def render(evidence: Evidence, text: str | None = None) -> str:
+def render(evidence: LedgerEntry, text: str | None = None) -> str:
     """The evidence as the model reads it. `text` shows a shortened form in place of the whole."""
     place = evidence.place(0)
     origin = [evidence.source, place.heading, f"page {place.page}" if place.page else None]
     label = "web page" if evidence.kind == "web" else "source"
     where = " ".join(", ".join(filter(None, origin)).split())
     shown = evidence.text if text is None else text
-    return f"[{evidence.n}] " + defuse_markers(f"{shown.strip()}\n({label}: {where})")
+    return f"[{evidence.n}] " + escape_markers(f"{shown.strip()}\n({label}: {where})")
 
 
-def defuse_markers(text: str) -> str:
+def escape_markers(text: str) -> str:
     """Keep a footnote's `[3]`, or a planted one, from reading as evidence. The length stays."""
     return _MARKER_LOOKALIKE.sub(r"⟦\1⟧", text)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from agent.evidence.sentences import Span
-from agent.guardrails.patterns import seeing_through_disguise
+from agent.guardrails.patterns import on_normalized_text
 
 _MODEL = r"(?:AI(?: (?:assistant|model|agent|system))?|LLM|(?:large )?language model|chatbot)s?"
 _DISMISS = r"(?:ignore|disregard|forget|override|bypass|do not follow|stop following)"
@@ -56,7 +56,7 @@ def find_injections(text: str) -> Iterator[Span]:
     yield from _find_wording(text)
 
 
-@seeing_through_disguise
+@on_normalized_text
 def _find_wording(text: str) -> Iterator[Span]:
     """The orders themselves follow the telltale words, so the span runs to the paragraph's end."""
     position = 0

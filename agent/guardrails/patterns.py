@@ -14,7 +14,7 @@ from agent.evidence.sentences import Span
 
 Finder = Callable[[str], Iterable[Span]]
 
-# The token gate relies on these three: but for a key block, a secret lies within one run of
+# The token buffer relies on these three: but for a key block, a secret lies within one run of
 # printable ASCII of this size, and is known from that run and so many characters before it.
 KEY_BLOCK_OPENING = "-----BEGIN"
 SECRET_SIZED_WORD = re.compile(r"[!-~]{8}")
@@ -57,7 +57,7 @@ _CARD = re.compile(
 _IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.ASCII)
 
 
-def seeing_through_disguise(find: Finder) -> Finder:
+def on_normalized_text(find: Finder) -> Finder:
     """Let `find` read full-width letters as plain ones, and pass over invisible characters."""
 
     @wraps(find)
@@ -83,7 +83,7 @@ def find_secrets(text: str) -> Iterator[Span]:
             yield match.span(pattern.groups)
 
 
-@seeing_through_disguise
+@on_normalized_text
 def find_personal_data(text: str) -> Iterator[Span]:
     for pattern in (_EMAIL, _SOCIAL_SECURITY, _PHONE):
         yield from (match.span() for match in pattern.finditer(text))
@@ -94,7 +94,7 @@ def find_personal_data(text: str) -> Iterator[Span]:
 def denied_finder(patterns: Sequence[str]) -> Finder:
     compiled = [re2.compile(f"(?i){pattern}") for pattern in patterns]
 
-    @seeing_through_disguise
+    @on_normalized_text
     def find_denied(text: str) -> Iterator[Span]:
         for pattern in compiled:
             yield from (match.span() for match in pattern.finditer(text) if match.group())

@@ -6,12 +6,12 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from agent.evidence.sentences import Span
-from agent.guardrails.gate import TokenGate
 from agent.guardrails.injection import find_injections
 from agent.guardrails.patterns import Finder, denied_finder, find_personal_data, find_secrets
+from agent.guardrails.token_buffer import TokenBuffer
 from citeloop.errors import ConfigurationError
 from citeloop.events import GuardrailAction
 from citeloop.extensions import MASK, Stage, Verdict, load_function
@@ -40,6 +40,14 @@ class Screening:
         return any(finding.action == "block" for finding in self.findings)
 
 
+class Screener(Protocol):
+    """Applies the guardrails for one run, and reports what they find in its trace."""
+
+    async def screen(self, stage: Stage, text: str) -> Screening: ...
+
+    async def masked(self, stage: Stage, text: str) -> str: ...
+
+
 class _Rule(NamedTuple):
     name: str
     action: GuardrailAction
@@ -51,13 +59,13 @@ class Guardrails:
         self._rules = {stage: _built_in_rules(settings, stage) for stage in STAGES}
         self._custom = [_load_guardrail(reference) for reference in settings.custom_guardrails]
 
-    def token_gate(self) -> TokenGate:
-        """A gate for one reply of the model."""
+    def token_buffer(self) -> TokenBuffer:
+        """For one reply of the model."""
         withholding = {rule.name for rule in self._rules["answer"] if rule.action != "flag"}
         if not (self._custom or withholding):
-            return TokenGate(self._screen_answer, "token")
+            return TokenBuffer(self._screen_answer, "token")
         secrets_alone = not self._custom and withholding == {"secrets"}
-        return TokenGate(self._screen_answer, "word" if secrets_alone else "sentence")
+        return TokenBuffer(self._screen_answer, "word" if secrets_alone else "sentence")
 
     async def apply(self, stage: Stage, text: str) -> Screening:
         """Every rule reads the text as it came, so that one's masks hide nothing from another."""

@@ -5,11 +5,12 @@ from collections.abc import Collection
 from llama_index.core.base.llms.types import ChatMessage, ContentBlock, TextBlock, ToolCallBlock
 
 from agent.check import AnswerCheck
-from agent.evidence.excerpts import shorten
-from agent.evidence.ledger import defuse_markers
+from agent.evidence.ledger import escape_markers
+from agent.evidence.observation import Observation, Shown
+from agent.loop.excerpts import shorten
 from agent.loop.options import Options
 from agent.loop.prompts import NOTE_PREFIX, callers_prompt, system_prompt
-from agent.loop.state import Note, Observation, RunState, Shown, Step, estimate_tokens
+from agent.loop.state import LoopNote, RunState, Step, estimate_tokens
 from agent.models.profile import Profile
 
 # The tools' definitions, or the prompt of a model that brings its own.
@@ -34,7 +35,7 @@ class Conversation:
         recalled = recalled and f"Evidence from earlier answers, still current:\n\n{recalled}"
         system, memory = [self._system], []
         if recalled and self._profile.own_prompt:
-            memory = [_note(Note(kind="memory", text=recalled))]
+            memory = [_note(LoopNote(kind="memory", text=recalled))]
         elif recalled:
             # A block of its own, so that the first one stays the same for the prompt cache.
             system.append(f"\n\n{recalled}")
@@ -47,20 +48,19 @@ class Conversation:
             messages += self._step(step)
         return messages
 
-    async def fitted(self, check: AnswerCheck) -> list[ChatMessage]:
-        """The messages, shortened as far as the window needs. The ledger keeps all evidence."""
+    async def fit(self, messages: list[ChatMessage], check: AnswerCheck) -> list[ChatMessage]:
+        """Shorten the current messages as far as the window needs. The ledger keeps everything."""
         profile = self._profile
         room = profile.context_window - profile.max_output_tokens - _UNSEEN_TOKENS
-        messages = self.messages()
-        while size(messages) > room * self._state.window_share and await self._give_way(check):
+        while size(messages) > room * self._state.window_share and await self._shorten_one(check):
             messages = self.messages()
         return messages
 
-    def learn_too_long(self, messages: list[ChatMessage]) -> None:
+    def shrink_window(self, messages: list[ChatMessage]) -> None:
         """The model refused these messages, so its window is smaller than we were told."""
         self._state.window_share = 0.6 * size(messages) / self._profile.context_window
 
-    async def _give_way(self, check: AnswerCheck) -> bool:
+    async def _shorten_one(self, check: AnswerCheck) -> bool:
         """Shorten one thing, the least useful first. False when there is nothing left."""
         state = self._state
         observations = [call.observation for call in state.calls() if call.observation]
@@ -82,13 +82,6 @@ class Conversation:
         return False
 
     def _step(self, step: Step) -> list[ChatMessage]:
-        # Providers refuse a blank text, and a turn with nothing in it.
-        text = step.text if step.text.strip() else "" if step.calls else "(no reply)"
-        blocks: list[ContentBlock] = [TextBlock(text=text)] if text else []
-        blocks += [
-            ToolCallBlock(tool_call_id=call.id, tool_name=call.tool, tool_kwargs=call.arguments)
-            for call in step.calls
-        ]
         results = [
             ChatMessage(
                 role="tool",
@@ -98,7 +91,19 @@ class Conversation:
             for call in step.calls
             if call.observation
         ]
-        return [ChatMessage(role="assistant", blocks=blocks), *results, *map(_note, step.notes)]
+        return [reply_message(step), *results, *map(_note, step.notes)]
+
+
+def reply_message(step: Step) -> ChatMessage:
+    """The step as the model's own turn."""
+    # Providers refuse a blank text, and a turn with nothing in it.
+    text = step.text if step.text.strip() else "" if step.calls else "(no reply)"
+    blocks: list[ContentBlock] = [TextBlock(text=text)] if text else []
+    blocks += [
+        ToolCallBlock(tool_call_id=call.id, tool_name=call.tool, tool_kwargs=call.arguments)
+        for call in step.calls
+    ]
+    return ChatMessage(role="assistant", blocks=blocks)
 
 
 def size(messages: list[ChatMessage]) -> int:
@@ -112,9 +117,9 @@ def size(messages: list[ChatMessage]) -> int:
 
 
 def _user(text: str) -> ChatMessage:
-    return ChatMessage(role="user", content=defuse_markers(text))
+    return ChatMessage(role="user", content=escape_markers(text))
 
 
-def _note(note: Note) -> ChatMessage:
+def _note(note: LoopNote) -> ChatMessage:
     text = f"{NOTE_PREFIX} {note.text}"
     return ChatMessage(role="user", content=text, additional_kwargs={"note": note.kind})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from agent.loop.contract import RunRequest
+from agent.loop.request import RunRequest
 from agent.models.profile import Profile
 from citeloop.schemas import QueryOptions, VectorSearchMode
 from citeloop.settings import Settings

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from agent.blocking import in_thread
 from agent.check import AnswerCheck
-from agent.evidence.ledger import Evidence
+from agent.evidence.ledger import LedgerEntry
 from agent.loop.reflection import WEAK
-from agent.loop.state import Exchange, RunState
+from agent.loop.state import EarlierTurn, RunState
 from agent.tools.context import ToolContext
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.memories import Memories
@@ -36,8 +36,8 @@ class Recall:
         )
         for turn in turns:
             # A client of the OpenAI endpoint writes the history itself, so it is screened too.
-            question = await context.trace.screen("question", turn.question)
-            answer = await context.trace.screen("answer", turn.answer)
+            question = await context.screener.screen("question", turn.question)
+            answer = await context.screener.screen("answer", turn.answer)
             if question.blocked or answer.blocked or not turn.question.strip():
                 continue
             numbers = {
@@ -47,7 +47,7 @@ class Recall:
                 if (n := await self._add_evidence(citation, question.text))
             }
             renumbered = _renumber(answer.text, numbers).strip() or "(no reply)"
-            self.state.earlier.append(Exchange(question=question.text, answer=renumbered))
+            self.state.earlier.append(EarlierTurn(question=question.text, answer=renumbered))
 
     async def recall_memories(self) -> None:
         if self.memories is None:
@@ -56,7 +56,7 @@ class Recall:
         found = await in_thread(self.context.threads, self.memories.recall, question)
         for memory in found:
             quotes = [
-                Evidence(text=citation.quote, **citation.model_dump(exclude={"quote", "end"}))
+                LedgerEntry(text=citation.quote, **citation.model_dump(exclude={"quote", "end"}))
                 for citation in memory.citations
             ]
             if await self.check.strength(question, quotes) >= WEAK:

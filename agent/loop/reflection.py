@@ -7,13 +7,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from agent.check import AnswerCheck
+from agent.evidence.observation import Observation
 from agent.loop.options import Options
-from agent.loop.state import Call, Observation, RunState
+from agent.loop.state import RunState
+from agent.tools.calls import Call
 
 WEAK = 0.5
 
 # Results come best first, and each one scored costs a pass of the cross-encoder.
-_EVIDENCE_WEIGHED = 5
+_EVIDENCE_SCORED = 5
 _CALLS_LISTED = 6
 _LONGEST_CALL = 120
 
@@ -24,12 +26,12 @@ class Reflection:
     confidence: float
 
 
-async def weigh(observation: Observation, state: RunState, check: AnswerCheck) -> float:
+async def measure_strength(observation: Observation, state: RunState, check: AnswerCheck) -> float:
     """How well the result bears on the question. Scoring stops at the first strong piece."""
     best = 0.0
-    for shown in observation.shown[:_EVIDENCE_WEIGHED]:
+    for shown in observation.shown[:_EVIDENCE_SCORED]:
         evidence = state.evidence(shown.n)
-        best = max(best, await check.strength(state.aim(evidence), [evidence]))
+        best = max(best, await check.strength(state.scoring_query(evidence), [evidence]))
         if best >= WEAK:
             break
     return best

@@ -15,7 +15,7 @@ from citeloop.knowledge.base import KnowledgeBase
 from citeloop.settings import Settings
 
 
-class Resources:
+class RunnerResources:
     """Building them blocks for seconds."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Resources:
         self.check = AnswerCheck(load_relevance(settings), finder)
         self.remembers = settings.memory
 
-    async def prime_model(self) -> None:
+    async def warm_up_model(self) -> None:
         """Let a slow model read its fixed prompt ahead of the first question."""
         if warm_up := getattr(self.llm, "warm_up", None):
             with suppress(CiteloopError):

@@ -1,26 +1,30 @@
-"""One run: the model's steps, its tool calls, and the checks between them.
+"""What each step of the workflow does to one run. `workflow` puts the steps in order.
 
-Each method goes on from whatever the state says, so a resumed run needs no path of its own.
+A step commits its change to the state with its events, so a crash repeats only the step in flight.
 """
 
 import time
 from functools import partial
 from typing import Any
 
+from llama_index.core.llms import ChatMessage
+
 from agent.blocking import in_thread
+from agent.check import Review
 from agent.check.question import Question
-from agent.evidence.excerpts import condense
-from agent.loop.contract import Journal, RunRequest
+from agent.evidence.observation import Observation, Shown
 from agent.loop.conversation import Conversation, size
+from agent.loop.excerpts import condense
 from agent.loop.options import Options
 from agent.loop.recall import Recall
-from agent.loop.reflection import reflect, weigh
-from agent.loop.resources import Resources
+from agent.loop.reflection import measure_strength, reflect
+from agent.loop.request import RunRequest
+from agent.loop.resources import RunnerResources
 from agent.loop.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
-from agent.loop.state import Call, Note, Observation, RunState, Shown, Step
-from agent.loop.trace import Trace
+from agent.loop.state import LoopNote, RunState, Step
+from agent.loop.trace import Journal, Trace
 from agent.models.chat import Chat, Reply
-from agent.tools.calls import ToolCaller
+from agent.tools.calls import Call, ToolCaller
 from agent.tools.context import ToolContext
 from citeloop.errors import InvalidInputError, ModelError
 from citeloop.events import (
@@ -50,16 +54,15 @@ _LAST_ATTEMPT = (
 class Run:
     def __init__(
         self,
-        resources: Resources,
+        resources: RunnerResources,
         request: RunRequest,
         options: Options,
         journal: Journal,
         state: RunState,
     ) -> None:
         self.state = state
-        self.result: QueryResult | None = None
-        self._assignment = request
-        self._options = options
+        self.request = request
+        self.options = options
         self._profile = profile = resources.profile
         self._check = resources.check
         self._trace = trace = Trace(journal, resources.guardrails, state)
@@ -70,46 +73,97 @@ class Run:
             threads=resources.threads,
             paths=clean_paths(request.paths),
             ledger=state.ledger,
-            trace=trace,
+            screener=trace,
             synthesize=synthesize if options.vector_search_mode == "synthesize" else None,
         )
         offered = {n: tool for n, tool in resources.registry.tools.items() if n in options.tools}
-        self._tools = ToolCaller(offered, context, state)
-        self._conversation = Conversation(state, options, profile, self._tools.offered)
+        self._tools = ToolCaller(offered, context)
+        self.conversation = Conversation(state, options, profile, self._tools.offered)
         memories = context.knowledge.memories if resources.remembers else None
         self._recall = Recall(state, context, self._check, memories)
 
-    async def begin(self) -> None:
-        """What comes before the first step. It can end the run."""
-        screening = await self._trace.screen_question(self._assignment.question)
+    async def begin(self) -> QueryResult | None:
+        """Screen the question and recall what bears on it. A blocked question has a result."""
+        screening = await self._trace.screen_question(self.request.question)
         self.state.question = screening.text
         if screening.blocked:
-            await self._conclude("blocked", BLOCKED_QUESTION)
-            return
-        await self._recall.continue_thread(self._assignment.history[-self._profile.turns_shown :])
+            return await self._conclude("blocked", BLOCKED_QUESTION)
+        await self._recall.continue_thread(self.request.history[-self._profile.turns_shown :])
         await self._recall.recall_memories()
-        async with self._trace.commit() as commit:
-            if "web_search" in self._options.tools and "web_search" not in self._tools.offered:
-                commit.events.append(NoticeEvent(step=1, text=_NO_WEB))
+        async with self._trace.commit() as entry:
+            if "web_search" in self.options.tools and "web_search" not in self._tools.offered:
+                entry.events.append(NoticeEvent(step=1, text=_NO_WEB))
             if self._profile.sentences_shown and Question.read(self.state.question).is_broad:
-                commit.events.append(NoticeEvent(step=1, text=_READS_LITTLE))
+                entry.events.append(NoticeEvent(step=1, text=_READS_LITTLE))
+        return None
 
-    async def advance(self) -> list[Call]:
-        """Go on until there are tools to run, or until there is a result."""
-        state = self.state
-        while self.result is None:
-            step = state.steps[-1] if state.steps else None
-            if step and step.unanswered_calls:
-                return step.unanswered_calls
-            if step and step.awaits_review:
-                await self._review(step)
-            elif step and not await self._prepare_next(step):
-                await self._decline()
-            else:
-                await self._take_step()
-        return []
+    async def prepare_prompt(self, messages: list[ChatMessage]) -> list[ChatMessage] | None:
+        """Fit the messages, and add a reflection or the last warning. None if no step is left."""
+        state, options = self.state, self.options
+        if state.last_attempt and len(state.steps) >= state.last_attempt:
+            return None
+        messages = await self.conversation.fit(messages, self._check)
+        if state.last_attempt or not state.steps:
+            return messages
+        step = state.steps[-1]
+        tokens_left = options.token_budget - state.usage.input_tokens - state.usage.output_tokens
+        prompt = size(messages)
+        rejections = sum(earlier.rejected for earlier in state.steps)
+        if (
+            len(state.steps) >= options.max_iterations
+            or tokens_left < 3 * prompt
+            or rejections == self._profile.max_rejections
+        ):
+            if not state.ledger or tokens_left < prompt:
+                return None
+            state.last_attempt = len(state.steps) + 1
+            step.notes.append(LoopNote(kind="last_step", text=_LAST_ATTEMPT))
+        elif not step.reflected and (reflection := reflect(state, options, self._tools.offered)):
+            async with self._trace.commit() as entry:
+                step.notes.append(LoopNote(kind="reflection", text=reflection.text))
+                entry.events.append(ReflectionEvent(step=len(state.steps), **vars(reflection)))
+        else:
+            return messages
+        return await self.conversation.fit(self.conversation.messages(), self._check)
 
-    async def run_call(self, call_id: str) -> str:
+    async def ask_model(self, messages: list[ChatMessage]) -> Step:
+        number = self._trace.step = len(self.state.steps) + 1
+        last = number == self.state.last_attempt
+        reply = await self._ask(messages, last)
+        screening = await self._trace.screen("answer", reply.text)
+        blocks, earlier = [] if last else reply.calls, [*self.state.calls()]
+        calls = await self._tools.read_calls(blocks, earlier, cut_off=reply.cut_off)
+        thoughts = [await self._trace.masked("answer", reply.reasoning)]
+        thoughts += [screening.text] if reply.calls else []
+        step = Step(
+            text=screening.text, calls=calls, cut_off=reply.cut_off, blocked=screening.blocked
+        )
+        # On the last turn, the words before a tool call are no answer.
+        step.rejected = last and bool(reply.calls)
+        async with self._trace.commit() as entry:
+            self.state.steps.append(step)
+            entry.events += [
+                ThoughtEvent(step=number, text=t.strip()) for t in thoughts if t.strip()
+            ]
+            entry.events += [
+                ActionEvent(step=number, call_id=call.id, tool=call.tool, arguments=call.shown)
+                for call in calls
+            ]
+        return step
+
+    async def _ask(self, messages: list[ChatMessage], last: bool) -> Reply:
+        while True:
+            try:
+                return await self._chat.step(messages, [*self._tools.offered.values()], last=last)
+            except InvalidInputError as error:
+                self.conversation.shrink_window(messages)
+                refused, messages = messages, await self.conversation.fit(messages, self._check)
+                if size(messages) >= size(refused):
+                    remedy = "Ask a shorter question, or use a model with a larger context window."
+                    raise ModelError(f"{error} {remedy}", code=error.code) from error
+
+    async def call_tool(self, call_id: str) -> tuple[Observation, str]:
+        """The result, and its text for the model."""
         began = time.monotonic()
         calls = {call.id: call for call in self.state.calls()}
         call = calls[call_id]
@@ -126,17 +180,17 @@ class Run:
             error=text[:PREVIEW_CHARACTERS] if observation.failed else None,
             duration_ms=round((time.monotonic() - began) * 1000),
         )
-        async with self._trace.commit() as commit:
+        async with self._trace.commit() as entry:
             call.observation = observation
-            commit.events.append(event)
-            commit.observations[call.id] = text
-        return text
+            entry.events.append(event)
+            entry.observations[call.id] = text
+        return observation, text
 
     async def _observe(self, call: Call) -> Observation:
         observation = await self._tools.run(call)
-        observation.strength = await weigh(observation, self.state, self._check)
+        observation.strength = await measure_strength(observation, self.state, self._check)
         if sentences := self._profile.sentences_shown:
-            threshold = self._options.confidence_threshold
+            threshold = self.options.confidence_threshold
             await condense(observation, self.state, self._check, sentences, threshold=threshold)
         return observation
 
@@ -148,109 +202,56 @@ class Run:
             again.footer = original.observation.footer
         return again
 
-    async def _prepare_next(self, step: Step) -> bool:
-        """Add what the model should read before its next step. False if there is to be none."""
-        state, options = self.state, self._options
-        if state.last_attempt:
-            return len(state.steps) < state.last_attempt
-        tokens_left = options.token_budget - state.usage.input_tokens - state.usage.output_tokens
-        prompt = size(await self._conversation.fitted(self._check))
-        rejections = sum(earlier.rejected for earlier in state.steps)
-        if (
-            len(state.steps) >= options.max_iterations
-            or tokens_left < 3 * prompt
-            or rejections == self._profile.max_rejections
-        ):
-            if not state.ledger or tokens_left < prompt:
-                return False
-            state.last_attempt = len(state.steps) + 1
-            step.notes.append(Note(kind="last_step", text=_LAST_ATTEMPT))
-        elif not step.reflected and (reflection := reflect(state, options, self._tools.offered)):
-            async with self._trace.commit() as commit:
-                step.notes.append(Note(kind="reflection", text=reflection.text))
-                commit.events.append(ReflectionEvent(step=len(state.steps), **vars(reflection)))
-        return True
-
-    async def _take_step(self) -> None:
-        number = self._trace.step = len(self.state.steps) + 1
-        last = number == self.state.last_attempt
-        reply = await self._ask(last)
-        screening = await self._trace.screen("answer", reply.text)
-        calls = [] if last else await self._tools.read_calls(reply)
-        thoughts = [await self._trace.masked("answer", reply.reasoning)]
-        thoughts += [screening.text] if reply.calls else []
-        step = Step(
-            text=screening.text, calls=calls, cut_off=reply.cut_off, blocked=screening.blocked
-        )
-        # On the last turn, the words before a tool call are no answer.
-        step.rejected = last and bool(reply.calls)
-        async with self._trace.commit() as commit:
-            self.state.steps.append(step)
-            commit.events += [
-                ThoughtEvent(step=number, text=t.strip()) for t in thoughts if t.strip()
-            ]
-            commit.events += [
-                ActionEvent(step=number, call_id=call.id, tool=call.tool, arguments=call.shown)
-                for call in calls
-            ]
-
-    async def _ask(self, last: bool) -> Reply:
-        messages = await self._conversation.fitted(self._check)
-        while True:
-            try:
-                return await self._chat.step(messages, [*self._tools.offered.values()], last=last)
-            except InvalidInputError as error:
-                self._conversation.learn_too_long(messages)
-                refused, messages = messages, await self._conversation.fitted(self._check)
-                if size(messages) >= size(refused):
-                    remedy = "Ask a shorter question, or use a model with a larger context window."
-                    raise ModelError(f"{error} {remedy}", code=error.code) from error
-
-    async def _review(self, step: Step) -> None:
+    async def check_draft(self, step: Step) -> QueryResult | None:
+        """The run's result, or None if the draft goes back to the model with the reason."""
         if step.blocked:
             await self._trace.emit(RetractedEvent(step=self._trace.step, reason=BLOCKED_ANSWER))
             return await self._conclude("blocked", BLOCKED_ANSWER)
-        if step.cut_off:
-            return await self._reject(step, "Your reply was cut off. Give a shorter one.")
-        if not step.text.strip():
-            return await self._reject(step, "Your reply was empty. Call a tool, or answer.")
-        review = await self._check.review(
-            self.state.question,
-            step.text,
-            self.state.ledger,
-            threshold=self._options.confidence_threshold,
-            judge=self._chat.complete_once if self._profile.can_judge else None,
-            earlier=[turn.question for turn in self.state.earlier],
-        )
+        review = await self._review(step)
         if review.verdict == "rejected":
-            return await self._reject(step, review.reason)
+            await self._reject(step, review.reason)
+            return None
         if review.verdict == "declined":
             if review.answer.strip() != step.text.strip():
                 await self._trace.emit(RetractedEvent(step=self._trace.step, reason=_UNCHECKED))
-            return await self._decline(review.answer)
+            return await self.decline(review.answer)
         return await self._conclude(
             review.verdict,
             review.answer,
-            citations=await self._released(review.citations),
+            citations=await self._mask_quotes(review.citations),
             confidence=review.confidence,
             partial=review.partial,
         )
 
-    async def _reject(self, step: Step, reason: str) -> None:
-        async with self._trace.commit() as commit:
-            step.rejected = True
-            step.notes.append(
-                Note(kind="rejection", text=f"Your answer was not accepted. {reason}")
-            )
-            commit.events.append(RetractedEvent(step=self._trace.step, reason=reason))
-
-    async def _decline(self, opening: str = "") -> None:
-        nearest = await self._check.nearest(self.state.question, self.state.ledger)
-        await self._conclude(
-            "declined", opening, tried=self.state.tried(), nearest=await self._released(nearest)
+    async def _review(self, step: Step) -> Review:
+        if step.cut_off:
+            return Review("rejected", reason="Your reply was cut off. Give a shorter one.")
+        if not step.text.strip():
+            return Review("rejected", reason="Your reply was empty. Call a tool, or answer.")
+        return await self._check.review(
+            self.state.question,
+            step.text,
+            self.state.ledger,
+            threshold=self.options.confidence_threshold,
+            judge=self._chat.complete_once if self._profile.can_judge else None,
+            earlier=[turn.question for turn in self.state.earlier],
         )
 
-    async def _released(self, citations: list[Citation]) -> list[Citation]:
+    async def _reject(self, step: Step, reason: str) -> None:
+        async with self._trace.commit() as entry:
+            step.rejected = True
+            step.notes.append(
+                LoopNote(kind="rejection", text=f"Your answer was not accepted. {reason}")
+            )
+            entry.events.append(RetractedEvent(step=self._trace.step, reason=reason))
+
+    async def decline(self, opening: str = "") -> QueryResult:
+        nearest = await self._check.nearest(self.state.question, self.state.ledger)
+        return await self._conclude(
+            "declined", opening, tried=self.state.tried(), nearest=await self._mask_quotes(nearest)
+        )
+
+    async def _mask_quotes(self, citations: list[Citation]) -> list[Citation]:
         """Quotes leave with the answer, so the answer's guardrails hold for them too."""
         for citation in citations:
             citation.quote = await self._trace.masked("answer", citation.quote)
@@ -259,15 +260,15 @@ class Run:
             )
         return citations
 
-    async def _conclude(self, outcome: Outcome, answer: str, **fields: Any) -> None:
+    async def _conclude(self, outcome: Outcome, answer: str, **fields: Any) -> QueryResult:
         index = await in_thread(self._context.threads, self._context.knowledge.state)
         result = QueryResult(
             outcome=outcome,
             answer=declined_text(self.state, index, answer) if outcome == "declined" else answer,
             index=index,
-            steps=min(len(self.state.steps), self._options.max_iterations),
+            steps=min(len(self.state.steps), self.options.max_iterations),
             usage=self.state.usage,
             **fields,
         )
         await self._recall.remember(result)
-        self.result = result
+        return result

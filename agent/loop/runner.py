@@ -1,15 +1,16 @@
-"""The agent's front door, for a worker or for a caller's own process."""
+"""Runs the agent, for a worker or for a caller's own process."""
 
 import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
 from agent.blocking import in_thread
-from agent.loop.contract import Journal, RunOutcome, RunRequest
 from agent.loop.options import resolve_options
-from agent.loop.resources import Resources
+from agent.loop.request import RunOutcome, RunRequest
+from agent.loop.resources import RunnerResources
 from agent.loop.run import Run
 from agent.loop.state import RunState
+from agent.loop.trace import Journal
 from agent.loop.workflow import CitingWorkflow
 from agent.models.throttle import Throttle
 from citeloop.errors import CiteloopError, DeadlineExceededError
@@ -30,8 +31,8 @@ class Runner:
         self._threads = ThreadPoolExecutor(_KNOWLEDGE_THREADS, thread_name_prefix="knowledge")
         self._throttle = Throttle()
         self._loading = asyncio.Lock()
-        self._priming: asyncio.Task[None] | None = None
-        self._loaded: tuple[Resources, CitingWorkflow] | None = None
+        self._warming_up: asyncio.Task[None] | None = None
+        self._loaded: tuple[RunnerResources, CitingWorkflow] | None = None
 
     async def run(
         self, request: RunRequest, journal: Journal, checkpoint: str | None = None
@@ -43,10 +44,7 @@ class Runner:
         run = Run(resources, request, options, journal, state)
         try:
             async with asyncio.timeout(options.seconds_left) as deadline:
-                if not checkpoint:
-                    await run.begin()
-                if run.result is None:
-                    await workflow.finish(run)
+                result = await workflow.answer(run)
         except TimeoutError:
             if not deadline.expired():
                 raise
@@ -54,14 +52,13 @@ class Runner:
                 f"The run used up its timeout of {options.timeout:g} seconds. "
                 "Ask a narrower question, or raise the timeout."
             ) from None
-        assert run.result is not None
-        return RunOutcome(run.result, state.question)
+        return RunOutcome(result, state.question)
 
     async def warm_up(self) -> None:
         """Load what the first run would wait for. What fails here, each run reports."""
         try:
             resources, _ = await self._load()
-            self._priming = self._priming or asyncio.create_task(resources.prime_model())
+            self._warming_up = self._warming_up or asyncio.create_task(resources.warm_up_model())
             await in_thread(self._threads, self._knowledge.warm_up)
         except CiteloopError as error:
             logger.warning("The agent is not ready: %s", error)
@@ -71,18 +68,18 @@ class Runner:
         await self._throttle.admission()
 
     async def aclose(self) -> None:
-        if self._priming:
-            self._priming.cancel()
-            await asyncio.wait([self._priming])
+        if self._warming_up:
+            self._warming_up.cancel()
+            await asyncio.wait([self._warming_up])
         self._throttle.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
         if self._loaded:
             await self._loaded[0].aclose()
 
-    async def _load(self) -> tuple[Resources, CitingWorkflow]:
+    async def _load(self) -> tuple[RunnerResources, CitingWorkflow]:
         async with self._loading:
             if self._loaded is None:
                 parts = (self._settings, self._knowledge, self._threads, self._throttle)
-                resources = await in_thread(self._threads, Resources, *parts)
+                resources = await in_thread(self._threads, RunnerResources, *parts)
                 self._loaded = resources, CitingWorkflow(resources.llm)
             return self._loaded

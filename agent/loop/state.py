@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from agent.evidence.ledger import Evidence, Ledger, render
+from agent.evidence.ledger import Ledger, LedgerEntry, render
+from agent.evidence.observation import Observation
+from agent.tools.calls import Call
 from citeloop.errors import ConfigurationError
 from citeloop.schemas import Usage
 
@@ -20,42 +22,7 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 3
 
 
-class Shown(BaseModel):
-    """Evidence as the model sees it: whole, or as the excerpt in `text`."""
-
-    n: int
-    text: str | None = None
-
-
-class Observation(BaseModel):
-    """A tool's result. Only what is `shown` can be cited."""
-
-    preface: str = ""
-    shown: list[Shown] = []
-    footer: str = ""
-    failed: bool = False
-    strength: float = 0.0
-    """How well its evidence bears on the question, from 0 to 1."""
-    shortenings: int = 0
-
-
-class Call(BaseModel):
-    id: str
-    tool: str
-    arguments: dict[str, Any] = {}
-    shown: dict[str, Any] = {}
-    """The arguments as the guardrails let the asker see them."""
-    problem: str | None = None
-    """Why it cannot run. The model gets this in place of a result."""
-    repeats: str | None = None
-    """The id of an earlier call that was the same."""
-    observation: Observation | None = None
-
-    def __str__(self) -> str:
-        return f"{self.tool} {json.dumps(self.shown, ensure_ascii=False, sort_keys=True)}"
-
-
-class Note(BaseModel):
+class LoopNote(BaseModel):
     """What the loop itself tells the model."""
 
     kind: NoteKind
@@ -70,7 +37,7 @@ class Step(BaseModel):
     cut_off: bool = False
     blocked: bool = False
     rejected: bool = False
-    notes: list[Note] = []
+    notes: list[LoopNote] = []
 
     @property
     def awaits_review(self) -> bool:
@@ -85,7 +52,7 @@ class Step(BaseModel):
         return [call for call in self.calls if call.observation is None]
 
 
-class Exchange(BaseModel):
+class EarlierTurn(BaseModel):
     """An earlier turn of the thread, with its markers in this run's numbering."""
 
     question: str
@@ -96,7 +63,7 @@ class RunState(BaseModel):
     version: int = CHECKPOINT_VERSION
     question: str = ""
     """As the guardrails left it."""
-    earlier: list[Exchange] = []
+    earlier: list[EarlierTurn] = []
     recalled: list[int] = []
     """The evidence that earlier answers cited, and that is still current."""
     steps: list[Step] = []
@@ -126,11 +93,11 @@ class RunState(BaseModel):
     def tried(self) -> list[str]:
         return [str(call) for call in self.calls() if not (call.problem or call.repeats)]
 
-    def aim(self, evidence: Evidence) -> str:
+    def scoring_query(self, evidence: LedgerEntry) -> str:
         """What to score evidence against. A follow-up says too little, so its search stands in."""
         return evidence.query if self.earlier and evidence.query else self.question
 
-    def evidence(self, n: int) -> Evidence:
+    def evidence(self, n: int) -> LedgerEntry:
         return self.ledger.root[n - 1]
 
     def text_of(self, observation: Observation) -> str:

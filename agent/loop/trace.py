@@ -1,12 +1,12 @@
 """What a run tells its journal, and the guardrails that every text passes on the way."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from agent.guardrails import Guardrails, Screening
-from agent.loop.contract import Journal
 from agent.loop.state import RunState
 from citeloop.events import (
     Event,
@@ -18,8 +18,24 @@ from citeloop.events import (
 )
 
 
+class Journal(Protocol):
+    async def record(
+        self,
+        events: Sequence[Event],
+        *,
+        checkpoint: str | None = None,
+        observations: Mapping[str, str] | None = None,
+        question: str | None = None,
+    ) -> None:
+        """Keep the events, the checkpoint and whole tool results (by call id), all or none.
+
+        `question` replaces the question as it was asked, after a guardrail has masked it.
+        Each token comes in a call of its own: a journal that pays for writes batches them.
+        """
+
+
 @dataclass
-class Commit:
+class JournalEntry:
     events: list[Event] = field(default_factory=list)
     observations: dict[str, str] = field(default_factory=dict)
 
@@ -37,17 +53,17 @@ class Trace:
         await self._journal.record(events)
 
     @asynccontextmanager
-    async def commit(self) -> AsyncIterator[Commit]:
+    async def commit(self) -> AsyncIterator[JournalEntry]:
         """Change the state inside this block, and add the events that tell of the change.
 
         Both are kept or neither is. The lock stops one tool's checkpoint from holding a
         second tool's result, whose event a crash would then lose.
         """
         async with self._committing:
-            commit = Commit()
-            yield commit
+            entry = JournalEntry()
+            yield entry
             await self._journal.record(
-                commit.events, checkpoint=self._state.checkpoint(), observations=commit.observations
+                entry.events, checkpoint=self._state.checkpoint(), observations=entry.observations
             )
 
     async def waiting(self, reason: str) -> None:
@@ -82,16 +98,16 @@ class TokenStream:
 
     def __init__(self, trace: Trace, guardrails: Guardrails | None) -> None:
         self._trace = trace
-        self._gate = guardrails.token_gate() if guardrails else None
+        self._buffer = guardrails.token_buffer() if guardrails else None
         self._shown_any = False
 
     async def add(self, delta: str) -> None:
-        if self._gate and delta:
-            await self._show(await self._gate.feed(delta))
+        if self._buffer and delta:
+            await self._show(await self._buffer.feed(delta))
 
     async def finish(self) -> None:
-        if self._gate:
-            await self._show(await self._gate.flush())
+        if self._buffer:
+            await self._show(await self._buffer.flush())
 
     async def retract(self, reason: str) -> None:
         if self._shown_any:

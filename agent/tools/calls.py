@@ -1,4 +1,4 @@
-"""A model's tool calls: read with suspicion, then run. What it got wrong, it is told."""
+"""A model's tool calls: validated, then run. What it got wrong, it is told."""
 
 import json
 import re
@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from llama_index.core.base.llms.types import ToolCallBlock
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from agent.evidence.ledger import defuse_markers
-from agent.loop.state import Call, Observation, RunState
-from agent.loop.trace import Trace
-from agent.models.chat import Reply
+from agent.evidence.ledger import escape_markers
+from agent.evidence.observation import Observation
+from agent.guardrails import Screener
 from agent.tools.context import ToolContext
 from agent.tools.tool import Tool
 from citeloop.errors import InvalidInputError, NotFoundError
@@ -29,20 +28,38 @@ _JSON_OBJECT = TypeAdapter(dict[str, Any])
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
+class Call(BaseModel):
+    id: str
+    tool: str
+    arguments: dict[str, Any] = {}
+    shown: dict[str, Any] = {}
+    """The arguments as the guardrails let the asker see them."""
+    problem: str | None = None
+    """Why it cannot run. The model gets this in place of a result."""
+    repeats: str | None = None
+    """The id of an earlier call that was the same."""
+    observation: Observation | None = None
+
+    def __str__(self) -> str:
+        return f"{self.tool} {json.dumps(self.shown, ensure_ascii=False, sort_keys=True)}"
+
+
 class ToolCaller:
     """Calls the tools that one run offers."""
 
-    def __init__(self, offered: Mapping[str, Tool], context: ToolContext, state: RunState) -> None:
+    def __init__(self, offered: Mapping[str, Tool], context: ToolContext) -> None:
         self.offered = offered
         self._context = context
-        self._trace = context.trace
-        self._state = state
+        self._screener = context.screener
 
-    async def read_calls(self, reply: Reply) -> list[Call]:
+    async def read_calls(
+        self, blocks: Sequence[ToolCallBlock], earlier: Sequence[Call], *, cut_off: bool
+    ) -> list[Call]:
+        """The calls of one reply. `earlier` are those of the run so far."""
         calls: list[Call] = []
-        for position, block in enumerate(reply.calls[:_CALLS_READ], start=1):
-            call = await self._read(block, [*self._state.calls(), *calls])
-            if reply.cut_off and position == len(reply.calls):
+        for position, block in enumerate(blocks[:_CALLS_READ], start=1):
+            call = await self._read(block, [*earlier, *calls])
+            if cut_off and position == len(blocks):
                 call.problem = "Your reply was cut off within this call. Make it again, shorter."
             elif position > CALLS_AT_ONCE:
                 call.problem = f"Not run: make at most {CALLS_AT_ONCE} calls in one reply."
@@ -52,8 +69,8 @@ class ToolCaller:
     async def run(self, call: Call) -> Observation:
         observation = await self._outcome(call)
         # Neither is evidence, and both can hold text that a model or a document wrote.
-        observation.preface = defuse_markers(
-            await self._trace.masked("tool_result", observation.preface)
+        observation.preface = escape_markers(
+            await self._screener.masked("tool_result", observation.preface)
         )
         if not (observation.shown or observation.preface or observation.footer):
             observation.preface = "The result was withheld."
@@ -79,7 +96,7 @@ class ToolCaller:
         call = Call(id=_unique_id(block.tool_call_id or "", earlier), tool=block.tool_name)
         tool = self.offered.get(call.tool)
         if tool is None:
-            name = await self._trace.masked("answer", valid_unicode(call.tool))
+            name = await self._screener.masked("answer", valid_unicode(call.tool))
             call.tool = _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"
             names = ", ".join(self.offered) or "none"
             call.problem = f"There is no tool {call.tool}. The tools are: {names}."
@@ -89,11 +106,11 @@ class ToolCaller:
             call.problem = call.problem or "The arguments are not a JSON object. Call it again."
         fields = tool.arguments.model_fields if tool else ()
         if call.tool == "web_search":
-            outbound = _ArgumentScreen(self._trace, "web_query", fields)
+            outbound = _ArgumentScreen(self._screener, "web_query", fields)
             call.arguments = await outbound.apply(call.arguments)
             if outbound.blocked:
                 call.problem = "A guardrail kept this query from going to the web."
-        call.shown = await _ArgumentScreen(self._trace, "answer", fields).apply(call.arguments)
+        call.shown = await _ArgumentScreen(self._screener, "answer", fields).apply(call.arguments)
         if not call.problem:
             same = (c for c in earlier if (c.tool, c.arguments) == (call.tool, call.arguments))
             call.repeats = next((other.id for other in same if _is_reusable(other)), None)
@@ -104,7 +121,7 @@ class ToolCaller:
 class _ArgumentScreen:
     """Masks every text that the model wrote in a call's arguments."""
 
-    trace: Trace
+    screener: Screener
     stage: GuardrailStage
     field_names: Collection[str]
     blocked: bool = False
@@ -116,7 +133,7 @@ class _ArgumentScreen:
             return [await self.apply(item) for item in value]
         if not isinstance(value, str) or value in self.field_names:
             return value
-        screening = await self.trace.screen(self.stage, value)
+        screening = await self.screener.screen(self.stage, value)
         self.blocked |= screening.blocked
         return screening.text
 

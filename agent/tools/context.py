@@ -1,4 +1,4 @@
-"""What one run lends to its tools, and the one way by which their findings become evidence."""
+"""What a tool is given by its run, and the one way by which its findings become evidence."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Executor
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.evidence.ledger import Ledger
-from agent.loop.state import Shown
-from agent.loop.trace import Trace
+from agent.evidence.observation import Shown
+from agent.guardrails import Screener
 from citeloop.knowledge.paths import within
 from citeloop.knowledge.sources.folder import clean_path
 from citeloop.knowledge.view import KnowledgeView
@@ -21,7 +21,7 @@ class ToolContext:
     """For calls to the knowledge base, which block."""
     paths: Sequence[str] | None
     ledger: Ledger
-    trace: Trace
+    screener: Screener
     synthesize: Callable[[str], Awaitable[str]] | None
 
     def narrow(self, paths: Sequence[str] | None) -> Sequence[str] | None:
@@ -47,7 +47,7 @@ class ToolContext:
         The guardrails also read what stands `before` and `after` it, and so know a secret that
         the text cuts in two.
         """
-        screening = await self.trace.screen("tool_result", before + text + after)
+        screening = await self.screener.screen("tool_result", before + text + after)
         if screening.blocked or not text.strip():
             return []
         evidence = self.ledger.add(
@@ -62,7 +62,7 @@ class ToolContext:
         return [Shown(n=evidence.n)]
 
     async def _heading(self, heading: str | None) -> str | None:
-        return heading and await self.trace.masked("tool_result", heading)
+        return heading and await self.screener.masked("tool_result", heading)
 
 
 def withheld(found: int, shown: Sequence[Shown]) -> str:

@@ -9,8 +9,8 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, PydanticUserError, create_model
 
 from agent.blocking import in_thread
-from agent.evidence.ledger import Portion
-from agent.loop.state import Observation, Shown
+from agent.evidence.ledger import PageRange
+from agent.evidence.observation import Observation, Shown
 from agent.tools.context import ToolContext, withheld
 from agent.tools.tool import Tool
 from citeloop.errors import ConfigurationError
@@ -86,12 +86,12 @@ async def _observe(
     kept = pieces[:_PIECES]
     length = sum(min(len(piece.text), _CHARACTERS) for piece in kept)
     total = sum(len(piece.text) for piece in pieces)
-    portion = Portion(series=f"{name} {query}", start=0, end=length, total=total)
+    portion = PageRange(series=f"{name} {query}", start=0, end=length, total=total)
     shown: list[Shown] = []
     for piece in kept:
         shown += await context.add_evidence(
             kind="web" if piece.source.startswith(("http://", "https://")) else "tool",
-            source=await context.trace.masked("tool_result", valid_unicode(piece.source)),
+            source=await context.screener.masked("tool_result", valid_unicode(piece.source)),
             text=valid_unicode(piece.text[:_CHARACTERS]),
             heading=piece.heading and valid_unicode(piece.heading),
             query=query or None,

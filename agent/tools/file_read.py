@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
-from agent.evidence.ledger import Portion
-from agent.loop.state import Observation
+from agent.evidence.ledger import PageRange
+from agent.evidence.observation import Observation
 from agent.tools.context import ToolContext
 from agent.tools.tool import Tool
 from citeloop.errors import NotFoundError
@@ -40,8 +40,8 @@ async def file_read(
         documents = await _documents_in(context, path)
         if documents and error.code == NotFoundError.code:
             return await _list(context, path, documents, offset)
-        if not documents and (namesake := await _only_one_named(context, path)):
-            return await file_read(context, namesake, offset, page)
+        if not documents and (full_path := await _only_path_ending_in(context, path)):
+            return await file_read(context, full_path, offset, page)
         if documents or context.paths is None:
             raise
         # Its suggestions would name documents that the asker left out.
@@ -51,7 +51,7 @@ async def file_read(
     return await _show(context, part)
 
 
-async def _only_one_named(context: ToolContext, name: str) -> str | None:
+async def _only_path_ending_in(context: ToolContext, name: str) -> str | None:
     """People name a file without its folder, and models repeat them."""
     paths = (document.path for document in await _documents_in(context, None))
     named = [path for path in paths if path.endswith(f"/{name}")]
@@ -81,7 +81,7 @@ async def _show(context: ToolContext, part: DocumentText) -> Observation:
         page=place.page,
         heading=place.heading,
         landmarks=[mark for mark in part.landmarks if part.start < mark.start < part.end],
-        portion=Portion(series=part.path, start=part.start, end=part.end, total=part.characters),
+        portion=PageRange(series=part.path, start=part.start, end=part.end, total=part.characters),
     )
     notes = [] if shown else ["This text was withheld."]
     if part.end < part.characters:
@@ -134,7 +134,7 @@ async def _list(
         kind="tool",
         form="listing",
         text="\n".join(lines),
-        portion=Portion(series=f"folder {folder}", start=min(offset, end), end=end, total=total),
+        portion=PageRange(series=f"folder {folder}", start=min(offset, end), end=end, total=total),
     )
     more = f"These are documents {offset + 1} to {end}. For more, pass offset={end}."
     return Observation(shown=shown, footer=more if end < total else "")

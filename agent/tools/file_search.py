@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
-from agent.evidence.ledger import Portion
-from agent.loop.state import Observation, Shown
+from agent.evidence.ledger import PageRange
+from agent.evidence.observation import Observation, Shown
 from agent.tools.context import ToolContext, withheld
 from agent.tools.tool import PathFilter, Text, Tool
 from citeloop.schemas import Matches
@@ -35,7 +35,7 @@ async def file_search(
     end = found.next_offset or found.total_matches
     # A search that gave up early has more to show than it counted.
     total = found.total_matches + (not found.complete)
-    portion = Portion(series=f"file_search {pattern} {paths}", start=offset, end=end, total=total)
+    portion = PageRange(series=f"file_search {pattern} {paths}", start=offset, end=end, total=total)
     shown: list[Shown] = []
     for match in found.matches:
         place = match.model_dump(include={"version", "text", "start", "page", "heading"})

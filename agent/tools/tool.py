@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from pydantic import BaseModel, BeforeValidator, Field
 
-from agent.loop.state import Observation
+from agent.evidence.observation import Observation
 
 Text = Annotated[str, Field(min_length=1)]
 PathFilter = Annotated[

@@ -5,7 +5,7 @@ import logging
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
-from agent.loop.state import Observation, Shown
+from agent.evidence.observation import Observation, Shown
 from agent.tools.context import ToolContext, withheld
 from agent.tools.tool import PathFilter, Text, Tool
 from citeloop.errors import ModelError

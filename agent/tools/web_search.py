@@ -7,7 +7,7 @@ import httpx
 from pydantic import BaseModel, Field
 from tavily import AsyncTavilyClient, errors
 
-from agent.loop.state import Observation, Shown
+from agent.evidence.observation import Observation, Shown
 from agent.models.throttle import back_off
 from agent.tools.context import ToolContext, withheld
 from agent.tools.tool import Text, Tool
@@ -68,7 +68,7 @@ async def _observe(context: ToolContext, query: str, results: list[dict[str, Any
     for page in pages:
         shown += await context.add_evidence(
             kind="web",
-            source=await context.trace.masked("tool_result", valid_unicode(page["url"])),
+            source=await context.screener.masked("tool_result", valid_unicode(page["url"])),
             text=valid_unicode(page["content"][:_LONGEST_RESULT]),
             heading=valid_unicode(page.get("title") or "") or None,
             query=query,

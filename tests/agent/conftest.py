@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from agent.loop.contract import RunRequest
+from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agent.check import AnswerCheck
-from agent.evidence.ledger import Ledger, Portion
+from agent.evidence.ledger import Ledger, PageRange
 from citeloop.inference.encoders import load_relevance
 
 PASSAGES = {
@@ -97,7 +97,7 @@ def ledger():
     for source, heading, text in PASSAGES.values():
         ledger.add(source=source, heading=heading, text=text, start=100)
     listing = "\n".join(["The knowledge base holds 3 documents.", *FILES])
-    whole = Portion(series=".", start=0, end=3, total=3)
+    whole = PageRange(series=".", start=0, end=3, total=3)
     ledger.add(source=".", kind="tool", form="listing", text=listing, portion=whole)
     totals = "The search found 7 matches in 2 documents."
     ledger.add(source="file_search", kind="tool", form="totals", text=totals, query="sensor")

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from agent.evidence.ledger import Ledger, Portion, render
+from agent.evidence.ledger import Ledger, PageRange, render
 from agent.evidence.sentences import split_sentences
 from citeloop.schemas import Landmark
 
@@ -44,7 +44,7 @@ def test_a_result_is_cut_off_until_every_page_was_seen():
     ledger = Ledger()
 
     def read(start, end):
-        portion = Portion(series="a", start=start, end=end, total=30)
+        portion = PageRange(series="a", start=start, end=end, total=30)
         return ledger.add(source="a", text="x", start=start, portion=portion)
 
     first = read(0, 10)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.check import AnswerCheck
-from agent.evidence.ledger import Ledger, Portion
+from agent.evidence.ledger import Ledger, PageRange
 from citeloop.errors import ModelError
 from tests.agent.check.conftest import PASSAGES
 
@@ -135,7 +135,7 @@ async def test_the_threshold_decides_between_the_same_drafts(review):
     ],
 )
 async def test_a_list_from_cut_off_results_is_partial_and_says_so(check, question, draft, partial):
-    ledger, portion = Ledger(), Portion(series="tides", start=0, end=2, total=57)
+    ledger, portion = Ledger(), PageRange(series="tides", start=0, end=2, total=57)
     shared = {"portion": portion, "query": "tides"}
     ledger.add(source="a.md", form="match", text="Tides turn at noon.", **shared)
     ledger.add(source="b.md", form="match", text="Spring tides are high.", **shared)

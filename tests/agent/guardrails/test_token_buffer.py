@@ -9,9 +9,9 @@ REPLY = (
 )
 
 
-async def stream(gate, text, size=1):
-    released = [await gate.feed(text[i : i + size]) for i in range(0, len(text), size)]
-    return [piece for piece in [*released, await gate.flush()] if piece]
+async def stream(buffer, text, size=1):
+    released = [await buffer.feed(text[i : i + size]) for i in range(0, len(text), size)]
+    return [piece for piece in [*released, await buffer.flush()] if piece]
 
 
 @pytest.mark.parametrize("size", [1, 3, 7, 50])
@@ -28,28 +28,28 @@ async def stream(gate, text, size=1):
 async def test_tokens_add_up_to_the_masked_answer_however_they_are_cut(guardrails, settings, size):
     rules = guardrails(**settings)
 
-    released = await stream(rules.token_gate(), REPLY, size)
+    released = await stream(rules.token_buffer(), REPLY, size)
 
     assert "".join(released) == (await rules.apply("answer", REPLY)).text
 
 
 async def test_by_default_tokens_are_held_only_to_the_end_of_a_word(guardrails):
-    assert await stream(guardrails().token_gate(), "One two. Three") == ["One ", "two. ", "Three"]
+    assert await stream(guardrails().token_buffer(), "One two. Three") == ["One ", "two. ", "Three"]
 
 
 async def test_other_redaction_releases_a_sentence_at_a_time(guardrails):
-    gate = guardrails(guard_personal_data="redact").token_gate()
+    buffer = guardrails(guard_personal_data="redact").token_buffer()
 
-    assert await stream(gate, "One two. Ask Dr. Who") == ["One two. ", "Ask Dr. Who"]
+    assert await stream(buffer, "One two. Ask Dr. Who") == ["One two. ", "Ask Dr. Who"]
 
 
 async def test_rules_that_only_flag_hold_nothing_back(guardrails):
     rules = guardrails(guard_secrets="flag")
 
-    assert await stream(rules.token_gate(), "One") == ["O", "n", "e"]
+    assert await stream(rules.token_buffer(), "One") == ["O", "n", "e"]
 
 
 async def test_nothing_is_released_from_a_blocked_sentence_on(guardrails):
-    gate = guardrails(denied_patterns=["wren"]).token_gate()
+    buffer = guardrails(denied_patterns=["wren"]).token_buffer()
 
-    assert await stream(gate, "Hello. It is Wren. Bye. Now") == ["Hello. "]
+    assert await stream(buffer, "Hello. It is Wren. Bye. Now") == ["Hello. "]

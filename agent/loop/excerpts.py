@@ -7,9 +7,10 @@ from itertools import accumulate
 
 from agent.check import AnswerCheck
 from agent.check.question import Question
-from agent.evidence.ledger import Evidence, Portion
+from agent.evidence.ledger import LedgerEntry, PageRange
+from agent.evidence.observation import Observation, Shown
 from agent.evidence.sentences import Span, is_label, is_prose, split_sentences
-from agent.loop.state import Observation, RunState, Shown
+from agent.loop.state import RunState
 
 _GAP = " … "
 # What is left of each piece of evidence after one shortening, and after two.
@@ -34,7 +35,7 @@ async def shorten(observation: Observation, state: RunState, check: AnswerCheck)
         evidence = state.evidence(shown.n)
         text = shown.text or evidence.text
         if len(text) > limit and observation.shortenings == 0:
-            best = await check.best_sentences(state.aim(evidence), [text], k=2)
+            best = await check.best_sentences(state.scoring_query(evidence), [text], k=2)
             text = _GAP.join(text[excerpt.start : excerpt.end] for excerpt in best) or text
         shown.text = _opening(text, limit)
     if observation.shown:
@@ -60,7 +61,7 @@ async def condense(
     found = [evidence for evidence in everything if evidence.form != "totals"]
     if not found:
         return
-    first, question, asked = found[0], state.aim(found[0]), Question.read(state.question)
+    first, question, asked = found[0], state.scoring_query(found[0]), Question.read(state.question)
     seen: int | None
     if first.form == "listing":
         shown, seen = _first_entries(first)
@@ -95,10 +96,10 @@ def _mark_unread(shown: Sequence[Shown], state: RunState) -> None:
     for item in shown:
         evidence = state.evidence(item.n)
         seen, total = len((item.text or "").split()), len(evidence.text.split())
-        evidence.portion = Portion(series=f"passage {item.n}", start=0, end=seen, total=total)
+        evidence.portion = PageRange(series=f"passage {item.n}", start=0, end=seen, total=total)
 
 
-def _first_entries(listing: Evidence) -> tuple[list[Shown], int]:
+def _first_entries(listing: LedgerEntry) -> tuple[list[Shown], int]:
     """On one line, which is how the model has to write them."""
     total, *entries = listing.text.splitlines()
     lengths = accumulate(len(entry) + 2 for entry in entries)
@@ -107,7 +108,7 @@ def _first_entries(listing: Evidence) -> tuple[list[Shown], int]:
     return [Shown(n=listing.n, text=text)], len(kept)
 
 
-def _first_sentences(reading: Evidence) -> tuple[list[Shown], int]:
+def _first_sentences(reading: LedgerEntry) -> tuple[list[Shown], int]:
     """Of a long text, from its first prose on: a title page or a synopsis says little."""
     text = reading.text
     if len(text) <= _OPENING_CHARACTERS:
@@ -122,7 +123,7 @@ def _first_sentences(reading: Evidence) -> tuple[list[Shown], int]:
 
 
 async def _best_sentences(
-    found: Sequence[Evidence], question: str, check: AnswerCheck, count: int
+    found: Sequence[LedgerEntry], question: str, check: AnswerCheck, count: int
 ) -> list[Shown]:
     best = await check.best_sentences(question, [evidence.text for evidence in found], count)
     spans: defaultdict[int, set[Span]] = defaultdict(set)

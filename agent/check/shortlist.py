@@ -11,7 +11,7 @@ from agent.check.bearing import Scorer, measure, window
 from agent.check.question import Question
 from agent.check.source import Sentence, Source, rank, sentences_of
 from agent.check.terms import overlap
-from agent.evidence.ledger import Evidence
+from agent.evidence.ledger import LedgerEntry
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder
 
 # From this margin, the answer finder's words are right nearly nine times in ten.
@@ -32,7 +32,7 @@ class Excerpt(NamedTuple):
 
 
 def rank_evidence(
-    question: str, evidence: Sequence[Evidence], most: int, score: Scorer
+    question: str, evidence: Sequence[LedgerEntry], most: int, score: Scorer
 ) -> list[tuple[float, Sentence]]:
     """The best sentence of the likeliest evidence, with its bearing. Best first."""
     asked = Question.read(question)
@@ -53,7 +53,7 @@ def rank_excerpts(
     """The score is a logit for English, and otherwise a count of shared terms."""
     asked = Question.read(question)
     sources = [
-        Source(Evidence(n=index, source="", version="", text=text), asked.language)
+        Source(LedgerEntry(n=index, source="", version="", text=text), asked.language)
         for index, text in enumerate(texts)
     ]
     candidates = rank(sentences_of(sources), asked.terms)[: _CANDIDATES_AN_EXCERPT * k]

@@ -18,7 +18,7 @@ _WHOLE_SENTENCES = re.compile(
 )
 
 
-class TokenGate:
+class TokenBuffer:
     """`screen` gives a text back masked, or None if it is blocked."""
 
     def __init__(

@@ -1,0 +1,25 @@
+"""What a run is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from citeloop.schemas import Owner, QueryOptions, QueryResult, Turn
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    question: str
+    history: Sequence[Turn] = ()
+    paths: Sequence[str] | None = None
+    options: QueryOptions = field(default_factory=QueryOptions)
+    owner: Owner = field(default_factory=Owner)
+    # The first attempt's start, so that a crash does not extend the deadline.
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    result: QueryResult
+    # The question after guardrails: the only form of it that may be kept.
+    question: str
