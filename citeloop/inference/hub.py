@@ -6,7 +6,6 @@ download starts with quick questions of our own. The client is imported on first
 
 import contextlib
 import errno
-import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,8 +21,6 @@ REFUSALS = (401, 403, 404)
 WORTH_ANNOUNCING_BYTES = 1_000_000
 ABANDONED_SECONDS = 600
 
-_REPOSITORY = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-
 
 class RefusedError(ConfigurationError):
     """The hub answered, and will not give this repository or file."""
@@ -32,7 +29,7 @@ class RefusedError(ConfigurationError):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class CachedFiles:
     folder: Path
     revision: str
 
@@ -43,19 +40,12 @@ def fetch(
     *,
     revision: str | None = None,
     reporter: Reporter = LOG_REPORTER,
-) -> Snapshot:
+) -> CachedFiles:
     """The folder that holds `files`, all of one commit. No network is used once they are there."""
-    pinned = revision or cached_revision(repository)
-    if pinned and not _missing(repository, pinned, files):
-        return _snapshot(repository, pinned)
     with _explained(repository):
-        commit, _ = _look_up(repository, files[0], revision)
-        missing = _missing(repository, commit, files)
-        sizes = {file: _look_up(repository, file, commit)[1] for file in missing}
-        _download(repository, commit, sizes, reporter)
-        if revision is None:
-            _remember_main(repository, commit)
-    return _snapshot(repository, commit)
+        if _missing(repository, files, revision):
+            return _download(repository, files, revision, reporter)
+        return _folder_of(files[0], _cached(repository, files[0], revision))
 
 
 def list_files(repository: str) -> list[str]:
@@ -69,30 +59,29 @@ def list_files(repository: str) -> list[str]:
 
 def cached_revision(repository: str) -> str | None:
     """The commit that the main branch was at when it was last fetched."""
+    from huggingface_hub import errors, resolve_revision
+
     try:
-        return (_storage(repository) / "refs" / "main").read_text().strip() or None
-    except OSError:
+        return resolve_revision(repository, local_files_only=True).resolved
+    except errors.RevisionResolutionError:
         return None
 
 
-def _storage(repository: str) -> Path:
-    from huggingface_hub import constants
+def _cached(repository: str, file: str, revision: str | None) -> str:
+    """The file's path in the cache, or nothing."""
+    from huggingface_hub import try_to_load_from_cache
 
-    if not _REPOSITORY.fullmatch(repository):
-        raise ConfigurationError(
-            f"{repository!r} is neither a folder nor a Hugging Face repository. "
-            "Write an existing path, or a name such as owner/model."
-        )
-    return Path(constants.HF_HUB_CACHE) / "--".join(["models", *repository.split("/")])
+    path = try_to_load_from_cache(repository, file, revision=revision)
+    return path if isinstance(path, str) else ""
 
 
-def _snapshot(repository: str, commit: str) -> Snapshot:
-    return Snapshot(_storage(repository) / "snapshots" / commit, commit)
+def _folder_of(file: str, path: str) -> CachedFiles:
+    folder = Path(path).parents[file.count("/")]
+    return CachedFiles(folder, revision=folder.name)
 
 
-def _missing(repository: str, commit: str, files: Sequence[str]) -> list[str]:
-    folder = _snapshot(repository, commit).folder
-    return [file for file in files if not (folder / file).is_file()]
+def _missing(repository: str, files: Sequence[str], revision: str | None) -> list[str]:
+    return [file for file in files if not _cached(repository, file, revision)]
 
 
 def _look_up(repository: str, file: str, revision: str | None) -> tuple[str, int]:
@@ -101,22 +90,19 @@ def _look_up(repository: str, file: str, revision: str | None) -> tuple[str, int
 
     url = hf_hub_url(repository, file, revision=revision)
     metadata = get_hf_file_metadata(url, timeout=ANSWER_SECONDS)
-    if not (metadata.commit_hash or "").isalnum():
+    if not metadata.commit_hash:
         raise OSError("what answered is not a Hugging Face hub")
-    return str(metadata.commit_hash), metadata.size or 0
+    return metadata.commit_hash, metadata.size or 0
 
 
-def _remember_main(repository: str, commit: str) -> None:
-    """The client writes this itself only when it is asked for a branch, which may move."""
-    reference = _storage(repository) / "refs" / "main"
-    reference.parent.mkdir(parents=True, exist_ok=True)
-    reference.write_text(commit)
-
-
-def _download(repository: str, commit: str, sizes: dict[str, int], reporter: Reporter) -> None:
+def _download(
+    repository: str, files: Sequence[str], revision: str | None, reporter: Reporter
+) -> CachedFiles:
     from huggingface_hub import hf_hub_download
 
-    total, done = sum(sizes.values()), 0
+    commit, _ = _look_up(repository, files[0], revision)
+    missing = _missing(repository, files, commit)
+    total, done = sum(_look_up(repository, file, commit)[1] for file in missing), 0
     _make_room(repository, total)
     announced = total >= WORTH_ANNOUNCING_BYTES
     task = f"Downloading {repository}"
@@ -130,22 +116,32 @@ def _download(repository: str, commit: str, sizes: dict[str, int], reporter: Rep
     if announced:
         reporter.say(f"{task} ({_megabytes(total)}), once.")
         count(0)
-    for file in sizes:
-        hf_hub_download(repository, file, revision=commit, tqdm_class=_counting_bar(count))
+    for file in files:
+        path = hf_hub_download(repository, file, revision=revision, tqdm_class=_counting_bar(count))
+        # Asked for the branch, the client notes its commit for later starts. A branch can move,
+        # so the other files come from that commit.
+        revision = (cached := _folder_of(file, path)).revision
     if announced:
         reporter.advance(task, total, total)
+    return cached
 
 
 def _make_room(repository: str, needed: int) -> None:
-    storage = _storage(repository)
-    storage.mkdir(parents=True, exist_ok=True)
+    cache = _cache_folder()
+    cache.mkdir(parents=True, exist_ok=True)
     # The client neither resumes nor removes what a killed process left.
-    for leftover in storage.glob("blobs/*.incomplete"):
+    for leftover in cache.glob(f"models--{repository.replace('/', '--')}/blobs/*.incomplete"):
         with contextlib.suppress(FileNotFoundError):
             if time.time() - leftover.stat().st_mtime > ABANDONED_SECONDS:
                 leftover.unlink()
-    if (free := shutil.disk_usage(storage).free) < needed:
+    if (free := shutil.disk_usage(cache).free) < needed:
         raise OSError(errno.ENOSPC, f"it needs {_megabytes(needed)}; {_megabytes(free)} is free")
+
+
+def _cache_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
 
 
 def _counting_bar(count: Callable[[int], None]) -> Any:
@@ -169,9 +165,15 @@ def _counting_bar(count: Callable[[int], None]) -> Any:
 
 @contextlib.contextmanager
 def _explained(repository: str) -> Iterator[None]:
-    storage = _storage(repository).parent
+    from huggingface_hub.errors import HFValidationError
+
     try:
         yield
+    except HFValidationError as error:
+        raise ConfigurationError(
+            f"{repository!r} is neither a folder nor a Hugging Face repository. "
+            "Write an existing path, or a name such as owner/model."
+        ) from error
     except Exception as error:
         # Broad, since the client's transports (two httpx versions and Xet) share no base class.
         status = getattr(getattr(error, "response", None), "status_code", None)
@@ -180,16 +182,14 @@ def _explained(repository: str) -> Iterator[None]:
                 f"The Hugging Face hub refused {repository} (HTTP {status}). "
                 "Check the name, and set HF_TOKEN if the model is private or gated."
             ) from error
-        raise _download_failed(repository, storage, error, status) from error
+        raise _download_failed(repository, error, status) from error
 
 
-def _download_failed(
-    repository: str, storage: Path, error: Exception, status: int | None
-) -> UnavailableError:
+def _download_failed(repository: str, error: Exception, status: int | None) -> UnavailableError:
     disk_faults = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.ENOTDIR)
     if isinstance(error, OSError) and error.errno in disk_faults:
         message = (
-            f"Cannot save {repository} in {storage}: {error.strerror}. "
+            f"Cannot save {repository} in {_cache_folder()}: {error.strerror}. "
             "Free some space there, or set HF_HOME to another folder."
         )
     else:
