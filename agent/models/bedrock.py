@@ -15,9 +15,10 @@ from llama_index.core.base.llms.types import (
 from llama_index.llms.bedrock_converse import BedrockConverse, utils
 from pydantic import PrivateAttr
 
-from agent.models import wire
 from agent.models.bedrock_transport import BedrockTransport
+from agent.models.http_errors import connection_error, status_error
 from agent.models.profile import Profile
+from agent.models.streaming import StreamedCall, StreamedReply
 from citeloop.errors import CiteloopError, UnavailableError
 from citeloop.settings import Settings
 
@@ -81,20 +82,20 @@ class BedrockModel(BedrockConverse):
     async def _stream(
         self, request: dict[str, Any], temperature: float | None
     ) -> ChatResponseAsyncGen:
-        reply, frames = wire.StreamedReply(), EventStreamBuffer()
+        reply, frames = StreamedReply(), EventStreamBuffer()
         try:
             async with await self._open(request, temperature) as response:
                 async for data in response.content.iter_any():
                     frames.add_data(data)
                     for frame in frames:
                         _read_frame(reply, frame.headers, frame.payload)
-                    for news in reply.news():
-                        yield news
+                    if delta := reply.new_text():
+                        yield delta
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise wire.unreachable(self._transport.url, error) from error
+            raise connection_error(self._transport.url, error) from error
         except (ParserError, ValueError, KeyError, IndexError) as error:
             raise UnavailableError("The model's stream is not in Bedrock's format.") from error
-        yield reply.whole()
+        yield reply.final_response()
 
     async def _open(
         self, request: dict[str, Any], temperature: float | None
@@ -110,7 +111,7 @@ class BedrockModel(BedrockConverse):
         if response.status == 400 and "temperature" in inference and "temperature" in detail:
             self._takes_temperature = False
             return await self._open(request, None)
-        raise wire.refusal(response.status, detail, response.headers.get("Retry-After"), _REMEDY)
+        raise status_error(response.status, detail, response.headers.get("Retry-After"), _REMEDY)
 
 
 def _default_model(region: str) -> str:
@@ -139,13 +140,13 @@ def _tools_called_in(messages: Sequence[dict[str, Any]]) -> dict[str, Any] | Non
     return {"tools": specifications} if names else None
 
 
-def _read_frame(reply: wire.StreamedReply, headers: dict[str, str], payload: bytes) -> None:
+def _read_frame(reply: StreamedReply, headers: dict[str, str], payload: bytes) -> None:
     if headers[":message-type"] != "event":
         raise _stream_error(headers, payload)
     event = json.loads(payload)
     match headers[":event-type"]:
         case "contentBlockStart" if use := event["start"].get("toolUse"):
-            reply.calls.append(wire.StreamedCall(use["toolUseId"], use["name"]))
+            reply.calls.append(StreamedCall(use["toolUseId"], use["name"]))
         case "contentBlockDelta":
             delta = event["delta"]
             reply.text += delta.get("text", "")
@@ -162,7 +163,7 @@ def _read_frame(reply: wire.StreamedReply, headers: dict[str, str], payload: byt
 
 def _stream_error(headers: dict[str, str], payload: bytes) -> CiteloopError:
     status = _STREAM_ERRORS.get(headers.get(":exception-type", "").lower(), 500)
-    return wire.refusal(
+    return status_error(
         status, headers.get(":error-message") or _message_in(payload), None, _REMEDY
     )
 

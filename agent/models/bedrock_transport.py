@@ -19,7 +19,7 @@ from botocore.httpsession import get_cert_path
 from botocore.utils import get_environ_proxies
 from yarl import URL
 
-from agent.models import wire
+from agent.models.streaming import CONNECT_SECONDS, SILENCE_SECONDS
 from citeloop.errors import CiteloopError, ConfigurationError, UnavailableError
 
 
@@ -60,9 +60,7 @@ class BedrockTransport:
         request = await asyncio.to_thread(self._sign, parameters)
         self._http = self._http or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=self._tls),
-            timeout=aiohttp.ClientTimeout(
-                sock_connect=wire.CONNECT_SECONDS, sock_read=wire.SILENCE_SECONDS
-            ),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=SILENCE_SECONDS),
         )
         headers = {
             name: value.decode() if isinstance(value, bytes) else value

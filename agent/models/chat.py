@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     Backend = BuiltinModel | BedrockModel | OpenAICompatibleModel
 
 # Quotas are often counted by the minute.
-_THROTTLED_PATIENCE = 4
+_THROTTLED_PATIENCE_FACTOR = 4
 # No honest reply is this long for its tokens: the server ignores the limit on output.
 _RUNAWAY_CHARACTERS_PER_TOKEN = 12
 # Open reasoning models write this into the text, unless their server parses it out.
@@ -79,14 +79,14 @@ class Reply:
         )
 
 
-class _SetbackError(Exception):
+class _TransientError(Exception):
     """A failure of the model that may pass."""
 
     def __init__(self, error: OverloadedError | UnavailableError) -> None:
         self.error = error
 
 
-class _Patience:
+class _RetryPolicy:
     """How long one call keeps trying."""
 
     def __init__(self, seconds: float, throttle: Throttle) -> None:
@@ -101,8 +101,8 @@ class _Patience:
         now = time.monotonic()
         if isinstance(error, OverloadedError):
             # The throttle does the waiting. While others are served, this call's turn will come.
-            starved = now - max(self._began, self._throttle.last_served)
-            if starved > self._seconds * _THROTTLED_PATIENCE:
+            unserved = now - max(self._began, self._throttle.last_served)
+            if unserved > self._seconds * _THROTTLED_PATIENCE_FACTOR:
                 remedy = "Ask again later, or raise the model's quota."
                 raise ModelError(f"{error} {remedy}", code="model_throttled") from error
             return 0
@@ -144,26 +144,24 @@ class Chat:
         except InvalidInputError:
             return ""
 
-    aside = complete_once
-
     async def _ask(
         self, messages: list[ChatMessage], request: dict[str, Any], shown: bool
     ) -> Reply:
-        patience = _Patience(self.options.model_patience, self.throttle)
-        told = False
+        retries = _RetryPolicy(self.options.model_patience, self.throttle)
+        announced = False
         while True:
-            if self.throttle.full and not told:
-                told = True
+            if self.throttle.full and not announced:
+                announced = True
                 await self.trace.waiting("The model is throttling requests.")
             tokens = self.trace.token_stream(shown=shown)
             try:
                 response = await self._read(messages, request, tokens)
-            except _SetbackError as setback:
-                await tokens.retract(str(setback.error))
-                pause = patience.pause_after(setback.error)
-                if pause and not told:
-                    told = True
-                    await self.trace.waiting(f"{setback.error} Trying again.")
+            except _TransientError as transient:
+                await tokens.retract(str(transient.error))
+                pause = retries.pause_after(transient.error)
+                if pause and not announced:
+                    announced = True
+                    await self.trace.waiting(f"{transient.error} Trying again.")
                 await asyncio.sleep(pause)
             else:
                 await tokens.finish()
@@ -181,7 +179,7 @@ class Chat:
                     await tokens.add(valid_unicode(response.delta or ""))
                     if len(text) > self.profile.max_output_tokens * _RUNAWAY_CHARACTERS_PER_TOKEN:
                         return _cut_off(text)
-        except _SetbackError:
+        except _TransientError:
             if text:  # The provider charges for a stream that broke, too.
                 self._count(messages, _cut_off(text))
             raise
@@ -206,7 +204,7 @@ class Chat:
         except (OverloadedError, UnavailableError) as error:
             if isinstance(error, OverloadedError):
                 self.throttle.refused(error.retry_after)
-            raise _SetbackError(error) from error
+            raise _TransientError(error) from error
         finally:
             self.throttle.leave()
 

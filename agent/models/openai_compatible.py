@@ -7,13 +7,15 @@ from typing import Any
 import aiohttp
 import httpx2
 import openai
-from llama_index.core.base.llms.types import ChatMessage, ChatResponseAsyncGen
+from llama_index.core.base.llms.types import ChatMessage, ChatResponse, ChatResponseAsyncGen
 from llama_index.llms.openai.utils import to_openai_message_dicts
 from llama_index.llms.openai_like import OpenAILike
 from pydantic import PrivateAttr
 
-from agent.models import wire
+from agent.models.http_errors import connection_error, status_error
+from agent.models.openai_stream import JsonStream
 from agent.models.profile import Profile
+from agent.models.streaming import CONNECT_SECONDS, SILENCE_SECONDS, StreamedCall, StreamedReply
 from citeloop.errors import CiteloopError, ConfigurationError, ModelError, UnavailableError
 from citeloop.logs import Scrubber
 from citeloop.settings import Settings
@@ -27,16 +29,18 @@ _OPTIONAL = (
     "max_tokens",
     "max_completion_tokens",
 )
+_NOT_OPENAI = "The model's stream is not in OpenAI's format."
 _REMEDY = "Check CITELOOP_MODEL, CITELOOP_MODEL_URL (it ends in /v1) and CITELOOP_MODEL_API_KEY."
 
 
 class OpenAICompatibleModel(OpenAILike):
-    """`OpenAILike` with a stream reader of our own.
+    """`OpenAILike`, reading the SDK's stream itself.
 
     The stock one drops all but one tool call of a chunk, merges calls that share an index,
     takes a broken stream for a whole reply, and leaves the stream open when it is cancelled.
     """
 
+    _sdk: openai.AsyncOpenAI = PrivateAttr()
     _refused: set[str] = PrivateAttr(default_factory=set)
     _strict_roles: bool = PrivateAttr(False)
     _scrub: Scrubber = PrivateAttr()
@@ -58,11 +62,11 @@ class OpenAICompatibleModel(OpenAILike):
             is_function_calling_model=True,
         )
         self._scrub = Scrubber(settings)
-        self._aclient = openai.AsyncOpenAI(
+        self._sdk = openai.AsyncOpenAI(
             base_url=self.api_base,
             api_key=self.api_key,
             max_retries=0,
-            timeout=httpx2.Timeout(wire.SILENCE_SECONDS, connect=wire.CONNECT_SECONDS),
+            timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
             # httpx's own pool scans every connection for each request.
             http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=0)),
         )
@@ -82,27 +86,27 @@ class OpenAICompatibleModel(OpenAILike):
         return self._stream(body)
 
     async def aclose(self) -> None:
-        await self._get_aclient().close()
+        await self._sdk.close()
 
     async def _stream(self, body: dict[str, Any]) -> ChatResponseAsyncGen:
-        reader = ChunkReader()
         try:
-            response = await self._open(body)
-            try:
-                async for data in response.aiter_bytes():
-                    for error in reader.feed(data):
-                        raise self._refusal(500, error, None)
-                    for news in reader.reply.news():
-                        yield news
-                    if reader.done:
-                        break
-            finally:
-                await response.aclose()
+            async with await self._open(body) as chunks:
+                reader = _ChunkReader()
+                try:
+                    async for chunk in chunks:
+                        if delta := reader.read(chunk):
+                            yield delta
+                except (ValueError, TypeError, AttributeError) as error:
+                    raise UnavailableError(_NOT_OPENAI) from error
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
-            raise wire.unreachable(self.api_base or "", error.__cause__ or error) from error
-        yield reader.reply.whole()
+            raise connection_error(self.api_base or "", error.__cause__ or error) from error
+        except openai.APIError as error:  # An event of the stream was an error.
+            raise self._refusal(500, error.body, None) from None
+        if chunks.saw_done:
+            reader.reply.stop_reason = reader.reply.stop_reason or "stop"
+        yield reader.reply.final_response()
 
-    async def _open(self, body: dict[str, Any]) -> httpx2.Response:
+    async def _open(self, body: dict[str, Any]) -> JsonStream:
         while True:
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
             wanted = body | {limit: self.max_tokens}
@@ -110,8 +114,12 @@ class OpenAICompatibleModel(OpenAILike):
                 wanted["messages"] = _with_notes_folded_in(body["messages"])
             sent = {name: value for name, value in wanted.items() if name not in self._refused}
             try:
-                return await self._get_aclient().post(
-                    "/chat/completions", body=sent, cast_to=httpx2.Response, stream=True
+                return await self._sdk.post(
+                    "/chat/completions",
+                    body=sent,
+                    cast_to=object,
+                    stream=True,
+                    stream_cls=JsonStream,
                 )
             except openai.APIStatusError as status:
                 retry_after = status.response.headers.get("Retry-After")
@@ -129,7 +137,7 @@ class OpenAICompatibleModel(OpenAILike):
             return ModelError(
                 "The model's account is out of credit. Add to it.", code="model_quota"
             )
-        return wire.refusal(status, self._scrub(str(detail)), retry_after, _REMEDY)
+        return status_error(status, self._scrub(str(detail)), retry_after, _REMEDY)
 
 
 def _with_notes_folded_in(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -145,31 +153,15 @@ def _with_notes_folded_in(messages: list[dict[str, Any]]) -> list[dict[str, Any]
     return folded
 
 
-class ChunkReader:
+class _ChunkReader:
+    """Adds the chunks of a chat completion to a reply."""
+
     def __init__(self) -> None:
-        self.reply = wire.StreamedReply()
-        self.done = False
-        self._unfinished_line = b""
-        self._calls: dict[int | None, wire.StreamedCall] = {}
+        self.reply = StreamedReply()
+        self._calls: dict[int | None, StreamedCall] = {}
 
-    def feed(self, data: bytes) -> list[object]:
-        """Read server-sent events into the reply, and return the errors among them."""
-        *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
-        payloads = [line[5:].strip() for line in lines if line.startswith(b"data:")]
-        try:
-            chunks = [
-                json.loads(payload) for payload in payloads if payload not in (b"[DONE]", b"")
-            ]
-            for chunk in chunks:
-                self._read(chunk)
-        except (ValueError, TypeError, AttributeError) as error:
-            raise UnavailableError("The model's stream is not in OpenAI's format.") from error
-        if b"[DONE]" in payloads:
-            self.done = True
-            self.reply.stop_reason = self.reply.stop_reason or "stop"
-        return [chunk["error"] for chunk in chunks if chunk.get("error")]
-
-    def _read(self, chunk: dict[str, Any]) -> None:
+    def read(self, chunk: Any) -> ChatResponse | None:
+        """The chunk's text, if it has any."""
         reply = self.reply
         if usage := chunk.get("usage"):
             reply.input_tokens = usage.get("prompt_tokens")
@@ -181,13 +173,14 @@ class ChunkReader:
             reply.stop_reason = choice.get("finish_reason") or reply.stop_reason
             for part in delta.get("tool_calls") or ():
                 self._read_call(part)
+        return reply.new_text()
 
     def _read_call(self, part: dict[str, Any]) -> None:
         function = part.get("function") or {}
         call = self._calls.get(part.get("index"))
         # Some servers give every call the index 0, and tell calls apart by their ids.
         if call is None or (function.get("name") and call.name and part.get("id") != call.id):
-            call = self._calls[part.get("index")] = wire.StreamedCall()
+            call = self._calls[part.get("index")] = StreamedCall()
             self.reply.calls.append(call)
         call.id = call.id or part.get("id") or ""
         call.name = call.name or function.get("name") or ""

@@ -31,10 +31,9 @@ class Profile:
 def profile_for(settings: Settings) -> Profile:
     if settings.model_provider == "local":
         return builtin_profile(settings)
-    known = (
-        settings.model_provider == "bedrock" and "context_window" not in settings.model_fields_set
-    )
-    window = _BEDROCK_CONTEXT_WINDOW if known else settings.context_window
+    window = settings.context_window
+    if settings.model_provider == "bedrock" and "context_window" not in settings.model_fields_set:
+        window = _BEDROCK_CONTEXT_WINDOW
     return Profile(window, max_output_tokens=min(settings.max_output_tokens, window // 4))
 
 

@@ -1,8 +1,6 @@
-"""What the two remote back ends share: a reply built from a stream, and a refusal's meaning."""
+"""A reply as it is put together from a provider's stream, whatever the stream's format."""
 
-import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from llama_index.core.base.llms.types import (
     ChatMessage,
@@ -13,22 +11,12 @@ from llama_index.core.base.llms.types import (
     ToolCallBlock,
 )
 
-from citeloop.errors import (
-    CiteloopError,
-    InvalidInputError,
-    ModelError,
-    OverloadedError,
-    UnavailableError,
-)
+from citeloop.errors import ModelError, UnavailableError
 
 CONNECT_SECONDS = 5
 # A reasoning model, or one on a CPU, can be silent for minutes before its first token.
 SILENCE_SECONDS = 300
 
-_TOO_LONG = re.compile(
-    r"context.{0,20}(length|window|size|limit)|(input|prompt) is too long|too many input tokens",
-    re.IGNORECASE,
-)
 _EMPTY = ChatMessage(role="assistant")
 
 
@@ -49,12 +37,12 @@ class StreamedReply:
     output_tokens: int | None = None
     _released: int = 0
 
-    def news(self) -> list[ChatResponse]:
-        """The text that came since the last call. One network read often holds many tokens."""
+    def new_text(self) -> ChatResponse | None:
+        """The text that came since the last call."""
         delta, self._released = self.text[self._released :], len(self.text)
-        return [ChatResponse(message=_EMPTY, delta=delta)] if delta else []
+        return ChatResponse(message=_EMPTY, delta=delta) if delta else None
 
-    def whole(self) -> ChatResponse:
+    def final_response(self) -> ChatResponse:
         if self.stop_reason is None:
             raise UnavailableError("The model's stream ended before its reply did.")
         if self.stop_reason in ("content_filter", "content_filtered", "guardrail_intervened"):
@@ -79,27 +67,3 @@ class StreamedReply:
                 "cut_off": cut_off,
             },
         )
-
-
-def refusal(status: int, detail: str, retry_after: str | None, remedy: str) -> CiteloopError:
-    """The error for an HTTP status. `remedy` is for a refusal that no retry can mend."""
-    detail = " ".join(detail.split())[:300].rstrip(".")
-    if status in (429, 529):
-        seconds = float(retry_after) if retry_after and retry_after.isdecimal() else None
-        return OverloadedError(f"The model is throttling requests: {detail}.", retry_after=seconds)
-    if status == 413 or _TOO_LONG.search(detail):
-        return InvalidInputError(f"The prompt is too long: {detail}.", code="context_exceeded")
-    if status >= 500 or status in (408, 424):
-        return UnavailableError(f"The model failed with status {status}: {detail}.")
-    return ModelError(
-        f"The model refused the request with status {status}: {detail}. {remedy}",
-        code="model_refused",
-    )
-
-
-def unreachable(url: str, error: BaseException) -> UnavailableError:
-    # The rest of an address, like the error's own text, can hold a secret.
-    host = urlsplit(url).netloc.rpartition("@")[2]
-    return UnavailableError(
-        f"The connection to the model at {host} failed ({type(error).__name__})."
-    )

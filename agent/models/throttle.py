@@ -32,11 +32,11 @@ class Throttle:
         self._cap = math.inf
         self._in_flight = 0
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
-        self._tickets = itertools.count()
+        self._arrival_order = itertools.count()
         self._refused_rounds = 0
         self._widening: asyncio.TimerHandle | None = None
-        self._door = asyncio.Lock()
-        self._room = asyncio.Event()
+        self._admission_lock = asyncio.Lock()
+        self._has_room = asyncio.Event()
 
     @property
     def full(self) -> bool:
@@ -48,7 +48,7 @@ class Throttle:
             self._in_flight += 1
             return
         place = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (run_started, next(self._tickets), place))
+        heapq.heappush(self._waiting, (run_started, next(self._arrival_order), place))
         try:
             await place
         except asyncio.CancelledError:
@@ -74,12 +74,12 @@ class Throttle:
 
     async def admission(self) -> None:
         """Wait until the started runs leave room. While there is a cap, admit one at a time."""
-        async with self._door:
+        async with self._admission_lock:
             if self._cap < math.inf:
                 await asyncio.sleep(_ADMISSION_SECONDS)
             while self.full:
-                self._room.clear()
-                await self._room.wait()
+                self._has_room.clear()
+                await self._has_room.wait()
 
     def close(self) -> None:
         if self._widening:
@@ -104,4 +104,4 @@ class Throttle:
                 self._in_flight += 1
                 place.set_result(None)
         if not self.full:
-            self._room.set()
+            self._has_room.set()

@@ -1,4 +1,7 @@
-"""The client of llama.cpp's server."""
+"""The client of llama.cpp's server.
+
+It does without the OpenAI SDK, whose import would add half a second to every worker's start.
+"""
 
 import json
 import time
@@ -8,8 +11,9 @@ from typing import Any
 
 import httpx
 
-from agent.models import wire
 from agent.models.builtin.prompt import Prompt
+from agent.models.http_errors import connection_error, status_error
+from agent.models.streaming import CONNECT_SECONDS
 from citeloop.errors import (
     CiteloopError,
     ConfigurationError,
@@ -24,8 +28,8 @@ _TOKENS_TO_JUDGE_SPEED = 100
 
 
 @dataclass
-class Exchange:
-    """The requests of one step: how they are made, and what they have used."""
+class StepRequests:
+    """How the requests of one step are made, and what they have used."""
 
     temperature: float = 0
     deadline: float | None = None
@@ -33,6 +37,9 @@ class Exchange:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cut_off: bool = False
+
+
+Exchange = StepRequests
 
 
 class LlamaServer:
@@ -47,7 +54,7 @@ class LlamaServer:
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else None,
             # Requests queue for the server's one slot. The run's own deadline ends the wait.
-            timeout=httpx.Timeout(None, connect=wire.CONNECT_SECONDS),
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             # The server closes idle connections, and a proxy must not see the documents.
             limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=False,
@@ -56,12 +63,12 @@ class LlamaServer:
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def reply(self, prompt: Prompt, exchange: Exchange) -> str:
-        return "".join([piece async for piece in self.stream(prompt, exchange)])
+    async def reply(self, prompt: Prompt, requests: StepRequests) -> str:
+        return "".join([piece async for piece in self.stream(prompt, requests)])
 
-    async def stream(self, prompt: Prompt, exchange: Exchange) -> AsyncGenerator[str, None]:
+    async def stream(self, prompt: Prompt, requests: StepRequests) -> AsyncGenerator[str, None]:
         """Closing the stream stops the server's work on it."""
-        body = _body(prompt, exchange.temperature)
+        body = _body(prompt, requests.temperature)
         try:
             async with self._client.stream("POST", self._url, json=body) as response:
                 if response.is_error:
@@ -70,10 +77,10 @@ class LlamaServer:
                 async for line in response.aiter_lines():
                     if line == "data: [DONE]":
                         return
-                    if line.startswith("data: ") and (piece := _read(line[6:], exchange)):
+                    if line.startswith("data: ") and (piece := _read(line[6:], requests)):
                         yield piece
         except httpx.HTTPError as error:
-            raise wire.unreachable(self._url, error) from error
+            raise connection_error(self._url, error) from error
         raise UnavailableError("The built-in model's stream ended before its reply did.")
 
 
@@ -91,7 +98,7 @@ def _body(prompt: Prompt, temperature: float) -> dict[str, Any]:
     return {name: value for name, value in body.items() if value is not None}
 
 
-def _read(data: str, exchange: Exchange) -> str:
+def _read(data: str, requests: StepRequests) -> str:
     try:
         chunk = json.loads(data)
     except ValueError as error:
@@ -99,12 +106,12 @@ def _read(data: str, exchange: Exchange) -> str:
     if "error" in chunk:
         raise _refusal(500, data)
     if progress := chunk.get("prompt_progress"):
-        _require_time(progress, exchange.deadline)
+        _require_time(progress, requests.deadline)
     if usage := chunk.get("usage"):
-        exchange.prompt_tokens += usage["prompt_tokens"]
-        exchange.completion_tokens += usage["completion_tokens"]
+        requests.prompt_tokens += usage["prompt_tokens"]
+        requests.completion_tokens += usage["completion_tokens"]
     for choice in chunk.get("choices", ()):
-        exchange.cut_off = choice["finish_reason"] == "length"
+        requests.cut_off = choice["finish_reason"] == "length"
         return choice["delta"].get("content") or ""
     return ""
 
@@ -127,4 +134,4 @@ def _refusal(status: int, body: str) -> CiteloopError:
         detail = str(json.loads(body)["error"]["message"])
     except (ValueError, KeyError, TypeError):
         detail = body
-    return wire.refusal(status, detail, None, _REMEDY)
+    return status_error(status, detail, None, _REMEDY)

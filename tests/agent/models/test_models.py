@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import pytest
 
-from agent.models.openai_compatible import ChunkReader
 from citeloop.errors import ConfigurationError, ModelError
 from tests.agent.conftest import Record, until
 from tests.agent.library import LEAVE
@@ -164,19 +163,6 @@ async def test_reasoning_in_the_text_is_a_thought_and_not_the_answer(ask, model)
 
     assert [thought.text for thought in run.of("thought")] == ["Perhaps 99?"]
     assert run.result.answer.startswith("Deckhands")
-
-
-def test_tool_calls_that_share_a_chunk_and_an_index_stay_apart():
-    parts = [
-        {"index": 0, "id": id_, "function": {"name": "file_read", "arguments": {"path": id_}}}
-        for id_ in "ab"
-    ]
-    event = f"data: {json.dumps({'choices': [{'delta': {'tool_calls': parts}}]})}\r\n\r\n".encode()
-    reader = ChunkReader()
-    for byte in event:
-        reader.feed(bytes([byte]))
-
-    assert [call.arguments for call in reader.reply.calls] == ['{"path": "a"}', '{"path": "b"}']
 
 
 async def test_a_temperature_is_left_out_for_a_model_that_refuses_it(agent, model, provider):
