@@ -1,6 +1,7 @@
 """Tells a text's language from its script and its commonest words."""
 
 import re
+from collections.abc import Mapping, Set
 
 ENGLISH = "english"
 RUSSIAN = "russian"
@@ -43,8 +44,8 @@ _SCRIPTS = {
 _SAMPLE = 2000
 
 
-def language_of(text: str) -> str | None:
-    """None if the text gives no hint, as a name or a code does not."""
+def language_of(text: str, function_words: Mapping[str, Set[str]] = FUNCTION_WORDS) -> str | None:
+    """A script's name or a key of `function_words`. None for no hint, as in a name or a code."""
     sample = text[:_SAMPLE].lower()
     if not sample.isascii():
         for language, letter in _SCRIPTS.items():
@@ -52,6 +53,6 @@ def language_of(text: str) -> str | None:
                 return language
     # One word proves nothing, however often it stands: a table may have a column "No".
     words = set(_WORD.findall(sample))
-    hints = {language: len(words & common) for language, common in FUNCTION_WORDS.items()}
+    hints = {language: len(words & common) for language, common in function_words.items()}
     best = max(hints, key=hints.__getitem__)
     return best if hints[best] >= 2 else None

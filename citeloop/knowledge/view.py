@@ -8,8 +8,7 @@ import base64
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from citeloop.errors import InvalidInputError
 from citeloop.knowledge.backend import KnowledgeBackend
@@ -26,9 +25,6 @@ from citeloop.schemas import (
 )
 from citeloop.surrogates import valid_unicode
 from citeloop.wording import BAD_CURSOR
-
-if TYPE_CHECKING:
-    from citeloop.knowledge.store.vectors import QueryVectors
 
 
 class KnowledgeView:
@@ -51,10 +47,7 @@ class KnowledgeView:
         k: int = 5,
         mode: SearchMode = "hybrid",
         paths: Sequence[str] | None = None,
-        *,
-        query_vectors: "QueryVectors | None" = None,
     ) -> SearchResults:
-        """`query_vectors` is another way to put the nearest-neighbour query to Chroma."""
         from citeloop.knowledge.search.hybrid import HybridSearch
 
         _require_at_least(1, k=k)
@@ -63,10 +56,8 @@ class KnowledgeView:
         if mode not in get_args(SearchMode):
             raise InvalidInputError(f"There is no mode {mode!r}. Write hybrid, vector or keyword.")
         snapshot, local = self._backend.local_index.latest()
-        vectors = partial(self._backend.store.vectors, query=query_vectors)
-        search = HybridSearch(
-            vectors, snapshot, local, self._backend.embedder, valid_unicode(query), paths
-        )
+        store, embedder = self._backend.store, self._backend.embedder
+        search = HybridSearch(store, snapshot, local, embedder, valid_unicode(query), paths)
         return SearchResults(results=search.passages(mode, k), index=local.state_of(snapshot))
 
     def grep(

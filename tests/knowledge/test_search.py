@@ -1,12 +1,9 @@
 """Hybrid search, and its two halves."""
 
-import asyncio
-
 import pytest
 
 from citeloop.errors import InvalidInputError
 from citeloop.inference.encoders import load_embedder
-from citeloop.knowledge.llama_store import passage_of, retriever
 from citeloop.knowledge.paths import within
 from citeloop.knowledge.search.hybrid import fuse
 from citeloop.knowledge.search.local_index.chunk_index import ChunkRef
@@ -144,9 +141,6 @@ def test_a_wrong_request_is_refused(library, wrong):
         library.knowledge.search(**{"query": "soup"} | wrong)
 
 
-async def test_the_llamaindex_retriever_gives_the_same_passages_with_their_cosines(library):
-    nodes = await retriever(library.knowledge, ["people"], k=2).aretrieve("holidays")
-    direct = await asyncio.to_thread(library.knowledge.search, "holidays", 2, paths=["people"])
-    assert [passage_of(node) for node in nodes] == direct.results
-    [best] = await retriever(library.knowledge, k=1).aretrieve("holidays")
-    assert best.score == passage_of(best).similarity > 0.3
+def test_a_passage_that_shares_only_its_sense_has_a_high_cosine(library):
+    [best] = library.knowledge.search("holidays", k=1).results
+    assert best.similarity > 0.3

@@ -2,15 +2,16 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from citeloop.inference.encoders import Embedder
 from citeloop.knowledge.search.local_index.chunk_index import ChunkRef
 from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
 from citeloop.knowledge.search.local_index.terms import codes_in, query_terms
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot
-from citeloop.knowledge.store.vectors import Vector, VectorStore
+from citeloop.knowledge.store.vectors import Vector
 from citeloop.languages import ENGLISH, language_of
 from citeloop.schemas import Passage, SearchMode
 
@@ -37,14 +38,14 @@ class HybridSearch:
 
     def __init__(
         self,
-        vectors: Callable[[str], VectorStore],
+        store: KnowledgeStore,
         snapshot: CatalogueSnapshot,
         local: SearchSnapshot,
         embedder: Embedder,
         query: str,
         paths: Sequence[str] | None,
     ) -> None:
-        self._vectors, self._local, self._embedder, self._query = vectors, local, embedder, query
+        self._store, self._local, self._embedder, self._query = store, local, embedder, query
         self._selection = local.select(paths)
         self._filter = None if len(self._selection) == len(local.pack.slots) else self._selection
         self._cosines: dict[int, float] = {}
@@ -115,7 +116,7 @@ class HybridSearch:
 
     def _nearest_in(self, index_id: str, depth: int) -> Scores:
         """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
-        vectors = self._vectors(index_id)
+        vectors = self._store.vectors(index_id)
         share = len(self._selection) / len(self._local.pack.slots)
         if share >= _BROAD_FILTER:
             for asked in (math.ceil(depth / share), math.ceil(10 * depth / share)):
@@ -137,7 +138,7 @@ class HybridSearch:
         unknown = [hit for hit in hits if hit.vector not in self._cosines]
         for index_id in self._index_ids:
             keys = {hit.vector for hit in unknown if self._local.index_ids[hit.content] == index_id}
-            self._cosines |= self._vectors(index_id).similarities(self._vector, list(keys))
+            self._cosines |= self._store.vectors(index_id).similarities(self._vector, list(keys))
         if unembedded := [hit for hit in unknown if hit.vector not in self._cosines]:
             texts = [self._local.chunks.text(hit).text for hit in unembedded]
             cosines = (self._embedder.embed_documents(texts) @ self._vector).tolist()

@@ -7,7 +7,7 @@ from citeloop.knowledge.store.blobs import BLOB_INDEX, BlobStore
 from citeloop.knowledge.store.catalogue import Catalogue
 from citeloop.knowledge.store.chroma import Collection, HnswOptions, MissingCollectionError, connect
 from citeloop.knowledge.store.contents import DocumentContent
-from citeloop.knowledge.store.vectors import QueryVectors, VectorStore
+from citeloop.knowledge.store.vectors import VectorStore
 from citeloop.settings import Settings
 
 _COSINE: HnswOptions = {"space": "cosine"}
@@ -30,8 +30,8 @@ class KnowledgeStore:
     def texts(self, index_id: str) -> BlobStore:
         return BlobStore(self._open(f"texts-{index_id}"))
 
-    def vectors(self, index_id: str, query: QueryVectors | None = None) -> VectorStore:
-        return VectorStore(self._open(f"vectors-{index_id}"), query)
+    def vectors(self, index_id: str) -> VectorStore:
+        return VectorStore(self._open(f"vectors-{index_id}"))
 
     def contents(self, index_id: str, keys: Sequence[int]) -> Iterator[tuple[int, DocumentContent]]:
         """Those of `keys` that are there."""

@@ -1,6 +1,6 @@
 """An index version's vectors. A row is a key and a vector: contents say where its text stands."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,48 +14,36 @@ from citeloop.knowledge.store.chroma import (
 )
 
 Vector = NDArray[np.float32]
-QueryVectors = Callable[[Collection, Vector, int, list[str] | None], dict[str, float]]
 
 _FEW = 200
 """Up to here, fetching vectors beats a filtered walk of the whole graph."""
 
 
-def query_chroma(
-    collection: Collection, vector: Vector | list[float], n: int, ids: list[str] | None
-) -> dict[str, float]:
-    """The `n` nearest rows with their cosines, among `ids` if they are given."""
-    query = np.asarray([vector], dtype=np.float32)
-    found = collection.query(query, ids=ids, n_results=n, include=["distances"])
-    distances = (found["distances"] or [[]])[0]
-    return {row: 1 - far for row, far in zip(found["ids"][0], distances, strict=True)}
-
-
 class VectorStore:
-    def __init__(self, collection: Collection, query: QueryVectors | None = None) -> None:
-        self.collection = collection
-        self._ask = query or query_chroma
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
 
     def put(self, keys: Sequence[int], vectors: Vector) -> None:
-        self.collection.upsert(_ids(keys), vectors)
+        self._collection.upsert(_ids(keys), vectors)
 
     def present(self, keys: Sequence[int]) -> set[int]:
-        found = (self.collection.get(_ids(some), include=[]) for some in slices(keys))
+        found = (self._collection.get(_ids(some), include=[]) for some in slices(keys))
         return {int(row) for rows in found for row in rows["ids"]}
 
     def get(self, keys: Sequence[int]) -> dict[int, Vector]:
         vectors: dict[int, Vector] = {}
         for some in slices(keys):
-            found = self.collection.get(_ids(some), include=["embeddings"])
+            found = self._collection.get(_ids(some), include=["embeddings"])
             rows = np.asarray(found["embeddings"], dtype=np.float32)
             vectors.update(zip(map(int, found["ids"]), rows, strict=True))
         return vectors
 
     def all_keys(self) -> set[int]:
-        return set(map(int, all_ids(self.collection)))
+        return set(map(int, all_ids(self._collection)))
 
     def delete(self, keys: Sequence[int]) -> None:
         for some in slices(keys):
-            self.collection.delete(_ids(some))
+            self._collection.delete(_ids(some))
 
     def similarities(self, query: Vector, keys: Sequence[int]) -> dict[int, float]:
         """The cosine of `query` to each of `keys` that is there."""
@@ -79,7 +67,10 @@ class VectorStore:
         return found
 
     def _query(self, query: Vector, n: int, ids: list[str] | None) -> dict[int, float]:
-        return {int(row): near for row, near in self._ask(self.collection, query, n, ids).items()}
+        """The `n` nearest rows with their cosines, among `ids` if they are given."""
+        found = self._collection.query(query, ids=ids, n_results=n, include=["distances"])
+        rows = zip(found["ids"][0], (found["distances"] or [[]])[0], strict=True)
+        return {int(row): 1 - distance for row, distance in rows}
 
 
 def _ids(keys: Iterable[int]) -> list[str]:
