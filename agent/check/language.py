@@ -1,14 +1,15 @@
-"""Tells apart the languages that the check treats differently, and folds and stems their words."""
+"""Names the languages that the check treats differently, and folds and stems their words."""
 
 import re
 import threading
 import unicodedata
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, cast
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 from agent.check.lexicon import FUNCTION_WORDS
+from citeloop import languages
 
 Language = Literal["en", "de", "ru", "zh", "other"]
 
@@ -29,20 +30,10 @@ _STEMMING = threading.Lock()  # An analyzer keeps state.
 
 def detect_language(text: str, default: Language = "en") -> Language:
     """`default` is for text that gives no sign, such as a name or a row of figures."""
-    words = WORD.findall(text)
-    if len(_UNSPACED_CHARACTER.findall(text)) > len(words) / 2:
-        return "zh"
-    if sum(bool(_CYRILLIC.match(word)) for word in words) > len(words) / 3:
-        return "ru"
-    if sum(word[0] > "\u036f" for word in words) > len(words) / 2:
-        return "other"
-    lowered = [word.lower() for word in words if len(word) > 1]
-    candidates: list[Language] = ["en", "de", "other"]
-    votes = {name: sum(word in FUNCTION_WORDS[name] for word in lowered) for name in candidates}
-    winner = max(candidates, key=lambda name: (votes[name], name == default))
-    # One foreign word may be part of a name: "von", "de".
-    is_clear = winner == "en" or votes[winner] > 1 or (winner == "de" and len(words) > 5)
-    return winner if votes[winner] and is_clear else default
+    found = languages.language_of(text, FUNCTION_WORDS)
+    if found == languages.UNSPACED:
+        return "zh" if _UNSPACED_CHARACTER.search(text) else "other"  # Korean has spaces.
+    return "ru" if found == languages.RUSSIAN else cast(Language, found or default)
 
 
 def fold(text: str) -> str:
