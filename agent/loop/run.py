@@ -36,7 +36,7 @@ from citeloop.events import (
     RetractedEvent,
     ThoughtEvent,
 )
-from citeloop.knowledge.sources.folder import clean_paths
+from citeloop.knowledge.paths import clean_paths
 from citeloop.schemas import Citation, Outcome, QueryResult
 
 _NO_WEB = "web_search is not offered, because TAVILY_API_KEY is not set. Nothing goes to the web."

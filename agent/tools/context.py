@@ -8,8 +8,7 @@ from typing import Any
 from agent.evidence.ledger import Ledger
 from agent.evidence.observation import Shown
 from agent.guardrails import Screener
-from citeloop.knowledge.paths import within
-from citeloop.knowledge.sources.folder import clean_path
+from citeloop.knowledge.paths import clean_path, within
 from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import Landmark
 

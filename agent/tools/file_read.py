@@ -8,8 +8,7 @@ from agent.evidence.observation import Observation
 from agent.tools.context import ToolContext
 from agent.tools.tool import Tool
 from citeloop.errors import NotFoundError
-from citeloop.knowledge.paths import PathIndex, within
-from citeloop.knowledge.sources.folder import clean_path
+from citeloop.knowledge.paths import PathIndex, clean_path, within
 from citeloop.readers.extraction import landmark_at
 from citeloop.schemas import Document, DocumentText
 from citeloop.wording import plural

@@ -8,8 +8,7 @@ from api.parameters import LARGEST_NUMBER, Cursor, Limit, TheService, TheView, W
 from api.routes.jobs import INDEX_JOBS
 from api.service import Service
 from citeloop.errors import InvalidInputError, OverloadedError, UnavailableError
-from citeloop.knowledge.paths import UPLOADS
-from citeloop.knowledge.sources.folder import clean_path, clean_paths
+from citeloop.knowledge.paths import UPLOADS, clean_path, clean_paths
 from citeloop.schemas import (
     Document,
     DocumentText,

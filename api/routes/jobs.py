@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, Request, Response
 
 from api.parameters import Cursor, KeyName, Limit, TheService, WriterKeyName
 from citeloop.errors import UnavailableError
-from citeloop.knowledge.sources.folder import clean_paths
+from citeloop.knowledge.paths import clean_paths
 from citeloop.schemas import IndexJob, IndexRequest, Job, Page, Query, QueryRequest, ToolResult
 
 

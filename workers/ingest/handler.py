@@ -10,7 +10,7 @@ from citeloop.errors import CiteloopError
 from citeloop.events import IndexedEvent
 from citeloop.inference.encoders import load_embedder
 from citeloop.jobs.task import BatchOutcome, Lease, Task
-from citeloop.knowledge.sync import Batch, Indexer, add_up
+from citeloop.knowledge.sync import Batch, Indexer, merge_results
 from citeloop.schemas import IndexRequest, IndexResult
 from citeloop.settings import Settings
 from workers.ingest.progress import BatchProgress, BlockingTask
@@ -85,7 +85,7 @@ class IndexHandler:
                 results.append(self._indexer.give_up(batch.files[0].path, _KILLS_WORKERS))
         if todo:
             payloads = [batch.model_dump_json() for batch in todo]
-            return FanOut(payloads, add_up(results).model_dump_json())
+            return FanOut(payloads, merge_results(results).model_dump_json())
         return self._indexer.finish(results)
 
     def run_batch(self, task: BlockingTask, payload: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from citeloop.events import ProgressEvent
 from citeloop.jobs.task import Task, TaskStopped
-from citeloop.knowledge.sync import Watcher
+from citeloop.knowledge.sync import BatchObserver
 
 _SECONDS_BETWEEN_DETAILS = 0.5
 
@@ -42,7 +42,7 @@ class BlockingTask:
         asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
 
-class BatchProgress(Watcher):
+class BatchProgress(BatchObserver):
     def __init__(self, task: BlockingTask, total: int) -> None:
         self._task, self._total = task, total
         self.embedded_before = int(task.checkpoint or 0)

@@ -16,9 +16,7 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from citeloop.errors import ConfigurationError, UnreadableFileError
-from citeloop.knowledge.paths import clean_path as clean_path
-from citeloop.knowledge.paths import clean_paths as clean_paths
-from citeloop.knowledge.paths import storable_name
+from citeloop.knowledge.paths import clean_path, storable_name
 from citeloop.readers.decoding import decode
 from citeloop.readers.errors import check_file_size
 from citeloop.schemas import FileProblem

@@ -4,7 +4,4 @@ from citeloop.knowledge.sync.batch import BatchObserver
 from citeloop.knowledge.sync.indexer import Indexer, merge_results, sync_folder
 from citeloop.knowledge.sync.plan import Batch
 
-Watcher = BatchObserver
-add_up = merge_results
-
-__all__ = ["Batch", "BatchObserver", "Indexer", "Watcher", "add_up", "merge_results", "sync_folder"]
+__all__ = ["Batch", "BatchObserver", "Indexer", "merge_results", "sync_folder"]
