@@ -183,6 +183,3 @@ def _script() -> str:
     folder = resources.files(__package__) / "lua"
     parts = [(folder / f"{name}.lua").read_text(encoding="utf-8") for name in _SCRIPT_FILES]
     return "\n".join([*parts, "return operations[operation]()"])
-
-
-Connection = RedisConnection

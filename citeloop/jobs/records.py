@@ -13,8 +13,6 @@ from citeloop.jobs.kinds import KINDS
 from citeloop.schemas import Job, QueryRequest, Response, Turn
 from citeloop.wording import BAD_CURSOR
 
-Kind = str
-
 _JOB_ID = re.compile(r"[0-9a-f]{32}")
 _CURSOR = re.compile(r"[0-9]{1,18}")
 
