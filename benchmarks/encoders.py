@@ -16,8 +16,8 @@ import torch
 from sentence_transformers import CrossEncoder
 
 from citeloop.inference.encoders import (
+    FALLBACK_EMBEDDER,
     RELEVANCE_MODEL,
-    STAND_BY_EMBEDDER,
     load_embedder,
     load_relevance,
 )
@@ -31,7 +31,7 @@ PUBLISHED = "Xenova/all-MiniLM-L6-v2"
 
 
 def main(data):
-    settings = load_settings(embedding_model=STAND_BY_EMBEDDER)
+    settings = load_settings(embedding_model=FALLBACK_EMBEDDER)
     ours = load_embedder(settings)
     with gzip.open(data / "hotpotqa-train/corpus.jsonl.gz") as lines:
         corpus = {row["_id"]: row["text"] for row in map(json.loads, lines)}
@@ -86,13 +86,13 @@ def batched(embedder, token_budget=2048):
     session = onnxruntime.InferenceSession(fetch(PUBLISHED, [graph]).folder / graph)
 
     def embed(texts):
-        ids = [embedder._network.tokenizer.encode(text).ids for text in texts]
-        waiting = sorted(range(len(texts)), key=lambda place: -len(ids[place]))
+        ids = [embedder._encoder.tokenizer.encode(text).ids for text in texts]
+        waiting = sorted(range(len(texts)), key=lambda index: -len(ids[index]))
         vectors = np.empty((len(texts), embedder.dimensions))
         while waiting:
             width = len(ids[waiting[0]])
             batch, waiting = waiting[: token_budget // width], waiting[token_budget // width :]
-            padded = np.array([ids[place] + [0] * (width - len(ids[place])) for place in batch])
+            padded = np.array([ids[index] + [0] * (width - len(ids[index])) for index in batch])
             mask = np.sign(padded)
             feed = {"input_ids": padded, "attention_mask": mask, "token_type_ids": 0 * mask}
             vectors[batch] = (session.run(None, feed)[0] * mask[..., None]).sum(axis=1)

@@ -27,12 +27,12 @@ def build_once(target: Path, build: Callable[[Path], None]) -> Path:
     """
     if target.exists():
         return target
-    draft = target.with_name(f"{target.name}.partial")
+    temporary = target.with_name(f"{target.name}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _lock(target):
             if not target.exists():
-                _build_beside(draft, target, build)
+                _build_beside(temporary, target, build)
     except OSError as error:
         raise UnavailableError(
             f"Cannot write {target}: {error.strerror or error}. Free some space there, "
@@ -75,14 +75,14 @@ def _lock(target: Path) -> AbstractContextManager[object]:
         return lock.acquire()
 
 
-def _build_beside(draft: Path, target: Path, build: Callable[[Path], None]) -> None:
-    _remove(draft)
+def _build_beside(temporary: Path, target: Path, build: Callable[[Path], None]) -> None:
+    _remove(temporary)
     try:
-        build(draft)
-        _flush(draft)
-        draft.rename(target)
+        build(temporary)
+        _flush(temporary)
+        temporary.rename(target)
     finally:
-        _remove(draft)
+        _remove(temporary)
 
 
 def _flush(path: Path) -> None:

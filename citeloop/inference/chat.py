@@ -13,24 +13,24 @@ from pathlib import Path
 from citeloop.errors import ConfigurationError
 from citeloop.inference import hub
 from citeloop.inference.cache import build_once, read_record, slug, write_record
-from citeloop.inference.choice import FailedCheckError, choose
+from citeloop.inference.fallback import FailedCheckError, load_with_fallback
 from citeloop.inference.llama_server import prepare_openmp
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.settings import Settings
 
 FIRST_CHOICE = "Qwen/Qwen3-4B-GGUF"
-STAND_BY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # Part of a converted file's name. Raise it when the converter writes something else.
 CONVERSION_VERSION = 1
 
-_DESCRIPTION = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_CONFIG_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _WEIGHTS = "model.safetensors"
-_KNOWN_FILES = {FIRST_CHOICE: "Qwen3-4B-Q4_K_M.gguf", STAND_BY: _WEIGHTS}
+_KNOWN_FILES = {FIRST_CHOICE: "Qwen3-4B-Q4_K_M.gguf", FALLBACK: _WEIGHTS}
 _PREFERRED_PRECISIONS = ("q4_k_m", "q4_0", "q4", "q5", "q6", "q8")
 # An image projector, or one part of a split model.
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|-\d{5}-of-\d{5}")
-_KNOWN_QUESTION = "The ferry is called Marigold. What is the ferry called? Answer in one word."
-_KNOWN_ANSWER = "marigold"
+_CHECK_QUESTION = "The ferry is called Marigold. What is the ferry called? Answer in one word."
+_CHECK_ANSWER = "marigold"
 
 
 def prepare_chat_model(settings: Settings, reporter: Reporter = LOG_REPORTER) -> Path:
@@ -52,30 +52,33 @@ def prepare_chat_model(settings: Settings, reporter: Reporter = LOG_REPORTER) ->
         if repository == FIRST_CHOICE:
             passed = store / f"{slug(repository)}.checked"
             build_once(
-                passed, lambda draft: _check_and_note(model, settings.cache, draft, reporter)
+                passed,
+                lambda temporary: _check_and_mark(model, settings.cache, temporary, reporter),
             )
         return model
 
-    return choose("chat", FIRST_CHOICE, STAND_BY, load, cache=settings.cache, reporter=reporter)
+    return load_with_fallback(
+        "chat", FIRST_CHOICE, FALLBACK, load, cache=settings.cache, reporter=reporter
+    )
 
 
-def check_known_answer(model: Path, cache: Path) -> None:
+def check_chat_model(model: Path, cache: Path) -> None:
     """Raise `FailedCheckError` unless the model loads and can repeat a name that it was told."""
     command = [sys.executable, "-P", "-m", "citeloop.inference.llama_server"]
     asked = subprocess.run(
-        [*command, str(model), str(cache), _KNOWN_QUESTION],
+        [*command, str(model), str(cache), _CHECK_QUESTION],
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
-    if _KNOWN_ANSWER not in asked.stdout.decode(errors="replace").lower():
+    if _CHECK_ANSWER not in asked.stdout.decode(errors="replace").lower():
         fault = "did not load" if asked.returncode else "got a known answer wrong"
         raise FailedCheckError(f"{model.name} {fault}. Name another model in CITELOOP_MODEL.")
 
 
-def _check_and_note(model: Path, cache: Path, note: Path, reporter: Reporter) -> None:
+def _check_and_mark(model: Path, cache: Path, marker: Path, reporter: Reporter) -> None:
     reporter.say("Checking the chat model on a known answer, once.")
-    check_known_answer(model, cache)
-    note.touch()
+    check_chat_model(model, cache)
+    marker.touch()
 
 
 def _from_disk(path: Path, store: Path, reporter: Reporter) -> Path:
@@ -93,11 +96,11 @@ def _from_disk(path: Path, store: Path, reporter: Reporter) -> Path:
 
 
 def _from_hub(repository: str, store: Path, reporter: Reporter) -> Path:
-    def note_file(draft: Path) -> None:
+    def record_file(temporary: Path) -> None:
         file = _KNOWN_FILES.get(repository) or _best_file(repository, hub.list_files(repository))
-        write_record(draft, {"file": file})
+        write_record(temporary, {"file": file})
 
-    file: str = read_record(build_once(store / f"{slug(repository)}.json", note_file))["file"]
+    file: str = read_record(build_once(store / f"{slug(repository)}.json", record_file))["file"]
     if file == _WEIGHTS:
         return _converted(
             slug(repository), lambda: _fetch_convertible(repository, reporter), store, reporter
@@ -105,13 +108,13 @@ def _from_hub(repository: str, store: Path, reporter: Reporter) -> Path:
     return _require_gguf(hub.fetch(repository, [file], reporter=reporter).folder / file)
 
 
-def _best_file(place: str, files: Sequence[str]) -> str:
+def _best_file(source: str, files: Sequence[str]) -> str:
     whole = sorted(f for f in files if f.endswith(".gguf") and not _NOT_A_WHOLE_MODEL.search(f))
     preferred = [f for precision in _PREFERRED_PRECISIONS for f in whole if precision in f.lower()]
     if candidates := [*preferred, *whole, *(file for file in files if file == _WEIGHTS)]:
         return candidates[0]
     raise ConfigurationError(
-        f"{place} has neither a GGUF model in one file nor a {_WEIGHTS}. "
+        f"{source} has neither a GGUF model in one file nor a {_WEIGHTS}. "
         "Name another, or the path of a split GGUF model's first part.",
         code="unsupported_model",
     )
@@ -131,15 +134,15 @@ def _require_gguf(path: Path) -> Path:
 def _fetch_convertible(repository: str, reporter: Reporter) -> Path:
     from citeloop.inference.llama_gguf import require_convertible
 
-    described = hub.fetch(repository, _DESCRIPTION, reporter=reporter)
+    described = hub.fetch(repository, _CONFIG_FILES, reporter=reporter)
     require_convertible(described.folder)
     return hub.fetch(repository, [_WEIGHTS], revision=described.revision, reporter=reporter).folder
 
 
 def _converted(name: str, source: Callable[[], Path], store: Path, reporter: Reporter) -> Path:
-    def build(draft: Path) -> None:
+    def build(temporary: Path) -> None:
         from citeloop.inference.llama_gguf import convert
 
-        convert(source(), draft, reporter)
+        convert(source(), temporary, reporter)
 
     return build_once(store / f"{name}.v{CONVERSION_VERSION}.gguf", build)

@@ -16,13 +16,13 @@ from typing import Any
 from citeloop.errors import ConfigurationError, UnavailableError
 from citeloop.progress import LOG_REPORTER, Reporter
 
-ANSWER_SECONDS = 15
+TIMEOUT_SECONDS = 15
 REFUSALS = (401, 403, 404)
-WORTH_ANNOUNCING_BYTES = 1_000_000
+MIN_ANNOUNCED_BYTES = 1_000_000
 ABANDONED_SECONDS = 600
 
 
-class RefusedError(ConfigurationError):
+class HubRefusedError(ConfigurationError):
     """The hub answered, and will not give this repository or file."""
 
     code = "model_refused"
@@ -42,7 +42,7 @@ def fetch(
     reporter: Reporter = LOG_REPORTER,
 ) -> CachedFiles:
     """The folder that holds `files`, all of one commit. No network is used once they are there."""
-    with _explained(repository):
+    with _clear_errors(repository):
         if _missing(repository, files, revision):
             return _download(repository, files, revision, reporter)
         return _folder_of(files[0], _cached(repository, files[0], revision))
@@ -52,8 +52,8 @@ def list_files(repository: str) -> list[str]:
     """Always asks the hub. A mirror may list a file that it then refuses."""
     from huggingface_hub import HfApi
 
-    with _explained(repository):
-        siblings = HfApi().model_info(repository, timeout=ANSWER_SECONDS).siblings or []
+    with _clear_errors(repository):
+        siblings = HfApi().model_info(repository, timeout=TIMEOUT_SECONDS).siblings or []
     return [sibling.rfilename for sibling in siblings]
 
 
@@ -84,12 +84,11 @@ def _missing(repository: str, files: Sequence[str], revision: str | None) -> lis
     return [file for file in files if not _cached(repository, file, revision)]
 
 
-def _look_up(repository: str, file: str, revision: str | None) -> tuple[str, int]:
-    """The file's commit and size."""
+def _commit_and_size(repository: str, file: str, revision: str | None) -> tuple[str, int]:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     url = hf_hub_url(repository, file, revision=revision)
-    metadata = get_hf_file_metadata(url, timeout=ANSWER_SECONDS)
+    metadata = get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS)
     if not metadata.commit_hash:
         raise OSError("what answered is not a Hugging Face hub")
     return metadata.commit_hash, metadata.size or 0
@@ -100,11 +99,11 @@ def _download(
 ) -> CachedFiles:
     from huggingface_hub import hf_hub_download
 
-    commit, _ = _look_up(repository, files[0], revision)
+    commit, _ = _commit_and_size(repository, files[0], revision)
     missing = _missing(repository, files, commit)
-    total, done = sum(_look_up(repository, file, commit)[1] for file in missing), 0
+    total, done = sum(_commit_and_size(repository, file, commit)[1] for file in missing), 0
     _make_room(repository, total)
-    announced = total >= WORTH_ANNOUNCING_BYTES
+    announced = total >= MIN_ANNOUNCED_BYTES
     task = f"Downloading {repository}"
 
     def count(received: int) -> None:
@@ -164,7 +163,7 @@ def _counting_bar(count: Callable[[int], None]) -> Any:
 
 
 @contextlib.contextmanager
-def _explained(repository: str) -> Iterator[None]:
+def _clear_errors(repository: str) -> Iterator[None]:
     from huggingface_hub.errors import HFValidationError
 
     try:
@@ -178,7 +177,7 @@ def _explained(repository: str) -> Iterator[None]:
         # Broad, since the client's transports (two httpx versions and Xet) share no base class.
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in REFUSALS:
-            raise RefusedError(
+            raise HubRefusedError(
                 f"The Hugging Face hub refused {repository} (HTTP {status}). "
                 "Check the name, and set HF_TOKEN if the model is private or gated."
             ) from error

@@ -57,7 +57,7 @@ def serve_hub(monkeypatch, folder):
         hub.go_offline()
 
 
-class Transcript:
+class RecordingReporter:
     """A reporter that keeps what it is told."""
 
     def __init__(self):

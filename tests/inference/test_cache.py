@@ -16,9 +16,9 @@ import os, sys, time
 from pathlib import Path
 from citeloop.inference.cache import build_once
 
-def build(draft):
-    draft.mkdir()
-    (draft / "first").touch()
+def build(temporary):
+    temporary.mkdir()
+    (temporary / "first").touch()
     print("building", flush=True)
     {}
 
@@ -43,10 +43,10 @@ def test_a_long_wait_for_another_builder_is_announced(tmp_path, monkeypatch, cap
     target = tmp_path / "model"
     with ThreadPoolExecutor() as threads:
 
-        def build(draft):
+        def build(temporary):
             threads.submit(build_once, target, build)
             wait_until(lambda: "Waiting for another process" in caplog.text)
-            draft.touch()
+            temporary.touch()
 
         assert build_once(target, build).exists()
 
@@ -56,14 +56,14 @@ def test_a_killed_build_is_never_used(tmp_path):
     killed.communicate()
     assert killed.returncode == -signal.SIGKILL
 
-    built = build_once(tmp_path / "model", lambda draft: draft.write_text("whole"))
+    built = build_once(tmp_path / "model", lambda temporary: temporary.write_text("whole"))
 
     assert built.read_text() == "whole"
 
 
 def test_a_full_disk_says_what_to_do_and_leaves_nothing(tmp_path):
-    def fill_up(draft):
-        draft.write_text("half")
+    def fill_up(temporary):
+        temporary.write_text("half")
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with pytest.raises(UnavailableError, match=r"No space left.*CITELOOP_CACHE"):

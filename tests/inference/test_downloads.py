@@ -8,8 +8,8 @@ import pytest
 from huggingface_hub import file_download
 
 from citeloop.errors import ConfigurationError, UnavailableError
-from citeloop.inference.hub import RefusedError, fetch, list_files
-from tests.inference.loopback_hub import COMMIT, Transcript
+from citeloop.inference.hub import HubRefusedError, fetch, list_files
+from tests.inference.loopback_hub import COMMIT, RecordingReporter
 
 MODEL = "acme/model"
 WEIGHTS = bytes(range(256)) * 12_000
@@ -24,15 +24,15 @@ def _published(hub, monkeypatch):
 
 
 def test_a_download_states_its_size_and_shows_progress():
-    transcript = Transcript()
-    snapshot = fetch(MODEL, FILES, reporter=transcript)
+    reporter = RecordingReporter()
+    cached = fetch(MODEL, FILES, reporter=reporter)
 
-    assert (snapshot.folder / "weights.bin").read_bytes() == WEIGHTS
-    assert snapshot.revision == COMMIT
-    assert transcript.said == ["Downloading acme/model (3 MB), once."]
+    assert (cached.folder / "weights.bin").read_bytes() == WEIGHTS
+    assert cached.revision == COMMIT
+    assert reporter.said == ["Downloading acme/model (3 MB), once."]
     total = len(WEIGHTS) + 2
-    assert transcript.progress[0] == (0, total)
-    assert transcript.progress.index((total, total)) == len(transcript.progress) - 1
+    assert reporter.progress[0] == (0, total)
+    assert reporter.progress.index((total, total)) == len(reporter.progress) - 1
 
 
 def test_files_that_are_there_need_no_network(hub):
@@ -48,9 +48,9 @@ def test_files_of_two_commits_are_never_mixed(hub):
     hub.commit = "b" * 40
     hub.repositories[MODEL]["config.json"] = b'{"newer": true}'
 
-    snapshot = fetch(MODEL, FILES)
+    cached = fetch(MODEL, FILES)
 
-    assert (snapshot.folder / "config.json").read_bytes() == b'{"newer": true}'
+    assert (cached.folder / "config.json").read_bytes() == b'{"newer": true}'
 
 
 def test_a_repository_lists_its_files():
@@ -62,7 +62,7 @@ class TestFaults:
     @pytest.mark.parametrize("status", [401, 403, 404])
     def test_a_definite_no_is_a_refusal(self, hub, ask, status):
         hub.status = status
-        with pytest.raises(RefusedError, match=f"refused acme/model .HTTP {status}.*HF_TOKEN"):
+        with pytest.raises(HubRefusedError, match=f"refused acme/model .HTTP {status}.*HF_TOKEN"):
             ask(MODEL)
 
     @pytest.mark.parametrize("status", [429, 500, 503])
@@ -78,7 +78,7 @@ class TestFaults:
         assert caught.value.code == "download_failed"
 
     def test_a_hub_that_never_answers_does_not_hang(self, hub, ask, monkeypatch):
-        monkeypatch.setattr("citeloop.inference.hub.ANSWER_SECONDS", 0.1)
+        monkeypatch.setattr("citeloop.inference.hub.TIMEOUT_SECONDS", 0.1)
         hub.silent = True
         with pytest.raises(UnavailableError, match="timed out"):
             ask(MODEL)
@@ -90,7 +90,7 @@ class TestFaults:
 
 
 def test_a_missing_file_is_found_out_before_anything_is_downloaded(hub):
-    with pytest.raises(RefusedError):
+    with pytest.raises(HubRefusedError):
         fetch(MODEL, ["weights.bin", "absent.json"])
     assert "GET" not in dict(hub.requests)
 

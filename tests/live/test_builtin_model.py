@@ -4,28 +4,28 @@ import pytest
 
 import citeloop
 from citeloop.inference.chat import (
+    FALLBACK,
     FIRST_CHOICE,
-    STAND_BY,
-    check_known_answer,
+    check_chat_model,
     prepare_chat_model,
 )
-from citeloop.inference.hub import RefusedError
+from citeloop.inference.hub import HubRefusedError
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]
 
 
-@pytest.fixture(scope="module", params=[FIRST_CHOICE, STAND_BY])
+@pytest.fixture(scope="module", params=[FIRST_CHOICE, FALLBACK])
 def model_settings(request, make_settings):
     settings = make_settings(model=f"local:{request.param}")
     try:
         prepare_chat_model(settings)
-    except RefusedError as refusal:
+    except HubRefusedError as refusal:
         pytest.skip(str(refusal))
     return settings
 
 
 def test_the_model_passes_the_known_answer_check(model_settings):
-    check_known_answer(prepare_chat_model(model_settings), model_settings.cache)
+    check_chat_model(prepare_chat_model(model_settings), model_settings.cache)
 
 
 def test_the_model_answers_greets_and_declines(model_settings):

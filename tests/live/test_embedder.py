@@ -2,23 +2,23 @@
 
 import pytest
 
-from citeloop.inference.encoders import FIRST_EMBEDDER, STAND_BY_EMBEDDER, load_embedder
-from citeloop.inference.encoders.known_answers import check_known_answers
-from citeloop.inference.hub import RefusedError
+from citeloop.inference.encoders import FALLBACK_EMBEDDER, FIRST_CHOICE_EMBEDDER, load_embedder
+from citeloop.inference.encoders.sanity_check import check_embedder
+from citeloop.inference.hub import HubRefusedError
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]
 
 
-@pytest.fixture(params=[FIRST_EMBEDDER, STAND_BY_EMBEDDER])
+@pytest.fixture(params=[FIRST_CHOICE_EMBEDDER, FALLBACK_EMBEDDER])
 def embedder(request, make_settings):
     try:
         return load_embedder(make_settings(embedding_model=request.param))
-    except RefusedError as refusal:
+    except HubRefusedError as refusal:
         pytest.skip(str(refusal))
 
 
 def test_it_passes_the_known_answer_check(embedder):
-    check_known_answers(embedder)
+    check_embedder(embedder)
 
 
 def test_it_reads_to_the_end_of_a_long_chunk(embedder):

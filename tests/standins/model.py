@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from tests.standins import bedrock_wire, openai_wire
+from tests.standins import bedrock_api, openai_api
 from tests.standins.script import Call, RefusedError, Reply, say
 from tests.standins.server import LoopbackServer
 
@@ -56,37 +56,37 @@ class ScriptedModel(LoopbackServer):
         ]
 
     async def _openai(self, request):
-        return await self._answer(request, openai_wire)
+        return await self._answer(request, openai_api)
 
     async def _bedrock(self, request):
         if "Authorization" not in request.headers:
-            return bedrock_wire.refusal(403, "Missing Authentication Token")
-        return await self._answer(request, bedrock_wire)
+            return bedrock_api.refusal(403, "Missing Authentication Token")
+        return await self._answer(request, bedrock_api)
 
     async def _report(self, _):
         return web.json_response({**self.counts, "open": self.open_streams})
 
-    async def _answer(self, request, wire):
+    async def _answer(self, request, api):
         body = await request.json()
         body.setdefault("model", request.match_info.get("model"))
         self.counts["requests"] += 1
         if self.capacity is not None and self.open_streams >= self.capacity:
             self.counts["throttled"] += 1
-            return wire.refusal(429, "Too many requests, please wait before trying again.")
+            return api.refusal(429, "Too many requests, please wait before trying again.")
         try:
-            prompt = wire.read(body)
+            prompt = api.read(body)
         except RefusedError as error:
             self.refusals.append(str(error))
-            return wire.refusal(400, str(error))
+            return api.refusal(400, str(error))
         if self.record:
             (self.asides if prompt.aside else self.prompts).append(prompt)
         reply = self._reply_to(prompt)
         if reply.status != 200:
-            return wire.refusal(reply.status, reply.text)
+            return api.refusal(reply.status, reply.text)
         self.open_streams += 1
         self.counts["peak"] = max(self.counts["peak"], self.open_streams)
         try:
-            return await self._stream(request, wire, prompt, reply)
+            return await self._stream(request, api, prompt, reply)
         except (asyncio.CancelledError, ConnectionError):
             self.counts["abandoned"] += 1
             raise
@@ -112,10 +112,10 @@ class ScriptedModel(LoopbackServer):
         ]
         return replace(entry, calls=calls, delay=entry.delay or (0 if prompt.aside else self.delay))
 
-    async def _stream(self, request, wire, prompt, reply):
-        response = web.StreamResponse(headers={"Content-Type": wire.CONTENT_TYPE})
+    async def _stream(self, request, api, prompt, reply):
+        response = web.StreamResponse(headers={"Content-Type": api.CONTENT_TYPE})
         await response.prepare(request)
-        first, *rest = wire.pieces(reply, prompt, USAGE)
+        first, *rest = api.pieces(reply, prompt, USAGE)
         await response.write(first)
         while reply.hold and not reply.hold.is_set():  # noqa: ASYNC110 (set by another thread)
             await asyncio.sleep(0.02)
@@ -123,7 +123,7 @@ class ScriptedModel(LoopbackServer):
             request.transport.close()
             return response
         if reply.breaks:
-            await response.write_eof(wire.stream_error() if reply.breaks == "error" else b"")
+            await response.write_eof(api.stream_error() if reply.breaks == "error" else b"")
             return response
         *middle, last = rest
         clock = asyncio.get_running_loop().time

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from citeloop.inference.cache import build_once
-from citeloop.inference.choice import choose
 from citeloop.inference.encoders.answer_finder import AnswerFinder
-from citeloop.inference.encoders.card import EncoderCard, read_card, workspace
+from citeloop.inference.encoders.cross_encoder import CrossEncoder
 from citeloop.inference.encoders.embedder import Embedder
 from citeloop.inference.encoders.huggingface import HuggingFaceEmbedder, prepare_checkpoint
-from citeloop.inference.encoders.known_answers import check_known_answers
 from citeloop.inference.encoders.onnx_embedder import OnnxEmbedder
 from citeloop.inference.encoders.onnx_files import prepare_onnx
-from citeloop.inference.encoders.relevance import CrossEncoder
+from citeloop.inference.encoders.sanity_check import check_embedder
+from citeloop.inference.encoders.spec import EncoderSpec, cache_folder_for, read_spec
+from citeloop.inference.fallback import load_with_fallback
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.settings import Settings
 
@@ -37,8 +37,8 @@ __all__ = [
     "prepare_relevance",
 ]
 
-FIRST_EMBEDDER = "nomic-ai/nomic-embed-text-v1.5"
-STAND_BY_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+FIRST_CHOICE_EMBEDDER = "nomic-ai/nomic-embed-text-v1.5"
+FALLBACK_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ANSWER_FINDER_MODEL = "deepset/tinyroberta-squad2"
 
@@ -53,12 +53,14 @@ def prepare_embedder(
 ) -> Callable[[], Embedder]:
     """Download, convert and check whatever is missing. Calling the result loads the model."""
     if settings.embedding_model:
-        return _prepare(settings.embedding_model, settings, reporter)
-    prepare = partial(_prepare, settings=settings, reporter=reporter, check=FIRST_EMBEDDER)
-    return choose(
+        return _prepare_embedder(settings.embedding_model, settings, reporter)
+    prepare = partial(
+        _prepare_embedder, settings=settings, reporter=reporter, check=FIRST_CHOICE_EMBEDDER
+    )
+    return load_with_fallback(
         "embedding",
-        FIRST_EMBEDDER,
-        STAND_BY_EMBEDDER,
+        FIRST_CHOICE_EMBEDDER,
+        FALLBACK_EMBEDDER,
         prepare,
         cache=settings.cache,
         reporter=reporter,
@@ -108,27 +110,27 @@ def _load_once(key: Hashable, prepare: Callable[[], Callable[[], Model]]) -> Mod
 
 def _prepare_graph(
     model: str, output: "Output", settings: Settings, reporter: Reporter
-) -> tuple[EncoderCard, Path]:
-    place = workspace(model, settings.cache)
-    card = read_card(model, place, reporter)
-    return card, prepare_onnx(card, place, reporter, output)
+) -> tuple[EncoderSpec, Path]:
+    cache_folder = cache_folder_for(model, settings.cache)
+    spec = read_spec(model, cache_folder, reporter)
+    return spec, prepare_onnx(spec, cache_folder, reporter, output)
 
 
-def _prepare(
+def _prepare_embedder(
     model: str, settings: Settings, reporter: Reporter, check: str | None = None
 ) -> Callable[[], Embedder]:
-    place = workspace(model, settings.cache)
-    card = read_card(model, place, reporter)
+    cache_folder = cache_folder_for(model, settings.cache)
+    spec = read_spec(model, cache_folder, reporter)
     load: Callable[[], Embedder]
     if settings.embedding_backend == "onnx":
-        load = cache(partial(OnnxEmbedder, card, prepare_onnx(card, place, reporter)))
+        load = cache(partial(OnnxEmbedder, spec, prepare_onnx(spec, cache_folder, reporter)))
     else:
-        load = cache(partial(HuggingFaceEmbedder, card, prepare_checkpoint(card, reporter)))
+        load = cache(partial(HuggingFaceEmbedder, spec, prepare_checkpoint(spec, reporter)))
 
     def run_check(marker: Path) -> None:
-        check_known_answers(load())
+        check_embedder(load())
         marker.touch()
 
     if model == check:
-        build_once(place / f"{settings.embedding_backend}.checked", run_check)
+        build_once(cache_folder / f"{settings.embedding_backend}.checked", run_check)
     return load

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citeloop.inference.encoders.card import EncoderCard
-from citeloop.inference.encoders.network import Network
+from citeloop.inference.encoders.onnx_encoder import OnnxEncoder
+from citeloop.inference.encoders.spec import EncoderSpec
 from citeloop.surrogates import valid_unicode
 
 _LONGEST_ANSWER_TOKENS = 30
@@ -21,14 +21,14 @@ class FoundAnswer(NamedTuple):
 class AnswerFinder:
     """Thread-safe, and English only."""
 
-    def __init__(self, card: EncoderCard, folder: Path) -> None:
-        self._network = Network(card.source, folder, cut_at=card.window)
+    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
+        self._encoder = OnnxEncoder(spec.source, folder, max_tokens=spec.window)
 
     def find(self, question: str, passage: str) -> FoundAnswer:
-        tokenizer = self._network.tokenizer
+        tokenizer = self._encoder.tokenizer
         [encoding] = tokenizer.encode_batch([(_as_text(question), _as_text(passage))])
         ids = list(encoding.ids)
-        logits = self._network.run(ids, [0] * len(ids))
+        logits = self._encoder.run(ids, [0] * len(ids))
         # The tokens are <s> question </s></s> passage </s>, and marking <s> means "no answer".
         first = ids.index(ids[-1]) + 2
         starts, ends = logits[first:-1].T

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from citeloop.inference.encoders.card import EncoderCard
+from citeloop.inference.encoders.spec import EncoderSpec
 from citeloop.surrogates import valid_unicode
 
 Vectors = NDArray[np.float32]
@@ -16,9 +16,9 @@ Vectors = NDArray[np.float32]
 class Embedder(ABC):
     """Thread-safe. Vectors have unit length, and text beyond `max_tokens` is cut off."""
 
-    def __init__(self, card: EncoderCard) -> None:
-        self.name = card.name
-        self._card = card
+    def __init__(self, spec: EncoderSpec) -> None:
+        self.name = spec.name
+        self._spec = spec
 
     @cached_property
     def dimensions(self) -> int:
@@ -27,7 +27,7 @@ class Embedder(ABC):
     @cached_property
     def max_tokens(self) -> int:
         """The window less the prefix and the special tokens: the room that a document has."""
-        return self._card.window - self._empty_length
+        return self._spec.window - self._empty_length
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         """How much of `max_tokens` each text takes."""
@@ -35,7 +35,7 @@ class Embedder(ABC):
         return [length - empty for length in self._lengths(self._as_documents(texts))]
 
     def embed_query(self, text: str) -> Vectors:
-        vector: Vectors = self._unit_vectors([self._card.query_prefix + valid_unicode(text)])[0]
+        vector: Vectors = self._unit_vectors([self._spec.query_prefix + valid_unicode(text)])[0]
         return vector
 
     def embed_documents(self, texts: Sequence[str]) -> Vectors:
@@ -48,7 +48,7 @@ class Embedder(ABC):
         return self._lengths(self._as_documents([""]))[0]
 
     def _as_documents(self, texts: Sequence[str]) -> list[str]:
-        return [self._card.document_prefix + valid_unicode(text) for text in texts]
+        return [self._spec.document_prefix + valid_unicode(text) for text in texts]
 
     def _unit_vectors(self, texts: list[str]) -> Vectors:
         vectors = self._vectors(texts).astype(np.float32)

@@ -6,10 +6,10 @@ import pytest
 
 from citeloop.errors import ConfigurationError
 from citeloop.inference.encoders import load_embedder, prepare_embedder
-from citeloop.inference.hub import RefusedError
+from citeloop.inference.hub import HubRefusedError
 from tests.conftest import MINILM
 from tests.inference.encoders.tiny_models import VOCABULARY, write_tiny_nomic
-from tests.inference.loopback_hub import Transcript, serve_hub
+from tests.inference.loopback_hub import RecordingReporter, serve_hub
 
 NOMIC = "nomic-ai/nomic-embed-text-v1.5"
 
@@ -21,10 +21,10 @@ def folder(tmp_path):
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    """It serves a tiny model under the stand-by's name."""
-    write_tiny_nomic(tmp_path / "stand-by")
+    """It serves a tiny model under the fallback's name."""
+    write_tiny_nomic(tmp_path / "fallback")
     with serve_hub(monkeypatch, tmp_path / "hub") as server:
-        server.publish(MINILM, tmp_path / "stand-by")
+        server.publish(MINILM, tmp_path / "fallback")
         yield server
 
 
@@ -83,20 +83,20 @@ def test_a_models_own_pooling_and_prompts_are_followed(folder, from_folder):
     ("fault", "told"),
     [("refused", "HTTP 403"), ("unsound", "known answer wrong"), ("damaged", "does not run")],
 )
-def test_a_first_choice_that_fails_gives_way_to_the_stand_by(hub, folder, unnamed, fault, told):
+def test_a_first_choice_that_fails_gives_way_to_the_fallback(hub, folder, unnamed, fault, told):
     write_tiny_nomic(folder, sound=fault != "unsound")
     if fault == "damaged":
         (folder / "onnx/model_quantized.onnx").write_bytes(b"not a graph")
     if fault != "refused":
         hub.publish(NOMIC, folder)
-    transcript = Transcript()
+    reporter = RecordingReporter()
 
-    assert load_embedder(unnamed, transcript).name == MINILM
-    assert told in transcript.said[-1]
+    assert load_embedder(unnamed, reporter).name == MINILM
+    assert told in reporter.said[-1]
 
 
 def test_a_model_that_the_user_named_is_never_swapped(hub, unnamed):
-    with pytest.raises(RefusedError, match="nomic"):
+    with pytest.raises(HubRefusedError, match="nomic"):
         load_embedder(unnamed.replace(embedding_model=NOMIC))
 
 

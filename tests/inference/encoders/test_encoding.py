@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from citeloop.inference.encoders import load_embedder, load_relevance
-from citeloop.inference.encoders.known_answers import check_known_answers
+from citeloop.inference.encoders.sanity_check import check_embedder
 
 TEXTS = ["The ferry leaves at nine.", "", "渡轮九点出发。", "tide " * 400, "a lone \ud800"]
 QUESTION = "When does the ferry leave?"
@@ -19,7 +19,7 @@ def cross_encoder(make_settings):
 
 
 def test_a_real_model_passes_the_known_answer_check(minilm):
-    check_known_answers(minilm)
+    check_embedder(minilm)
 
 
 def test_any_text_gives_a_unit_vector(minilm):

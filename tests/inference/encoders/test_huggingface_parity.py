@@ -10,14 +10,14 @@ from citeloop.inference.encoders import (
     load_embedder,
     load_relevance,
 )
-from citeloop.inference.encoders.known_answers import KNOWN_ANSWERS
+from citeloop.inference.encoders.sanity_check import QUESTIONS_AND_ANSWERS
 from citeloop.inference.hub import fetch
 from tests.inference.encoders.tiny_models import VOCABULARY, write_tiny_nomic
 from tests.inference.loopback_hub import serve_hub
 
 pytestmark = pytest.mark.huggingface
 
-ANSWERS = list(KNOWN_ANSWERS.values())
+ANSWERS = list(QUESTIONS_AND_ANSWERS.values())
 TEXTS = [" ".join(ANSWERS * 5), *ANSWERS, "Die Fähre legt um neun Uhr ab.", "INV-2024-117"]
 
 
@@ -76,7 +76,7 @@ def test_the_cross_encoder_gives_torchs_logits(make_settings):
 
     files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
     reference = CrossEncoder(str(fetch(RELEVANCE_MODEL, files).folder))
-    pairs = [(question, text) for question in KNOWN_ANSWERS for text in TEXTS[:4]]
+    pairs = [(question, text) for question in QUESTIONS_AND_ANSWERS for text in TEXTS[:4]]
 
     exact = reference.predict(pairs, batch_size=1, activation_fn=torch.nn.Identity())
     errors = np.abs(load_relevance(make_settings()).score(pairs) - exact)

@@ -7,10 +7,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from citeloop.inference.encoders.known_answers import KNOWN_ANSWERS
+from citeloop.inference.encoders.sanity_check import QUESTIONS_AND_ANSWERS
 
 DIMENSIONS = 768
-KNOWN_WORDS = [re.findall(r"\w+", f"{q} {a}".lower()) for q, a in KNOWN_ANSWERS.items()]
+KNOWN_WORDS = [re.findall(r"\w+", f"{q} {a}".lower()) for q, a in QUESTIONS_AND_ANSWERS.items()]
 VOCABULARY = [
     *("[PAD]", "[UNK]", "[CLS]", "[SEP]", "search", "_", "query", "document", ":", "red", "boat"),
     *sorted({word for words in KNOWN_WORDS for word in words}),

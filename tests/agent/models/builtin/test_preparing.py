@@ -10,9 +10,9 @@ import pytest
 
 from citeloop.errors import ConfigurationError
 from citeloop.inference import chat, llama_server
-from citeloop.inference.chat import FIRST_CHOICE, STAND_BY, prepare_chat_model
+from citeloop.inference.chat import FALLBACK, FIRST_CHOICE, prepare_chat_model
 from tests.agent.models.builtin import tiny_model
-from tests.inference.loopback_hub import Transcript, serve_hub
+from tests.inference.loopback_hub import RecordingReporter, serve_hub
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def told():
-    return Transcript()
+    return RecordingReporter()
 
 
 @pytest.fixture
@@ -55,20 +55,20 @@ def test_new_weights_in_the_folder_are_converted_again(prepare, folder):
 
 
 def test_a_refused_first_choice_gives_way_aloud_and_then_needs_no_hub(prepare, hub, folder, told):
-    hub.publish(STAND_BY, folder)
+    hub.publish(FALLBACK, folder)
 
     converted = prepare("local")
     hub.go_offline()
 
     assert prepare("local") == converted
-    assert len([said for said in told.said if FIRST_CHOICE in said and STAND_BY in said]) == 1
+    assert len([said for said in told.said if FIRST_CHOICE in said and FALLBACK in said]) == 1
 
 
 def test_a_first_choice_that_writes_nonsense_gives_way(prepare, hub, folder, told):
     hub.repositories[FIRST_CHOICE] = {
         "Qwen3-4B-Q4_K_M.gguf": prepare(f"local:{folder}").read_bytes()
     }
-    hub.publish(STAND_BY, folder)
+    hub.publish(FALLBACK, folder)
 
     assert "SmolLM2" in prepare("local").name
     assert any("got a known answer wrong" in said for said in told.said)
@@ -77,14 +77,14 @@ def test_a_first_choice_that_writes_nonsense_gives_way(prepare, hub, folder, tol
 def test_a_first_choice_that_passes_is_kept_and_checked_once(prepare, hub, monkeypatch):
     hub.repositories[FIRST_CHOICE] = {"Qwen3-4B-Q4_K_M.gguf": b"GGUF"}
     checked = []
-    monkeypatch.setattr(chat, "check_known_answer", lambda model, _: checked.append(model))
+    monkeypatch.setattr(chat, "check_chat_model", lambda model, _: checked.append(model))
 
     assert [prepare("local"), prepare("local")] == checked * 2
     assert checked[0].name == "Qwen3-4B-Q4_K_M.gguf"
 
 
 def test_a_model_that_the_user_named_never_gives_way(prepare, hub, folder):
-    hub.publish(STAND_BY, folder)
+    hub.publish(FALLBACK, folder)
 
     with pytest.raises(ConfigurationError, match="refused maker/private"):
         prepare("local:maker/private")

@@ -15,20 +15,20 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from citeloop.inference.choice import FailedCheckError
 from citeloop.inference.encoders.onnx_files import GRAPH, TOKENIZER
+from citeloop.inference.fallback import FailedCheckError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_THREADS = 16
+MAX_THREADS = 16
 
 
-class Network:
-    def __init__(self, source: str, folder: Path, *, cut_at: int | None = None) -> None:
+class OnnxEncoder:
+    def __init__(self, source: str, folder: Path, *, max_tokens: int | None = None) -> None:
         self._source, self._folder = source, folder
         try:
-            self.tokenizer = _open_tokenizer(folder / TOKENIZER, cut_at)
+            self.tokenizer = _open_tokenizer(folder / TOKENIZER, max_tokens)
             self._session = _open_session(folder / GRAPH)
         except Exception as error:  # Both libraries raise plain exceptions.
             raise self._broken(error) from error
@@ -61,12 +61,12 @@ class Network:
         )
 
 
-def _open_tokenizer(path: Path, cut_at: int | None) -> Any:
+def _open_tokenizer(path: Path, max_tokens: int | None) -> Any:
     """Serves tokenizers 1 and 0.23, which transformers needs. Only the JSON is common to both."""
     from tokenizers import Tokenizer
 
-    cut = {"max_length": cut_at, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
-    overrides = {"padding": None, "truncation": cut if cut_at else None}
+    cut = {"max_length": max_tokens, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
+    overrides = {"padding": None, "truncation": cut if max_tokens else None}
     tokenizer = Tokenizer.from_str(json.dumps(json.loads(path.read_bytes()) | overrides))
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
@@ -92,4 +92,4 @@ def _open_session(path: Path) -> Any:
 
 def _cores() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, MOST_THREADS)
+    return min(allowed or 1, MAX_THREADS)

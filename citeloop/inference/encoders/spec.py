@@ -13,11 +13,11 @@ from citeloop.inference import hub
 from citeloop.inference.cache import build_once, read_record, slug, write_record
 from citeloop.progress import Reporter
 
-# Raise it when the same model would give another card or graph.
+# Raise it when the same model would give another spec or graph.
 LAYOUT_VERSION = 1
 DEFAULT_WINDOW = 512
 
-DESCRIPTIONS = (
+CONFIG_FILES = (
     "config.json",
     "tokenizer_config.json",
     "modules.json",
@@ -33,7 +33,7 @@ PREFIXES = {
 
 
 @dataclass(frozen=True)
-class EncoderCard:
+class EncoderSpec:
     name: str
     """What an index remembers: the repository, or a hash of the folder's model."""
     source: str
@@ -54,7 +54,7 @@ class EncoderCard:
         return hub.fetch(self.source, files, revision=self.revision, reporter=reporter).folder
 
 
-def workspace(model: str, cache: Path) -> Path:
+def cache_folder_for(model: str, cache: Path) -> Path:
     """Where everything made from `model` is kept. A folder gets a new one when it changes."""
     key = model
     if folder := _as_folder(model):
@@ -64,11 +64,11 @@ def workspace(model: str, cache: Path) -> Path:
     return cache / "encoders" / f"{slug(key)}-v{LAYOUT_VERSION}"
 
 
-def read_card(model: str, place: Path, reporter: Reporter) -> EncoderCard:
-    def write(draft: Path) -> None:
-        write_record(draft, asdict(_describe(model, reporter)))
+def read_spec(model: str, cache_folder: Path, reporter: Reporter) -> EncoderSpec:
+    def write(temporary: Path) -> None:
+        write_record(temporary, asdict(_describe(model, reporter)))
 
-    return EncoderCard(**read_record(build_once(place / "card.json", write)))
+    return EncoderSpec(**read_record(build_once(cache_folder / "card.json", write)))
 
 
 def _as_folder(model: str) -> Path | None:
@@ -86,7 +86,7 @@ def _model_files(folder: Path) -> list[str]:
     )
 
 
-def _describe(model: str, reporter: Reporter) -> EncoderCard:
+def _describe(model: str, reporter: Reporter) -> EncoderSpec:
     folder = _as_folder(model)
     files = _model_files(folder) if folder else hub.list_files(model)
     if "config.json" not in files:
@@ -97,16 +97,16 @@ def _describe(model: str, reporter: Reporter) -> EncoderCard:
     if folder:
         name, source, revision = f"folder:{_content_hash(folder, files)}", str(folder), None
     else:
-        present = [file for file in DESCRIPTIONS if file in files]
-        snapshot = hub.fetch(model, present, reporter=reporter)
-        name, source, revision, folder = model, model, snapshot.revision, snapshot.folder
+        present = [file for file in CONFIG_FILES if file in files]
+        cached = hub.fetch(model, present, reporter=reporter)
+        name, source, revision, folder = model, model, cached.revision, cached.folder
     config, tokenizer, modules, sentence, usage, pooling = (
-        _read_json(folder / file) for file in DESCRIPTIONS
+        _read_json(folder / file) for file in CONFIG_FILES
     )
     layers = [module["type"].rpartition(".")[2] for module in modules]
     architecture = _architecture(config)
     query_prefix, document_prefix = _prefixes(f"{architecture} {Path(model).name}", usage)
-    return EncoderCard(
+    return EncoderSpec(
         name=name,
         source=source,
         revision=revision,

@@ -1,10 +1,10 @@
 """A check that an embedder works on this machine, before an index is built on it."""
 
-from citeloop.inference.choice import FailedCheckError
 from citeloop.inference.encoders.embedder import Embedder
+from citeloop.inference.fallback import FailedCheckError
 
 # A question and its answer share no telling word, so random weights cannot pass by overlap.
-KNOWN_ANSWERS = {
+QUESTIONS_AND_ANSWERS = {
     "How do I bake bread?": "Knead the dough, let it rise, and put the loaf in a hot oven.",
     "Why won't my car start?": "A flat battery keeps the vehicle's engine from turning over.",
     "What helps with a headache?": "Aspirin or ibuprofen relieves the pain of mild migraines.",
@@ -14,10 +14,10 @@ KNOWN_ANSWERS = {
 }
 
 
-def check_known_answers(embedder: Embedder) -> None:
-    answers = embedder.embed_documents(list(KNOWN_ANSWERS.values()))
-    for place, question in enumerate(KNOWN_ANSWERS):
-        if (answers @ embedder.embed_query(question)).argmax() != place:
+def check_embedder(embedder: Embedder) -> None:
+    answers = embedder.embed_documents(list(QUESTIONS_AND_ANSWERS.values()))
+    for index, question in enumerate(QUESTIONS_AND_ANSWERS):
+        if (answers @ embedder.embed_query(question)).argmax() != index:
             raise FailedCheckError(
                 f"{embedder.name} got a known answer wrong on this machine. "
                 "Set CITELOOP_EMBEDDING_MODEL to another model."

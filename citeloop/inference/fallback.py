@@ -1,4 +1,4 @@
-"""The first-choice model, or its stand-by: decided once, so that an index keeps its embedder."""
+"""The first-choice model, or its fallback: decided once, so that an index keeps its embedder."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from citeloop.errors import ConfigurationError
 from citeloop.inference.cache import build_once, read_record, write_record
-from citeloop.inference.hub import RefusedError, cached_revision
+from citeloop.inference.hub import HubRefusedError, cached_revision
 from citeloop.progress import LOG_REPORTER, Reporter
 
 Model = TypeVar("Model")
@@ -18,10 +18,10 @@ class FailedCheckError(ConfigurationError):
     code = "model_check_failed"
 
 
-def choose(
+def load_with_fallback(
     role: str,
     first: str,
-    stand_by: str,
+    fallback: str,
     load: Callable[[str], Model],
     *,
     cache: Path,
@@ -29,24 +29,26 @@ def choose(
 ) -> Model:
     """Load the model on record for `role`, deciding first if there is none.
 
-    Only a definite refusal or a failed check moves to the stand-by. A network fault decides
+    Only a definite refusal or a failed check moves to the fallback. A network fault decides
     nothing, and neither does a hub that refuses both.
     """
     record = cache / "choices" / f"{role}.json"
     loaded: list[Model] = []
 
-    def decide(draft: Path) -> None:
+    def decide(temporary: Path) -> None:
         name, reason = first, None
         try:
             loaded.append(load(first))
-        except (RefusedError, FailedCheckError) as error:
-            name, reason = stand_by, str(error).partition(". ")[0].rstrip(".")
+        except (HubRefusedError, FailedCheckError) as error:
+            name, reason = fallback, str(error).partition(". ")[0].rstrip(".")
             reporter.say(
-                f"{reason}. The {role} model is {stand_by} instead; "
+                f"{reason}. The {role} model is {fallback} instead; "
                 f"delete {record} to try the first choice again."
             )
-            loaded.append(load(stand_by))
-        write_record(draft, {"model": name, "revision": cached_revision(name), "reason": reason})
+            loaded.append(load(fallback))
+        write_record(
+            temporary, {"model": name, "revision": cached_revision(name), "reason": reason}
+        )
 
     build_once(record, decide)
     return loaded[0] if loaded else load(read_record(record)["model"])

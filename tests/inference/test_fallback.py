@@ -3,41 +3,43 @@ import json
 import pytest
 
 from citeloop.errors import UnavailableError
-from citeloop.inference.choice import choose
-from citeloop.inference.hub import RefusedError, fetch
-from tests.inference.loopback_hub import COMMIT, Transcript
+from citeloop.inference.fallback import load_with_fallback
+from citeloop.inference.hub import HubRefusedError, fetch
+from tests.inference.loopback_hub import COMMIT, RecordingReporter
 
 
 @pytest.fixture
-def transcript():
-    return Transcript()
+def reporter():
+    return RecordingReporter()
 
 
 @pytest.fixture
-def chosen(tmp_path, transcript):
+def chosen(tmp_path, reporter):
     def load(name):
         return (fetch(name, ["name"]).folder / "name").read_text()
 
-    return lambda: choose("chat", "a/first", "a/spare", load, cache=tmp_path, reporter=transcript)
+    return lambda: load_with_fallback(
+        "chat", "a/first", "a/spare", load, cache=tmp_path, reporter=reporter
+    )
 
 
 def publish(hub, *names):
     hub.repositories |= {f"a/{name}": {"name": name.encode()} for name in names}
 
 
-def test_the_first_choice_is_taken_without_a_word(hub, chosen, transcript):
+def test_the_first_choice_is_taken_without_a_word(hub, chosen, reporter):
     publish(hub, "first", "spare")
     assert chosen() == "first"
-    assert transcript.said == []
+    assert reporter.said == []
 
 
-def test_a_refusal_falls_back_once_and_aloud(hub, chosen, transcript, tmp_path):
+def test_a_refusal_falls_back_once_and_aloud(hub, chosen, reporter, tmp_path):
     publish(hub, "spare")
     assert chosen() == "spare"
     publish(hub, "first")
     assert chosen() == "spare"
 
-    [message] = transcript.said
+    [message] = reporter.said
     assert "refused a/first" in message
     assert "a/spare instead" in message
     record = json.loads((tmp_path / "choices/chat.json").read_text())
@@ -54,7 +56,7 @@ def test_a_network_fault_decides_nothing(hub, chosen):
 
 
 def test_a_proxy_that_refuses_everything_decides_nothing(hub, chosen):
-    with pytest.raises(RefusedError):
+    with pytest.raises(HubRefusedError):
         chosen()
     publish(hub, "first", "spare")
     assert chosen() == "first"
