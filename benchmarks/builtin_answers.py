@@ -10,15 +10,15 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
-
 import citeloop
 from agent.check import AnswerCheck
 from agent.evidence.observation import Observation, Shown
+from agent.loop.conversation import snippet_of
 from agent.loop.excerpts import condense
 from agent.loop.state import RunState
 from agent.models.builtin import BuiltinModel
 from agent.models.builtin.model import DECLINE
+from agent.models.builtin.transcript import ToolUse, Transcript
 from agent.models.profile import builtin_profile
 from benchmarks import model_runs
 from citeloop import stack
@@ -37,15 +37,12 @@ async def retrieve_once(question, knowledge, check, settings):
         observation.shown.append(Shown(n=evidence.n))
     sentences = builtin_profile(settings).sentences_shown
     await condense(observation, state, check, sentences, threshold=0)
-    call = ToolCallBlock(tool_name="vector_search", tool_kwargs={"query": question})
-    messages = [
-        ChatMessage(role="user", content=question),
-        ChatMessage(role="assistant", blocks=[call]),
-        ChatMessage(role="tool", content=state.text_of(observation)),
-        ChatMessage(role="user", additional_kwargs={"note": "last_step"}),
-    ]
+    snippets = [snippet_of(shown, state) for shown in observation.shown]
+    search = ToolUse("vector_search", {"query": question}, snippets)
+    transcript = Transcript(question=question, tool_uses=[search], is_last_step=True)
     model = BuiltinModel(settings)
-    *_, reply = [response async for response in await model.astream_chat(messages)]
+    stream = await model.astream_chat([], transcript=transcript)
+    *_, reply = [response async for response in stream]
     await model.aclose()
     answer = reply.message.content
     return {"outcome": "declined" if answer == DECLINE else "answered", "answer": answer}

@@ -15,7 +15,7 @@ import time
 
 import psutil
 
-from agent.loop.contract import RunRequest
+from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
 from benchmarks import lockers
 from benchmarks.free_agent import FREE_SETTINGS, free_agent

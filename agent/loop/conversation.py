@@ -1,4 +1,4 @@
-"""The run's state as chat messages, cut down to fit the model's context window."""
+"""The run's state as the model reads it, cut down to fit its context window."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,9 @@ from agent.loop.excerpts import shorten
 from agent.loop.options import Options
 from agent.loop.prompts import NOTE_PREFIX, callers_prompt, system_prompt
 from agent.loop.state import LoopNote, RunState, Step, estimate_tokens
+from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from agent.models.profile import Profile
+from agent.tools.calls import Call
 
 # The tools' definitions, or the prompt of a model that brings its own.
 _UNSEEN_TOKENS = 600
@@ -32,21 +34,33 @@ class Conversation:
     def messages(self) -> list[ChatMessage]:
         state = self._state
         recalled = state.text_of(Observation(shown=[Shown(n=n) for n in state.recalled]))
-        recalled = recalled and f"Evidence from earlier answers, still current:\n\n{recalled}"
-        system, memory = [self._system], []
-        if recalled and self._profile.own_prompt:
-            memory = [_note(LoopNote(kind="memory", text=recalled))]
-        elif recalled:
-            # A block of its own, so that the first one stays the same for the prompt cache.
-            system.append(f"\n\n{recalled}")
-        blocks = [TextBlock(text=text) for text in system if text]
+        recalled = recalled and f"\n\nEvidence from earlier answers, still current:\n\n{recalled}"
+        # Two blocks, so that the first one stays the same for the prompt cache.
+        blocks = [TextBlock(text=text) for text in (self._system, recalled) if text]
         messages = [ChatMessage(role="system", blocks=blocks)] if blocks else []
         for turn in state.earlier:
             messages += [_user(turn.question), ChatMessage(role="assistant", content=turn.answer)]
-        messages += [_user(state.question), *memory]
+        messages.append(_user(state.question))
         for step in state.steps:
             messages += self._step(step)
         return messages
+
+    def transcript(self) -> Transcript:
+        """The same as data. Reflections are left out: the built-in model is told of every miss."""
+        state = self._state
+        transcript = Transcript(
+            instructions=self._system,
+            earlier=[(escape_markers(turn.question), turn.answer) for turn in state.earlier],
+            question=escape_markers(state.question),
+            recalled=[snippet_of(Shown(n=n), state) for n in state.recalled],
+            is_last_step=state.last_attempt is not None,
+        )
+        for step in state.steps:
+            transcript.tool_uses += [_tool_use(call, state) for call in step.calls]
+            transcript.rejections += step.rejected
+            if transcript.tool_uses:
+                transcript.tool_uses[-1].rejections += step.rejected
+        return transcript
 
     async def fit(self, messages: list[ChatMessage], check: AnswerCheck) -> list[ChatMessage]:
         """Shorten the current messages as far as the window needs. The ledger keeps everything."""
@@ -86,7 +100,7 @@ class Conversation:
             ChatMessage(
                 role="tool",
                 content=self._state.text_of(call.observation),
-                additional_kwargs={"tool_call_id": call.id, "strength": call.observation.strength},
+                additional_kwargs={"tool_call_id": call.id},
             )
             for call in step.calls
             if call.observation
@@ -116,10 +130,23 @@ def size(messages: list[ChatMessage]) -> int:
     return sum(map(estimate_tokens, texts)) + _TOKENS_A_MESSAGE * len(messages)
 
 
+def snippet_of(shown: Shown, state: RunState) -> Snippet:
+    evidence = state.evidence(shown.n)
+    text = evidence.text if shown.text is None else shown.text
+    source = "" if evidence.form == "totals" else " ".join(evidence.source.split())
+    return Snippet(shown.n, escape_markers(text.strip()), escape_markers(source))
+
+
+def _tool_use(call: Call, state: RunState) -> ToolUse:
+    result = call.observation or Observation()
+    snippets = [snippet_of(shown, state) for shown in result.shown]
+    remark = result.preface if snippets else state.text_of(result)
+    return ToolUse(call.tool, call.arguments, snippets, remark.strip(), result.strength)
+
+
 def _user(text: str) -> ChatMessage:
     return ChatMessage(role="user", content=escape_markers(text))
 
 
 def _note(note: LoopNote) -> ChatMessage:
-    text = f"{NOTE_PREFIX} {note.text}"
-    return ChatMessage(role="user", content=text, additional_kwargs={"note": note.kind})
+    return ChatMessage(role="user", content=f"{NOTE_PREFIX} {note.text}")

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from agent.check import AnswerCheck
 from agent.guardrails import Guardrails
-from agent.models.chat import load_backend
+from agent.models.backend import load_backend
 from agent.models.profile import profile_for
 from agent.models.throttle import Throttle
 from agent.tools.registry import ToolRegistry

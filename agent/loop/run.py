@@ -13,6 +13,7 @@ from agent.blocking import in_thread
 from agent.check import Review
 from agent.check.question import Question
 from agent.evidence.observation import Observation, Shown
+from agent.loop.chat import Chat, Reply
 from agent.loop.conversation import Conversation, size
 from agent.loop.excerpts import condense
 from agent.loop.options import Options
@@ -23,7 +24,6 @@ from agent.loop.resources import RunnerResources
 from agent.loop.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
 from agent.loop.state import LoopNote, RunState, Step
 from agent.loop.trace import Journal, Trace
-from agent.models.chat import Chat, Reply
 from agent.tools.calls import Call, ToolCaller
 from agent.tools.context import ToolContext
 from citeloop.errors import InvalidInputError, ModelError
@@ -152,9 +152,11 @@ class Run:
         return step
 
     async def _ask(self, messages: list[ChatMessage], last: bool) -> Reply:
+        tools = [*self._tools.offered.values()]
         while True:
+            transcript = self.conversation.transcript() if self._profile.own_prompt else None
             try:
-                return await self._chat.step(messages, [*self._tools.offered.values()], last=last)
+                return await self._chat.step(messages, tools, transcript, last=last)
             except InvalidInputError as error:
                 self.conversation.shrink_window(messages)
                 refused, messages = messages, await self.conversation.fit(messages, self._check)

@@ -14,7 +14,7 @@ from citeloop.schemas import Usage
 
 CHECKPOINT_VERSION = 1
 
-NoteKind = Literal["rejection", "reflection", "last_step", "memory"]
+NoteKind = Literal["rejection", "reflection", "last_step"]
 
 
 def estimate_tokens(text: str) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from agent.loop.contract import RunRequest
+from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
 from citeloop.events import WaitingEvent
 from citeloop.jobs.records import QueryPayload

@@ -9,7 +9,7 @@ from typing import Any
 from llama_index.core.tools import ToolMetadata
 
 from agent.models.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
-from agent.models.builtin.transcript import Lookup, Transcript, without_markers
+from agent.models.builtin.transcript import ToolUse, Transcript, without_markers
 
 # The commands that call no tool.
 GREET, REWORD, STOP = "hello", "reword", "stop"
@@ -86,12 +86,12 @@ _GIVING_UP = Command(STOP, "gives up")
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenCommand:
     command: Command
     text: str
 
 
-class Menu:
+class CommandSet:
     """The commands for a run's tools. The same tools give the same prefix, for the cache."""
 
     def __init__(self, tools: Sequence[ToolMetadata]) -> None:
@@ -108,33 +108,33 @@ class Menu:
         # These two come last, so that the prefix before them stays in the cache.
         if transcript.earlier:
             turns += self._lay_out(_THREAD_EXAMPLES)
-        if any(map(_suggests_a_name, transcript.lookups)):
+        if any(map(_suggests_a_name, transcript.tool_uses)):
             turns += _MISNAMED_EXAMPLE
         turns.append(message := _message(transcript))
-        for lookup in transcript.lookups:
-            turns += [_line(lookup), _outcome(lookup)]
+        for use in transcript.tool_uses:
+            turns += [_line(use), _outcome(use)]
         terms = any_of(command.term(message) for command in self._allowed(transcript))
         return Prompt("\n".join(system).strip(), turns, 128, f'root ::= {terms} "\\n"?')
 
-    def read(self, reply: str, transcript: Transcript) -> Choice:
+    def read(self, reply: str, transcript: Transcript) -> ChosenCommand:
         word, _, text = reply.strip().partition(":")
         commands = {command.word: command for command in self._allowed(transcript)}
         # Only a reply that the window cut short names no command.
-        return Choice(commands.get(word, _GIVING_UP), "." if word == LIST else text.strip())
+        return ChosenCommand(commands.get(word, _GIVING_UP), "." if word == LIST else text.strip())
 
     def _allowed(self, transcript: Transcript) -> list[Command]:
-        allowed = self._worth_trying(transcript.lookups)
-        if transcript.lookups or not allowed:
+        allowed = self._worth_trying(transcript.tool_uses)
+        if transcript.tool_uses or not allowed:
             allowed.append(_GIVING_UP)
-        if not (transcript.lookups or transcript.rejections):
+        if not (transcript.tool_uses or transcript.rejections):
             allowed.append(_GREETING)
             if transcript.earlier and transcript.recalled:
                 allowed.append(Command(REWORD, "says the last answer in another way"))
         return allowed
 
-    def _worth_trying(self, lookups: Sequence[Lookup]) -> list[Command]:
+    def _worth_trying(self, tool_uses: Sequence[ToolUse]) -> list[Command]:
         """Left free, the model repeats the call that missed until the steps run out."""
-        missed = [lookup.tool for lookup in lookups if not _suggests_a_name(lookup)]
+        missed = [use.tool for use in tool_uses if not _suggests_a_name(use)]
         spent = set(missed)
         if sum(tool in _DOCUMENT_TOOLS for tool in missed) >= _MISSES_IN_DOCUMENTS:
             spent.update(_DOCUMENT_TOOLS)
@@ -192,9 +192,9 @@ def _word_for(tool: str) -> str:
     return f"{tool}_tool" if tool in _RESERVED else tool
 
 
-def _line(lookup: Lookup) -> str:
-    arguments = ", ".join(map(str, lookup.arguments.values()))
-    return f"{_word_for(lookup.tool)}: {arguments}".removesuffix(": ")
+def _line(use: ToolUse) -> str:
+    arguments = ", ".join(map(str, use.arguments.values()))
+    return f"{_word_for(use.tool)}: {arguments}".removesuffix(": ")
 
 
 def _message(transcript: Transcript) -> str:
@@ -220,13 +220,13 @@ def _phrases(message: str) -> list[str]:
     return list(dict.fromkeys(runs))
 
 
-def _outcome(lookup: Lookup) -> str:
+def _outcome(use: ToolUse) -> str:
     """Near-miss names and what a user's tool says are worth their tokens. The rest only missed."""
-    is_own_remark = lookup.tool not in _STANDARD and lookup.remark and not lookup.notes
-    if is_own_remark or _suggests_a_name(lookup):
-        return one_line(lookup.remark, _REMARK_CHARACTERS)
+    is_own_remark = use.tool not in _STANDARD and use.remark and not use.snippets
+    if is_own_remark or _suggests_a_name(use):
+        return one_line(use.remark, _REMARK_CHARACTERS)
     return _MISS
 
 
-def _suggests_a_name(lookup: Lookup) -> bool:
-    return lookup.tool == "file_read" and lookup.remark.endswith("?")
+def _suggests_a_name(use: ToolUse) -> bool:
+    return use.tool == "file_read" and use.remark.endswith("?")

@@ -22,7 +22,7 @@ from agent.check.question import Question
 from agent.models.builtin import choosing, reading
 from agent.models.builtin.prompt import Prompt
 from agent.models.builtin.server import Exchange, LlamaServer
-from agent.models.builtin.transcript import Lookup, Note, Transcript, read_transcript
+from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from agent.models.profile import builtin_profile
 from citeloop.settings import Settings
 
@@ -34,7 +34,7 @@ _WORTH_QUOTING = 0.5
 Pieces = AsyncGenerator[str | ToolCallBlock, None]
 
 
-class _OnlyStreams:
+class _StreamingOnly:
     """The other ways in that LlamaIndex requires of a model. The loop takes none of them."""
 
     def chat(self, *_: Any, **__: Any) -> NoReturn:
@@ -43,7 +43,7 @@ class _OnlyStreams:
     stream_chat = complete = stream_complete = achat = acomplete = astream_complete = chat
 
 
-class BuiltinModel(_OnlyStreams, FunctionCallingLLM):
+class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
     """Keeps to the protocol that `agent.models` describes."""
 
     _server: LlamaServer = PrivateAttr()
@@ -70,24 +70,26 @@ class BuiltinModel(_OnlyStreams, FunctionCallingLLM):
         messages: Sequence[ChatMessage],
         *,
         tools: Sequence[BaseTool] = (),
+        transcript: Transcript | None = None,
         temperature: float = 0,
         seconds_left: float | None = None,
         **_: Any,
     ) -> ChatResponseAsyncGen:
+        """A step reads the `transcript` alone. Without one, the last message is a plain prompt."""
         deadline = None if seconds_left is None else time.monotonic() + seconds_left
         exchange = Exchange(temperature, deadline)
-        if messages[-1].additional_kwargs.get("note") == "aside":
+        if transcript is None:
             prompt = Prompt("", [messages[-1].content or ""], self._metadata.num_output)
             return _responses(self._server.stream(prompt, exchange), exchange)
-        step = _Step(self._server, exchange, read_transcript(messages))
+        step = _StepWriter(self._server, exchange, transcript)
         return _responses(step.take([tool.metadata for tool in tools]), exchange)
 
     async def warm_up(self, tools: Sequence[ToolMetadata]) -> None:
         """Have the server read both fixed prefixes, the one that is needed first last."""
         blank = Transcript(question="?")
         for prompt in (
-            reading.answer_prompt(blank, Lookup("", {}, [Note(1, "")])),
-            choosing.Menu(tools).prompt(blank),
+            reading.answer_prompt(blank, ToolUse("", {}, [Snippet(1, "")])),
+            choosing.CommandSet(tools).prompt(blank),
         ):
             await self._server.reply(replace(prompt, max_tokens=1), Exchange())
 
@@ -100,7 +102,7 @@ class BuiltinModel(_OnlyStreams, FunctionCallingLLM):
         return {"messages": chat_history, "tools": tools, **kwargs}
 
 
-class _Step:
+class _StepWriter:
     """Reads the newest result, if there is one. Failing an answer, chooses what to do next."""
 
     def __init__(self, server: LlamaServer, exchange: Exchange, transcript: Transcript) -> None:
@@ -114,28 +116,28 @@ class _Step:
                 async for piece in pieces:
                     yield piece
         if not (self._answered or transcript.is_last_step):
-            menu = choosing.Menu(tools)
-            reply = await self._server.reply(menu.prompt(transcript), self._exchange)
-            choice = menu.read(reply, transcript)
+            commands = choosing.CommandSet(tools)
+            reply = await self._server.reply(commands.prompt(transcript), self._exchange)
+            choice = commands.read(reply, transcript)
         if choice and choice.command.word == choosing.REWORD:
             async with aclosing(self._answer(reading.rewording_prompt(transcript))) as pieces:
                 async for piece in pieces:
                     yield piece
         if not self._answered:
-            yield await self._carry_out(choice)
+            yield await self._execute(choice)
 
-    def _unread(self) -> Lookup | None:
+    def _unread(self) -> ToolUse | None:
         """The newest result, until a draft from it was sent back. Then it may still be quoted."""
-        for lookup in self._transcript.lookups[-1:]:
-            if lookup.notes and lookup.rejections < 1 + self._is_worth_quoting(lookup):
-                return lookup
+        for use in self._transcript.tool_uses[-1:]:
+            if use.snippets and use.rejections < 1 + self._is_worth_quoting(use):
+                return use
         return None
 
-    def _is_worth_quoting(self, lookup: Lookup) -> bool:
+    def _is_worth_quoting(self, use: ToolUse) -> bool:
         """One sentence can sum up a file. Other surveys get a single try."""
         is_survey = Question.read(self._transcript.question).is_survey
-        can_answer = not is_survey or reading.is_summary(self._transcript, lookup)
-        return can_answer and lookup.strength >= _WORTH_QUOTING
+        can_answer = not is_survey or reading.is_summary(self._transcript, use)
+        return can_answer and use.strength >= _WORTH_QUOTING
 
     async def _answer(self, prompt: Prompt) -> Pieces:
         """Yields nothing if the model finds no answer. The marker moves to the end."""
@@ -150,7 +152,7 @@ class _Step:
             self._answered = True
             yield f" {marker}"
 
-    async def _carry_out(self, choice: choosing.Choice | None) -> str | ToolCallBlock:
+    async def _execute(self, choice: choosing.ChosenCommand | None) -> str | ToolCallBlock:
         if choice and choice.command.word == choosing.GREET:
             return choice.text
         if not (choice and (tool := choice.command.tool)):

@@ -1,4 +1,7 @@
-"""Asks the model for the answer in a few notes. It names its note first, then copies from it."""
+"""Asks the model for the answer in a few snippets, which the prompt calls notes.
+
+It names its snippet first, then copies from it.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +10,7 @@ from pathlib import PurePosixPath
 from agent.check.question import Question
 from agent.evidence.sentences import is_label, is_prose, split_sentences
 from agent.models.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
-from agent.models.builtin.transcript import Lookup, Note, Transcript, without_markers
+from agent.models.builtin.transcript import Snippet, ToolUse, Transcript, without_markers
 
 NOT_STATED = "Not stated."
 
@@ -35,20 +38,20 @@ _RECORD = re.compile(r"\||[^|]+: \S")
 _CITED = re.compile(r"(\[\d+\]) (.*)")
 
 
-def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
-    """After the check has sent a draft back, the model may only quote the best note."""
-    sums_up = is_summary(transcript, lookup)
-    if lookup.rejections:
-        grammar = _quoting(lookup.notes[:1])
-    elif lookup.tool == "vector_search" and Question.read(transcript.question).is_survey:
+def answer_prompt(transcript: Transcript, use: ToolUse) -> Prompt:
+    """After the check has sent a draft back, the model may only quote the best snippet."""
+    sums_up = is_summary(transcript, use)
+    if use.rejections:
+        grammar = _quoting(use.snippets[:1])
+    elif use.tool == "vector_search" and Question.read(transcript.question).is_survey:
         # Asked to compare or list from a few sentences, the model makes up the rest.
-        grammar = _quoting(lookup.notes)
+        grammar = _quoting(use.snippets)
     else:
-        grammar = _wording(lookup.notes, _TWO_SENTENCES if sums_up else _ONE_LINE)
+        grammar = _wording(use.snippets, _TWO_SENTENCES if sums_up else _ONE_LINE)
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
-        one_line(lookup.remark),
-        *_lay_out(lookup.notes, with_sources=lookup.tool == "file_search"),
+        one_line(use.remark),
+        *_lay_out(use.snippets, with_sources=use.tool == "file_search"),
         *earlier,
         f"Question: {transcript.question}",
     ]
@@ -61,11 +64,13 @@ def answer_prompt(transcript: Transcript, lookup: Lookup) -> Prompt:
 def rewording_prompt(transcript: Transcript) -> Prompt:
     """The thread's last answer once more, in the way that the new message asks for."""
     question, answer = transcript.earlier[-1]
-    notes = [note for note in transcript.recalled if f"[{note.n}]" in answer] or transcript.recalled
-    asked = "\n".join([*_lay_out(notes), f"Question: {question}"])
-    answered = f"[{notes[0].n}] {one_line(without_markers(answer))}"
+    snippets = [
+        snippet for snippet in transcript.recalled if f"[{snippet.n}]" in answer
+    ] or transcript.recalled
+    asked = "\n".join([*_lay_out(snippets), f"Question: {question}"])
+    answered = f"[{snippets[0].n}] {one_line(without_markers(answer))}"
     turns = [*_EXAMPLE, asked, answered, transcript.question]
-    return _prompt(transcript, _SYSTEM, turns, _wording(notes, _ONE_LINE))
+    return _prompt(transcript, _SYSTEM, turns, _wording(snippets, _ONE_LINE))
 
 
 def split_reply(reply: str) -> tuple[str, str]:
@@ -74,9 +79,9 @@ def split_reply(reply: str) -> tuple[str, str]:
     return (cited[2].strip(), cited[1]) if cited else ("", "")
 
 
-def is_summary(transcript: Transcript, lookup: Lookup) -> bool:
+def is_summary(transcript: Transcript, use: ToolUse) -> bool:
     """Told to copy, the model would give a file's first sentence. A listing it should copy."""
-    is_file = lookup.tool == "file_read" and PurePosixPath(lookup.notes[0].source).suffix
+    is_file = use.tool == "file_read" and PurePosixPath(use.snippets[0].source).suffix
     return bool(is_file) and Question.read(transcript.question).is_survey
 
 
@@ -86,19 +91,19 @@ def _prompt(transcript: Transcript, task: str, turns: list[str], grammar: str) -
     return Prompt(system, turns, _ANSWER_TOKENS, root)
 
 
-def _lay_out(notes: Sequence[Note], with_sources: bool = False) -> list[str]:
-    """A note on one line, since the model lays its answer out as the notes are."""
+def _lay_out(snippets: Sequence[Snippet], with_sources: bool = False) -> list[str]:
+    """A snippet on one line, since the model lays its answer out as the notes are."""
     lines = []
-    for note in notes:
-        place = f"The file {note.source} says: " if with_sources and note.source else ""
-        lines.append(f"[{note.n}] {place}{' '.join(_sentences(note))}")
+    for snippet in snippets:
+        place = f"The file {snippet.source} says: " if with_sources and snippet.source else ""
+        lines.append(f"[{snippet.n}] {place}{' '.join(_sentences(snippet))}")
     return lines
 
 
-def _sentences(note: Note) -> list[str]:
+def _sentences(snippet: Snippet) -> list[str]:
     """A label is joined to the sentence below it, and a list to the line that leads into it."""
-    headings = {one_line(heading) for heading in _HEADING.findall(note.text)}
-    text = _HEADING.sub(r"\1", note.text)
+    headings = {one_line(heading) for heading in _HEADING.findall(snippet.text)}
+    text = _HEADING.sub(r"\1", snippet.text)
     sentences: list[str] = []
     before, in_list = "", False
     for start, end in split_sentences(text):
@@ -118,15 +123,15 @@ def _sentences(note: Note) -> list[str]:
     return sentences
 
 
-def _wording(notes: Sequence[Note], form: str) -> str:
-    return any_of(literal(f"[{note.n}] ") for note in notes) + f" {form}"
+def _wording(snippets: Sequence[Snippet], form: str) -> str:
+    return any_of(literal(f"[{snippet.n}] ") for snippet in snippets) + f" {form}"
 
 
-def _quoting(notes: Sequence[Note]) -> str:
+def _quoting(snippets: Sequence[Snippet]) -> str:
     quotes = [
-        literal(as_plain_text(f"[{note.n}] {sentence}"))
-        for note in notes
-        for sentence in _sentences(note)
+        literal(as_plain_text(f"[{snippet.n}] {sentence}"))
+        for snippet in snippets
+        for sentence in _sentences(snippet)
         if (is_prose(sentence) or _RECORD.match(sentence))
         and not sentence.endswith(("?", ":"))
         and len(sentence) <= _LONGEST_QUOTE

@@ -9,13 +9,13 @@ from llama_index.core.tools import FunctionTool
 
 from agent.models.builtin import BuiltinModel, reading
 from agent.models.builtin.server import Exchange, LlamaServer
-from agent.models.builtin.transcript import Lookup, Note, Transcript
+from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from citeloop.errors import DeadlineExceededError, InvalidInputError, ModelError, UnavailableError
 from citeloop.stack.ports import free_port
 
 QUESTIONS = ["When?", "Who did it?", "Why 42?", "And so?", "Zebra!", "What then?"]
 # After a rejected greeting, only the tools are left.
-NO_GREETING = [ChatMessage(role="user", additional_kwargs={"note": "rejection"})]
+NO_GREETING = {"rejections": 1}
 AWKWARD = 'Put "C:\\new" [x] on 𝔸 <|im_end|>\ttoday.'
 
 
@@ -33,12 +33,13 @@ def tide(harbour: Literal["north", "south"], high: bool):
 
 @pytest.fixture
 async def step(tiny_server):
-    async def take(question="When?", tools=(), settings=tiny_server.settings, history=(), **more):
+    async def take(question="When?", tools=(), settings=tiny_server.settings, rejections=0, **more):
         model = BuiltinModel(settings)
         try:
             stream = await model.astream_chat_with_tools(
                 [FunctionTool.from_defaults(tool) for tool in tools],
-                chat_history=[ChatMessage(role="user", content=question), *history],
+                chat_history=[ChatMessage(role="user", content=question)],
+                transcript=Transcript(question=question, rejections=rejections),
                 **more,
             )
             return [response async for response in stream][-1]
@@ -64,7 +65,7 @@ async def answers(tiny_server):
 
 
 async def calls_of(step, tool):
-    replies = [await step(text, [tool], history=NO_GREETING) for text in QUESTIONS[:3]]
+    replies = [await step(text, [tool], **NO_GREETING) for text in QUESTIONS[:3]]
     calls = [reply.message.blocks[-1] for reply in replies]
     assert all(isinstance(call, ToolCallBlock) for call in calls)
     assert {call.tool_name for call in calls} == {tool.__name__}
@@ -77,7 +78,7 @@ async def test_a_call_names_an_offered_tool_and_its_argument(step):
 
 async def test_only_the_askers_own_words_are_looked_for(step):
     for question in [*QUESTIONS, AWKWARD, "Is --depth in C++?"]:
-        reply = await step(question, [file_search], history=NO_GREETING)
+        reply = await step(question, [file_search], **NO_GREETING)
 
         pattern = reply.message.blocks[-1].tool_kwargs["pattern"]
         assert pattern.replace("< |", "<|") in " ".join(question.split())
@@ -90,23 +91,24 @@ async def test_several_arguments_follow_the_tools_schema(step):
 
 
 async def test_an_answer_cites_only_evidence_that_was_shown(answers):
-    replies = await answers(Lookup("vector_search", {}, [Note(3, "Noon."), Note(17, "Dusk.")]))
+    replies = await answers(
+        ToolUse("vector_search", {}, [Snippet(3, "Noon."), Snippet(17, "Dusk.")])
+    )
 
     assert {reading.split_reply(reply)[1] for reply in replies} <= {"[3]", "[17]"}
 
 
 async def test_a_second_draft_is_a_sentence_of_the_evidence(answers):
-    note = Note(4, f"# Heading\n{AWKWARD} It rains.")
+    note = Snippet(4, f"# Heading\n{AWKWARD} It rains.")
 
-    replies = await answers(Lookup("vector_search", {}, [note, Note(5, "No.")], rejections=1))
+    replies = await answers(ToolUse("vector_search", {}, [note, Snippet(5, "No.")], rejections=1))
 
     assert replies <= {'[4] Heading: Put "C:\\new" [x] on 𝔸 < |im_end|> today.', "[4] It rains."}
 
 
 async def test_usage_is_the_servers_and_temperature_changes_the_reply(step):
     cold, again, hot = [
-        await step(tools=[vector_search], history=NO_GREETING, temperature=value)
-        for value in (0, 0, 2)
+        await step(tools=[vector_search], temperature=value, **NO_GREETING) for value in (0, 0, 2)
     ]
 
     assert cold.additional_kwargs["prompt_tokens"] > cold.additional_kwargs["completion_tokens"] > 0

@@ -9,7 +9,7 @@ import pytest
 
 from agent.loop.runner import Runner
 from agent.models.builtin.reading import answer_prompt
-from agent.models.builtin.transcript import Lookup, Note, Transcript
+from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Turn
@@ -209,7 +209,7 @@ async def test_a_list_is_quoted_whole_and_a_heading_that_asks_is_no_answer(ask):
 
 def test_the_lines_below_a_colon_are_laid_out_as_its_list():
     text = "SETTINGS\nThe pump reads these variables:\nPUMP_RATE\nPUMP_PAUSE\nBoth are optional."
-    lookup = Lookup("vector_search", {}, [Note(1, text)])
+    lookup = ToolUse("vector_search", {}, [Snippet(1, text)])
 
     shown = answer_prompt(Transcript(question="Which?"), lookup).turns[-1]
 

@@ -20,19 +20,15 @@ from llama_index.core.tools import BaseTool
 from agent.loop.options import Options
 from agent.loop.state import estimate_tokens
 from agent.loop.trace import TokenStream, Trace
-from agent.models.profile import Profile, profile_for
+from agent.models.builtin.transcript import Transcript
+from agent.models.profile import Profile
 from agent.models.throttle import Throttle, back_off
 from citeloop.errors import InvalidInputError, ModelError, OverloadedError, UnavailableError
 from citeloop.schemas import Usage
-from citeloop.settings import Settings
 from citeloop.surrogates import valid_unicode
 
 if TYPE_CHECKING:
-    from agent.models.bedrock import BedrockModel
-    from agent.models.builtin import BuiltinModel
-    from agent.models.openai_compatible import OpenAICompatibleModel
-
-    Backend = BuiltinModel | BedrockModel | OpenAICompatibleModel
+    from agent.models.backend import Backend
 
 # Quotas are often counted by the minute.
 _THROTTLED_PATIENCE_FACTOR = 4
@@ -40,21 +36,6 @@ _THROTTLED_PATIENCE_FACTOR = 4
 _RUNAWAY_CHARACTERS_PER_TOKEN = 12
 # Open reasoning models write this into the text, unless their server parses it out.
 _INLINE_REASONING = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
-
-
-def load_backend(settings: Settings) -> "Backend":
-    """Blocks. Each client library takes up to a second to import, so only one is."""
-    if settings.model_provider == "bedrock":
-        from agent.models.bedrock import BedrockModel
-
-        return BedrockModel(settings, profile_for(settings))
-    if settings.model_provider == "openai":
-        from agent.models.openai_compatible import OpenAICompatibleModel
-
-        return OpenAICompatibleModel(settings, profile_for(settings))
-    from agent.models.builtin import BuiltinModel
-
-    return BuiltinModel(settings)
 
 
 @dataclass(frozen=True)
@@ -123,10 +104,17 @@ class Chat:
     usage: Usage
 
     async def step(
-        self, messages: list[ChatMessage], tools: Sequence[BaseTool], *, last: bool
+        self,
+        messages: list[ChatMessage],
+        tools: Sequence[BaseTool],
+        transcript: Transcript | None,
+        *,
+        last: bool,
     ) -> Reply:
         """Ask for the loop's next move, and show its tokens in the trace."""
         request: dict[str, Any] = {"tools": tools, "temperature": self.options.temperature}
+        if transcript:
+            request["transcript"] = transcript
         if last and self.profile.own_prompt:
             request["tools"] = []
         elif last:
@@ -137,7 +125,7 @@ class Chat:
         """Ask one plain question outside the conversation. No room for it gives no reply."""
         if self.usage.input_tokens + self.usage.output_tokens >= self.options.token_budget:
             return ""
-        messages = [ChatMessage(role="user", content=prompt, additional_kwargs={"note": "aside"})]
+        messages = [ChatMessage(role="user", content=prompt)]
         request = {"tools": [], "temperature": temperature}
         try:
             return (await self._ask(messages, request, shown=False)).text

@@ -1,3 +1,0 @@
-from agent.loop.request import RunRequest
-
-__all__ = ["RunRequest"]
