@@ -1,16 +1,20 @@
-"""Finds the changes to the API and its events that would break a client of the snapshots.
+"""Finds the changes to the API, its websockets and its events that would break a client.
 
 `python -m tests.api.compatibility` renews the snapshots, so that additions become promises too.
 """
 
 import json
 import math
+import tempfile
 from pathlib import Path
 
 from api.app import create_app
 from api.service import Service
 from citeloop.events import EVENT_ADAPTER
 from citeloop.settings import Settings
+from tests.api.servers import ThreadedApi
+from tests.api.websocket_routes import describe_websockets
+from tests.processes import ChromaServer, RedisServer
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
@@ -46,6 +50,14 @@ def breaks_in_api(old, new):
                 yield from responses.compare(_responses(before), _responses(after), where)
             else:
                 yield f"{where} is gone"
+
+
+def breaks_in_websockets(old, new):
+    yield from breaks_in_api(old, new)
+    for path, sessions in old["x-sessions"].items():
+        for name, before in sessions.items():
+            if (after := new["x-sessions"].get(path, {}).get(name)) != before:
+                yield f"{path} gave {before} for {name}, and now gives {after}"
 
 
 def _request(operation):
@@ -128,6 +140,15 @@ def _breaks_in_values(written, read, where):
         yield f"{where} has values that one side refuses"
 
 
+def _current_websockets(home):
+    with RedisServer(home / "redis") as redis, ChromaServer(home / "chroma") as chroma:
+        settings = Settings(home=home, data=home, redis_url=redis.url, chroma_url=chroma.url)
+        with ThreadedApi(settings) as api:
+            return describe_websockets(api)
+
+
 if __name__ == "__main__":
-    for name, document in current_documents().items():
+    with tempfile.TemporaryDirectory() as folder:
+        documents = current_documents() | {"websockets.json": _current_websockets(Path(folder))}
+    for name, document in documents.items():
         (SNAPSHOTS / name).write_text(json.dumps(document, indent=1) + "\n")

@@ -7,11 +7,20 @@ import sys
 import pytest
 
 from citeloop import Client
-from tests.api.compatibility import SNAPSHOTS, breaks_in_api, breaks_in_events, current_documents
+from tests.api.compatibility import (
+    SNAPSHOTS,
+    breaks_in_api,
+    breaks_in_events,
+    breaks_in_websockets,
+    current_documents,
+)
 from tests.api.servers import bearer
+from tests.api.websocket_routes import describe_websockets
 
 OPENAPI = json.loads((SNAPSHOTS / "openapi.json").read_text())
 EVENTS = json.loads((SNAPSHOTS / "events.json").read_text())
+WEBSOCKETS = json.loads((SNAPSHOTS / "websockets.json").read_text())
+TRACE = "/v1/queries/{job_id}/trace"
 GONE = object()
 
 
@@ -19,7 +28,7 @@ def changed(document, place, value):
     document = target = copy.deepcopy(document)
     *steps, last = place.replace("#", "components schemas ").split()
     for step in steps:
-        target = target[step]
+        target = target[int(step) if isinstance(target, list) else step]
     if value is GONE:
         del target[last]
     else:
@@ -70,6 +79,30 @@ def test_only_a_breaking_change_to_the_api_is_reported(place, value, breaks):
 )
 def test_only_a_breaking_change_to_the_events_is_reported(place, value, breaks):
     assert any(breaks_in_events(EVENTS, changed(EVENTS, place, value))) == breaks
+
+
+def test_no_websocket_that_was_released_is_broken(idle_api):
+    assert list(breaks_in_websockets(WEBSOCKETS, describe_websockets(idle_api))) == []
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "breaks"),
+    [
+        (f"paths {TRACE}", GONE, True),
+        ("paths /v1/new", {"get": {"responses": {}}}, False),
+        (f"paths {TRACE} get parameters", [], True),
+        (f"paths {TRACE} get parameters 1 name", "since", True),
+        (f"paths {TRACE} get parameters 1 required", True, True),
+        (f"paths {TRACE} get parameters 1 schema minimum", 1, True),
+        (f"paths {TRACE} get parameters 1 description", "Reworded.", False),
+        (f"x-sessions {TRACE} query close_code", 1001, True),
+        (f"x-sessions {TRACE} query subprotocol", None, True),
+        (f"x-sessions {TRACE} unknown_job close_code", 1008, True),
+        (f"x-sessions {TRACE} unknown_job error_code", "missing", True),
+    ],
+)
+def test_only_a_breaking_change_to_a_websocket_is_reported(place, value, breaks):
+    assert any(breaks_in_websockets(WEBSOCKETS, changed(WEBSOCKETS, place, value))) == breaks
 
 
 def test_generated_requests_get_no_5xx_and_only_documented_replies(api, start_api, model, tmp_path):
