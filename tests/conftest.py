@@ -6,6 +6,8 @@ import pytest
 from citeloop.settings import load_settings
 from tests.processes import CACHE, ChromaServer, RedisServer
 
+pytest_plugins = ["tests.parallel"]
+
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
