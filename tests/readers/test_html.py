@@ -68,3 +68,7 @@ def test_a_declared_encoding_is_used():
 @pytest.mark.parametrize(("declared", "real"), [("latin1", "utf-8"), ("utf-8", "cp1252")])
 def test_a_false_declaration_is_overruled(declared, real):
     assert read(f'<meta charset="{declared}">Café'.encode(real), "page.html").text == "Café"
+
+
+def test_a_page_that_declares_latin_1_keeps_its_windows_quotes():
+    assert read('<meta charset="latin1">“5 €”'.encode("cp1252"), "page.html").text == "“5 €”"

@@ -27,11 +27,15 @@ def test_unicode_encodings_need_no_byte_order_mark(text, encoding):
         ("Keep it at 5°C ± 2, with 10 µg a m².", "cp1252"),
         ("A naïve résumé", "cp1252"),
         ("Straße, Größe", "cp1252"),
+        ("Tea costs £4", "cp1252"),
+        ("Total: 15 €", "cp1252"),
+        ("BMW Händler", "cp1252"),
         (RUSSIAN, "cp1251"),
         (RUSSIAN, "koi8-r"),
         (CHINESE, "gbk"),
         ("圖書館每天早上九點開門，讀者可以免費進入。", "big5"),
         ("図書館は毎朝九時に開きます。", "cp932"),
+        ("図書館の資料は C:\\Data に保存します。", "cp932"),
         ("図書館は毎朝九時に開きます。", "iso2022_jp"),
         ("도서관은 매일 아침 아홉 시에 문을 엽니다.", "cp949"),
         ("Biblioteka jest otwarta od dziewiątej, a wstęp w środę był bezpłatny.", "cp1250"),
@@ -47,6 +51,11 @@ def test_code_pages_are_recognised(text, encoding):
 def test_the_encoding_is_decided_on_the_whole_file(ending, encoding):
     text = "Only plain letters here.\n" * 20_000 + ending
     assert read(text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("text", ["BMI by age", "OTTO order 7", "token +AGEAYgBj- ends"])
+def test_ascii_that_resembles_another_format_is_read_as_written(text):
+    assert read(text).text == text
 
 
 def test_windows_text_pasted_into_utf8_spoils_neither():
