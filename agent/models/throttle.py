@@ -12,6 +12,7 @@ import math
 import random
 import time
 
+FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 4.0
 _LONGEST_RETRY_AFTER = 60.0
 _WIDENING_SECONDS = 0.5
@@ -23,7 +24,8 @@ _ADMISSION_SECONDS = 0.05
 
 def back_off(failures: int) -> float:
     """The seconds to wait after this many failures in a row."""
-    return min(0.25 * 2.0 ** min(failures - 1, 10), _LONGEST_PAUSE) * random.uniform(0.75, 1)
+    pause = min(FIRST_PAUSE * 2.0 ** min(failures - 1, 10), _LONGEST_PAUSE)
+    return pause * random.uniform(0.75, 1)
 
 
 class Throttle:

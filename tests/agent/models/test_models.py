@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+from functools import cache
 from itertools import pairwise
 
+import botocore.loaders
 import pytest
 
 from citeloop.errors import ConfigurationError, ModelError
@@ -14,6 +16,16 @@ from tests.standins.model import USAGE
 
 READ = call("file_read", path="staff/leave.md")
 ANSWER = [READ, cite(LEAVE)]
+
+
+shared_loader = cache(botocore.loaders.create_loader)
+
+
+@pytest.fixture(autouse=True)
+def _quick(monkeypatch):
+    """Retries hardly pause, and botocore reads its descriptions of AWS once."""
+    monkeypatch.setattr("agent.models.throttle.FIRST_PAUSE", 0.01)
+    monkeypatch.setattr("botocore.session.create_loader", shared_loader)
 
 
 def at_first(*replies, then=ANSWER):
