@@ -1,21 +1,19 @@
 """Reads files in a child process, since a parser can hang, crash or eat all memory.
 
-Parent and child exchange length-prefixed frames. Replies are JSON and never pickles: the child
-handles untrusted files.
+Replies are JSON and never pickles, because the child handles untrusted files.
 """
 
 import contextlib
 import json
 import os
-import selectors
 import signal
-import struct
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import IO, Any, Self
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, Self
 
 import psutil
 
@@ -26,9 +24,9 @@ from citeloop.readers.extraction import Extraction
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
 
-_LENGTH = struct.Struct("!Q")
 _WATCH_INTERVAL = 0.05
 _BLOATED_MB = 200
+_PEER_IS_GONE = (EOFError, OSError)
 
 _OnWait = Callable[[], None]
 
@@ -92,32 +90,29 @@ class _ParserChild:
     def __init__(self, settings: ReadingSettings) -> None:
         self._settings = settings
         limits = settings.model_dump_json(include=set(ReadingSettings.model_fields))
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, limits],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-        )
-        assert self._process.stdin
-        assert self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(self._replies, selectors.EVENT_READ)
+        self._pipe, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, limits, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # Whatever a library prints belongs in the log.
+                pass_fds=[theirs.fileno()],
+            )
         self._started = False
 
     def ask(
         self, data: bytes, name: str, on_page: OnPage | None, on_wait: _OnWait | None
     ) -> dict[str, Any]:
         self._await_start()
-        try:
-            _send(self._requests, json.dumps(name).encode(), data)
-        except BrokenPipeError:
-            raise _ChildDiedError from None
+        # If the child is dead, the next read says so.
+        with contextlib.suppress(*_PEER_IS_GONE):
+            self._pipe.send_bytes(json.dumps(name).encode())
+            self._pipe.send_bytes(data)
         deadline = time.monotonic() + self._settings.parse_timeout
         while True:
-            replied = self._selector.select(_WATCH_INTERVAL)
-            if replied and "page" not in (reply := json.loads(_receive(self._replies))):
-                return dict(reply)
+            replied = self._pipe.poll(_WATCH_INTERVAL)
+            if replied and "page" not in (reply := self._receive()):
+                return reply
             self._enforce_limits(deadline)
             if replied and on_page:
                 paused = time.monotonic()
@@ -135,15 +130,19 @@ class _ParserChild:
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
-        self._selector.close()
-        self._requests.close()
-        self._replies.close()
+        self._pipe.close()
+
+    def _receive(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self._pipe.recv_bytes()))
+        except _PEER_IS_GONE:
+            raise _ChildDiedError from None
 
     def _await_start(self) -> None:
         """Starting up is not charged to the first file, nor is a failure to start."""
         if not self._started:
             try:
-                _receive(self._replies)
+                self._receive()
             except _ChildDiedError:
                 raise UnavailableError(
                     "The process that reads files could not start. The log says why."
@@ -166,43 +165,19 @@ def _as_extraction(reply: dict[str, Any]) -> Extraction:
     return Extraction(reply["text"], landmarks, reply["pages"], reply["warnings"])
 
 
-def _send(pipe: IO[bytes], *frames: bytes) -> None:
-    unsent = memoryview(b"".join(p for frame in frames for p in (_LENGTH.pack(len(frame)), frame)))
-    while unsent:
-        unsent = unsent[pipe.write(unsent) :]
-
-
-def _receive(pipe: IO[bytes]) -> bytes:
-    (length,) = _LENGTH.unpack(_read_exactly(pipe, _LENGTH.size))
-    return _read_exactly(pipe, length)
-
-
-def _read_exactly(pipe: IO[bytes], length: int) -> bytes:
-    pieces = []
-    while length:
-        if not (piece := pipe.read(min(length, MEGABYTE))):
-            raise _ChildDiedError
-        pieces.append(piece)
-        length -= len(piece)
-    return b"".join(pieces)
-
-
-def _serve(settings: ReadingSettings) -> None:
+def _serve(settings: ReadingSettings, pipe: Connection) -> None:
     # The parent decides when this ends: a signal to its whole group must not look like a bad file.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
-    # Whatever a library prints goes to the log and not into a frame.
-    replies = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)
 
     def reply(**fields: object) -> None:
-        _send(replies, json.dumps(fields, ensure_ascii=False).encode())
+        pipe.send_bytes(json.dumps(fields, ensure_ascii=False).encode())
 
-    with contextlib.suppress(_ChildDiedError, BrokenPipeError):
+    with contextlib.suppress(*_PEER_IS_GONE):
         reply(started=True)
         while True:
-            name, data = json.loads(_receive(sys.stdin.buffer)), _receive(sys.stdin.buffer)
+            name, data = json.loads(pipe.recv_bytes()), pipe.recv_bytes()
             try:
                 found = extract(data, name, settings, lambda *page: reply(page=page))
             except UnreadableFileError as error:
@@ -218,4 +193,4 @@ def _die_with(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(ReadingSettings.model_construct(**json.loads(sys.argv[1])))
+    _serve(ReadingSettings.model_construct(**json.loads(sys.argv[1])), Connection(int(sys.argv[2])))

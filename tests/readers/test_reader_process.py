@@ -49,7 +49,7 @@ def test_a_parse_that_hangs_is_ended_and_the_next_file_is_read(others):
         for child in set(parsers()) - others:
             child.suspend()
 
-    with ReaderProcess(DEFAULTS.model_copy(update={"parse_timeout": 2})) as reader:
+    with ReaderProcess(DEFAULTS.model_copy(update={"parse_timeout": 1})) as reader:
         error = refusal(reader, LONG_PDF, "long.pdf", freeze)
         assert error.code == "timeout"
         assert "CITELOOP_PARSE_TIMEOUT" in str(error)
