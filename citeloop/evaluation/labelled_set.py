@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from citeloop.errors import InvalidInputError
+from citeloop.errors import InvalidInputError, UnreadableFileError
+from citeloop.readers.decoding import decode
 
 Row = TypeVar("Row", bound=BaseModel)
 
@@ -113,12 +114,12 @@ def _find(folder: Path, name: str) -> Path | None:
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
     try:
-        with (gzip.open if file.suffix == ".gz" else open)(
-            file, "rt", encoding="utf-8-sig"
-        ) as text:
-            yield from ((number, line) for number, line in enumerate(text, 1) if line.strip())
-    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+        data = file.read_bytes()
+        text = decode(gzip.decompress(data) if file.suffix == ".gz" else data)
+    except (OSError, EOFError, UnreadableFileError, zlib.error) as error:
         raise _bad_set(f"Cannot read {file} ({error}). Save it as UTF-8.") from None
+    lines = re.split(r"\r\n?|\n", text)  # A JSON string may hold the other breaks of splitlines().
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _rows(file: Path, shape: type[Row]) -> Iterator[Row]:

@@ -98,3 +98,9 @@ def test_a_set_with_a_corpus_is_kept_from_a_remote_service(make_settings, tmp_pa
     (tmp_path / "questions.jsonl").write_text(lines([{"_id": 1, "question": "Why?"}]))
     with pytest.raises(InvalidInputError, match="Leave out --url"):
         evaluate(tmp_path, make_settings(url="http://127.0.0.1:1"))
+
+
+def test_a_set_saved_as_utf_16_is_read(make_settings, tmp_path):
+    (tmp_path / "questions.jsonl").write_text('\r\n{"_id": 1}', encoding="utf-16")
+    with pytest.raises(InvalidInputError, match=r"Line 2 of .*question Field required"):
+        evaluate(tmp_path, make_settings())
