@@ -12,10 +12,11 @@ import pytest
 from citeloop import Client
 from citeloop.knowledge.sync import Indexer, sync_folder
 from citeloop.schemas import IndexRequest
-from tests.processes import Api, RedisServer, Worker
+from tests.processes import Api, RedisServer
 from tests.standins import ScriptedModel, call, cite
 from tests.stored.make_jobs import FACT, HALF_INDEXED, INDEXED, KEY, QUESTION, SETTINGS, write
 from tests.stored.redis_dump import restore
+from tests.workers.forked import ForkedWorker
 
 FROZEN = json.loads((Path(__file__).parent / "jobs-1.json").read_text())
 IDS = FROZEN["ids"]
@@ -41,8 +42,8 @@ def client(make_settings, tmp_path_factory, chroma_url, model):
         with contextlib.closing(Indexer(settings)) as indexer:
             indexer.plan(IndexRequest(), IDS["fanned out"])
         with (
-            Worker(settings, "queries"),
-            Worker(settings, "ingest"),
+            ForkedWorker(settings, "queries"),
+            ForkedWorker(settings, "ingest"),
             Api(settings) as api,
             Client(api.url, KEY) as client,
         ):

@@ -8,8 +8,9 @@ import pytest
 from citeloop.jobs.store import JobStore
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import QueryRequest
-from tests.processes import Worker, wait_until
+from tests.processes import wait_until
 from tests.standins import ScriptedModel, call, cite
+from tests.workers.forked import ForkedWorker
 from workers.runtime.loop_thread import LoopThread
 
 QUESTION = "How many days of leave do staff get?"
@@ -41,7 +42,7 @@ class QueryService:
 
     def add_worker(self, **overrides):
         home = self.settings.home / str(len(self.workers))
-        worker = Worker(self.settings.replace(home=home, **overrides), "queries")
+        worker = ForkedWorker(self.settings.replace(home=home, **overrides), "queries")
         worker.environment["PYTHONPATH"] = str(Path(__file__).parents[2])
         worker.ready = lambda: "ready" in [entry["message"] for entry in log_of(worker)]
         self.workers.append(worker.start(wait=False))

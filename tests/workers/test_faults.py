@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -137,6 +138,24 @@ def test_on_sigterm_a_worker_finishes_its_runs_and_takes_no_more(service, go_on)
     assert worker.child.wait(60) == 0
     assert (service.outcome(running), service.job(running).attempts) == ("answered", 1)
     assert later.id in str(messages_waiting(service))
+    assert service.call(service.store.cancel("query", later.id)).attempts == 0
+
+
+def test_a_draining_worker_takes_no_more_after_it_has_reconnected(service, redis_server, go_on):
+    worker = service.add_worker(drain_timeout=200).wait_ready()
+    running = ask_until_stalled(service)
+    worker.child.terminate()
+    wait_until(lambda: "worker-queries" in service.call(service.store.readiness()).problems)
+
+    redis_server.kill()
+    redis_server.start()
+    later = service.ask()
+    time.sleep(3)  # Celery tries to connect once a second, and nothing shows that it has.
+    go_on.set()
+
+    assert worker.child.wait(60) == 0
+    assert service.outcome(running) == "answered"
+    assert later.id not in worker.log.read_text()
     assert service.call(service.store.cancel("query", later.id)).attempts == 0
 
 

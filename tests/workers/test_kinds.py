@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import sys
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from citeloop.jobs.kinds import KINDS, register
 from citeloop.jobs.store import JobStore
 from citeloop.schemas import IndexRequest
-from tests.processes import Process
+from tests.workers.forked import ForkedWorker
 from tests.workers.word_count import WORD_COUNT, WordCount
 
 
@@ -25,10 +24,9 @@ async def store(settings):
 
 
 def worker_with_one_slot(settings):
-    environment = settings.replace(ingest_concurrency=1).as_environment()
-    environment["PYTHONPATH"] = str(Path(__file__).parents[2])
-    command = [sys.executable, "-P", "-m", "tests.workers.word_count"]
-    return Process(command, settings.home / "worker.log", environment)
+    worker = ForkedWorker(settings.replace(ingest_concurrency=1), "ingest")
+    worker.command = [sys.executable, "-m", "tests.workers.word_count"]
+    return worker
 
 
 async def test_a_third_kind_fans_out_beside_another_and_its_parent_holds_no_slot(settings, store):

@@ -9,7 +9,7 @@ from citeloop.events import parse_event
 from citeloop.jobs.store import JobStore
 from citeloop.schemas import IndexRequest, IndexResult
 from tests.knowledge.library import Library, pdf
-from tests.processes import Worker
+from tests.workers.forked import ForkedWorker
 
 
 def long_pdf(word):
@@ -21,7 +21,7 @@ def long_pdf(word):
 @pytest.fixture(scope="module")
 def service(make_settings, redis_url, chroma_url):
     library = Library(make_settings(redis_url=redis_url, chroma_url=chroma_url, lease=2))
-    with Worker(library.settings, "ingest") as worker:
+    with ForkedWorker(library.settings, "ingest") as worker:
         yield library, worker
 
 
