@@ -6,7 +6,7 @@ import pytest
 from citeloop.settings import load_settings
 from tests.processes import CACHE, ChromaServer, RedisServer
 
-pytest_plugins = ["tests.parallel"]
+pytest_plugins = ["tests.parallel", "tests.quick"]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -18,7 +18,7 @@ def pytest_xdist_auto_num_workers(config):
     option = config.option
     own_markers = option.markexpr not in config.getini("addopts")
     own_paths = config.args_source is config.ArgsSource.ARGS
-    if own_paths or own_markers or option.keyword or config.getoption("lf", False):
+    if own_paths or own_markers or option.keyword or option.quick or config.getoption("lf", False):
         return 0
     # One more than the cores, to use the time in which a test waits.
     return min((os.cpu_count() or 1) + 1, len(SLOWEST))
