@@ -20,23 +20,25 @@ USAGE = (100, 10)
 class ScriptedModel(LoopbackServer):
     """`script` is a list with an entry for each step of a run, whose last entry repeats, or
     one entry for all steps. An entry is a `Reply`, a string, or a function from the `Prompt`
-    to any of these. `aside` answers syntheses and judgements in the same way.
+    to any of these. `completion` answers `complete_once` (syntheses, judgements) in the same way.
 
     `delay` is the seconds that a step takes, and `capacity` the most streams at once, past
     which the model throttles. With `record=False` it keeps counts and no prompts.
     """
 
-    def __init__(self, script=(), *, aside="Noted.", delay=0, capacity=None, record=True, port=0):
+    def __init__(
+        self, script=(), *, completion="Noted.", delay=0, capacity=None, record=True, port=0
+    ):
         super().__init__(port)
         self.delay, self.capacity, self.record = delay, capacity, record
         self.open_streams = 0
         self._call_numbers = itertools.count(1)
-        self.play(script, aside=aside)
+        self.play(script, completion=completion)
 
-    def play(self, script, *, aside="Noted."):
+    def play(self, script, *, completion="Noted."):
         """Take a new script, and forget what was asked."""
-        self.script, self.aside = script, aside
-        self.prompts, self.asides, self.refusals = [], [], []
+        self.script, self.completion = script, completion
+        self.prompts, self.completions, self.refusals = [], [], []
         # requests, finished, abandoned (the client hung up), throttled, peak (streams at once)
         self.counts = Counter()
 
@@ -79,7 +81,7 @@ class ScriptedModel(LoopbackServer):
             self.refusals.append(str(error))
             return api.refusal(400, str(error))
         if self.record:
-            (self.asides if prompt.aside else self.prompts).append(prompt)
+            (self.completions if prompt.is_completion else self.prompts).append(prompt)
         reply = self._reply_to(prompt)
         if reply.status != 200:
             return api.refusal(reply.status, reply.text)
@@ -94,7 +96,7 @@ class ScriptedModel(LoopbackServer):
             self.open_streams -= 1
 
     def _reply_to(self, prompt):
-        entry = self.aside if prompt.aside else self.script
+        entry = self.completion if prompt.is_completion else self.script
         while not isinstance(entry, Reply):
             if isinstance(entry, str):
                 entry = say(entry)
@@ -110,7 +112,9 @@ class ScriptedModel(LoopbackServer):
             )
             for call in entry.calls
         ]
-        return replace(entry, calls=calls, delay=entry.delay or (0 if prompt.aside else self.delay))
+        return replace(
+            entry, calls=calls, delay=entry.delay or (0 if prompt.is_completion else self.delay)
+        )
 
     async def _stream(self, request, api, prompt, reply):
         response = web.StreamResponse(headers={"Content-Type": api.CONTENT_TYPE})

@@ -24,7 +24,7 @@ class Prompt:
     body: dict = field(repr=False)
 
     @property
-    def aside(self):
+    def is_completion(self):
         """A synthesis or a judgement, and not a step of the loop."""
         return not self.system
 

@@ -21,7 +21,7 @@ from pydantic import PrivateAttr
 from agent.check.question import Question
 from agent.models.builtin import choosing, reading
 from agent.models.builtin.prompt import Prompt
-from agent.models.builtin.server import Exchange, LlamaServer
+from agent.models.builtin.server import LlamaServer, StepRequests
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from agent.models.profile import builtin_profile
 from citeloop.settings import Settings
@@ -77,12 +77,12 @@ class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
     ) -> ChatResponseAsyncGen:
         """A step reads the `transcript` alone. Without one, the last message is a plain prompt."""
         deadline = None if seconds_left is None else time.monotonic() + seconds_left
-        exchange = Exchange(temperature, deadline)
+        requests = StepRequests(temperature, deadline)
         if transcript is None:
             prompt = Prompt("", [messages[-1].content or ""], self._metadata.num_output)
-            return _responses(self._server.stream(prompt, exchange), exchange)
-        step = _StepWriter(self._server, exchange, transcript)
-        return _responses(step.take([tool.metadata for tool in tools]), exchange)
+            return _responses(self._server.stream(prompt, requests), requests)
+        step = _StepWriter(self._server, requests, transcript)
+        return _responses(step.take([tool.metadata for tool in tools]), requests)
 
     async def warm_up(self, tools: Sequence[ToolMetadata]) -> None:
         """Have the server read both fixed prefixes, the one that is needed first last."""
@@ -91,7 +91,7 @@ class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
             reading.answer_prompt(blank, ToolUse("", {}, [Snippet(1, "")])),
             choosing.CommandSet(tools).prompt(blank),
         ):
-            await self._server.reply(replace(prompt, max_tokens=1), Exchange())
+            await self._server.reply(replace(prompt, max_tokens=1), StepRequests())
 
     async def aclose(self) -> None:
         await self._server.aclose()
@@ -105,8 +105,8 @@ class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
 class _StepWriter:
     """Reads the newest result, if there is one. Failing an answer, chooses what to do next."""
 
-    def __init__(self, server: LlamaServer, exchange: Exchange, transcript: Transcript) -> None:
-        self._server, self._exchange, self._transcript = server, exchange, transcript
+    def __init__(self, server: LlamaServer, requests: StepRequests, transcript: Transcript) -> None:
+        self._server, self._requests, self._transcript = server, requests, transcript
         self._answered = False
 
     async def take(self, tools: Sequence[ToolMetadata]) -> Pieces:
@@ -117,7 +117,7 @@ class _StepWriter:
                     yield piece
         if not (self._answered or transcript.is_last_step):
             commands = choosing.CommandSet(tools)
-            reply = await self._server.reply(commands.prompt(transcript), self._exchange)
+            reply = await self._server.reply(commands.prompt(transcript), self._requests)
             choice = commands.read(reply, transcript)
         if choice and choice.command.word == choosing.REWORD:
             async with aclosing(self._answer(reading.rewording_prompt(transcript))) as pieces:
@@ -142,7 +142,7 @@ class _StepWriter:
     async def _answer(self, prompt: Prompt) -> Pieces:
         """Yields nothing if the model finds no answer. The marker moves to the end."""
         reply = given = marker = ""
-        async with aclosing(self._server.stream(prompt, self._exchange)) as pieces:
+        async with aclosing(self._server.stream(prompt, self._requests)) as pieces:
             async for piece in pieces:
                 reply += piece
                 text, marker = reading.split_reply(reply)
@@ -160,14 +160,14 @@ class _StepWriter:
         arguments: dict[str, Any] | str = {}
         if name := choosing.text_argument(tool):
             # A search for the first part of a long question is still a search.
-            arguments, self._exchange.cut_off = {name: choice.text}, False
+            arguments, self._requests.cut_off = {name: choice.text}, False
         elif tool.get_parameters_dict()["properties"]:
             prompt = choosing.arguments_prompt(tool, self._transcript)
-            arguments = await self._server.reply(prompt, self._exchange)
+            arguments = await self._server.reply(prompt, self._requests)
         return ToolCallBlock(tool_name=tool.get_name(), tool_kwargs=arguments)
 
 
-async def _responses(pieces: Pieces, exchange: Exchange) -> ChatResponseAsyncGen:
+async def _responses(pieces: Pieces, requests: StepRequests) -> ChatResponseAsyncGen:
     text, calls = "", []
     async with aclosing(pieces):
         async for piece in pieces:
@@ -179,8 +179,8 @@ async def _responses(pieces: Pieces, exchange: Exchange) -> ChatResponseAsyncGen
     yield ChatResponse(
         message=ChatMessage(role="assistant", blocks=[TextBlock(text=text), *calls]),
         additional_kwargs={
-            "prompt_tokens": exchange.prompt_tokens,
-            "completion_tokens": exchange.completion_tokens,
-            "cut_off": exchange.cut_off,
+            "prompt_tokens": requests.prompt_tokens,
+            "completion_tokens": requests.completion_tokens,
+            "cut_off": requests.cut_off,
         },
     )

@@ -39,9 +39,6 @@ class StepRequests:
     cut_off: bool = False
 
 
-Exchange = StepRequests
-
-
 class LlamaServer:
     def __init__(self, settings: Settings) -> None:
         if settings.model_url is None:

@@ -54,7 +54,7 @@ async def test_a_plain_run_calls_the_model_only_for_its_steps_and_its_synthesis(
     model.play(search_then_cite(LEAVE))
     usage = (await ask()).result.usage
 
-    assert (len(model.prompts), len(model.asides)) == (2, 1)
+    assert (len(model.prompts), len(model.completions)) == (2, 1)
     assert (usage.input_tokens, usage.output_tokens) == (300, 30)
 
 

@@ -67,7 +67,7 @@ async def test_a_run_resumed_from_any_checkpoint_repeats_nothing(agent, model, p
 
         assert after.result == whole.result
         assert milestones(before.events + after.events) == milestones(whole.events)
-        assert ([p.step for p in model.prompts], len(model.asides)) == ([1, 2, 3, 4], 1)
+        assert ([p.step for p in model.prompts], len(model.completions)) == ([1, 2, 3, 4], 1)
 
 
 async def test_a_checkpoint_from_a_newer_version_is_refused(ask):
@@ -79,11 +79,11 @@ async def test_a_checkpoint_from_a_newer_version_is_refused(ask):
 async def test_cancelling_closes_the_models_stream(agent, model, provider, during, caplog):
     stalled = say("This will never end", hold=threading.Event())
     model.play(
-        stalled if during == "a step" else call("vector_search", query="leave"), aside=stalled
+        stalled if during == "a step" else call("vector_search", query="leave"), completion=stalled
     )
     record = Record()
     running = asyncio.create_task(agent(provider)(record=record))
-    await until(lambda: record.of("token") if during == "a step" else model.asides)
+    await until(lambda: record.of("token") if during == "a step" else model.completions)
     running.cancel()
 
     with pytest.raises(asyncio.CancelledError):

@@ -65,7 +65,7 @@ async def test_a_repeated_call_is_not_run_again_and_brings_a_reflection(ask, mod
     model.play([SEARCH, SEARCH, cite(LEAVE)])
     run = await ask()
 
-    assert len(model.asides) == 1
+    assert len(model.completions) == 1
     assert "not run again" in run.results[1]
     assert [event.step for event in run.of("reflection")] == [2]
     assert run.result.outcome == "answered"
@@ -89,7 +89,7 @@ async def test_the_temperature_reaches_the_model(steer, model):
     model.play(search_then_cite(LEAVE))
     await steer(temperature=0.2)
 
-    assert {prompt.temperature for prompt in model.prompts + model.asides} == {0.2}
+    assert {prompt.temperature for prompt in model.prompts + model.completions} == {0.2}
 
 
 async def test_the_prompts_replace_the_role_and_the_advice_but_not_the_rules(steer, model):
@@ -124,7 +124,7 @@ async def test_passages_mode_makes_no_synthesis(steer, model):
     model.play(search_then_cite(LEAVE))
     run = await steer(vector_search_mode="passages")
 
-    assert (run.result.outcome, model.asides) == ("answered", [])
+    assert (run.result.outcome, model.completions) == ("answered", [])
 
 
 async def test_the_timeout_ends_a_run_whose_model_hangs(steer, model):

@@ -21,7 +21,7 @@ def use(agent, model):
     """Make one call, and return the result that the model was shown."""
 
     async def use(reply, settings=None, **options):
-        model.play([reply, GIVE_UP], aside=model.aside)
+        model.play([reply, GIVE_UP], completion=model.completion)
         await agent(**settings or {})(**options)
         return model.prompts[-1].results[0]
 
@@ -51,10 +51,10 @@ async def test_a_tools_first_argument_is_its_only_required_one(agent, model, web
 
 
 async def test_vector_search_gives_a_synthesis_and_then_five_passages(use, model):
-    model.aside = "They get a month [1]."
+    model.completion = "They get a month [1]."
     result = await use(call("vector_search", query="annual leave for deckhands"))
 
-    assert LEAVE in model.asides[0].text
+    assert LEAVE in model.completions[0].text
     assert result.index("They get a month") < result.index("[1] ")
     assert result.count("[1]") == 1
     assert [*model.prompts[-1].evidence] == [1, 2, 3, 4, 5]
@@ -63,14 +63,16 @@ async def test_vector_search_gives_a_synthesis_and_then_five_passages(use, model
 
 async def test_the_synthesis_is_not_evidence(ask, model):
     invented = "Deckhands get 45 days of annual leave"
-    model.play([call("vector_search", query="leave"), f"{invented} [1]."], aside=f"[1] {invented}.")
+    model.play(
+        [call("vector_search", query="leave"), f"{invented} [1]."], completion=f"[1] {invented}."
+    )
 
     assert (await ask(max_iterations=2)).result.outcome == "declined"
 
 
-@pytest.mark.parametrize("aside", [fail(400), "", call("file_read", path=".")])
-async def test_the_passages_come_whatever_the_synthesis_does(use, model, aside):
-    model.aside = aside
+@pytest.mark.parametrize("completion", [fail(400), "", call("file_read", path=".")])
+async def test_the_passages_come_whatever_the_synthesis_does(use, model, completion):
+    model.completion = completion
 
     assert (await use(call("vector_search", query="annual leave"))).startswith("[1] ")
 

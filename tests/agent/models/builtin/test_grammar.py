@@ -8,7 +8,7 @@ from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 from llama_index.core.tools import FunctionTool
 
 from agent.models.builtin import BuiltinModel, reading
-from agent.models.builtin.server import Exchange, LlamaServer
+from agent.models.builtin.server import LlamaServer, StepRequests
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from citeloop.errors import DeadlineExceededError, InvalidInputError, ModelError, UnavailableError
 from citeloop.stack.ports import free_port
@@ -56,7 +56,7 @@ async def answers(tiny_server):
     async def sample(lookup):
         transcripts = [Transcript(question=text) for text in QUESTIONS]
         prompts = [reading.answer_prompt(transcript, lookup) for transcript in transcripts]
-        replies = {(await server.reply(prompt, Exchange())).strip() for prompt in prompts}
+        replies = {(await server.reply(prompt, StepRequests())).strip() for prompt in prompts}
         assert replies != {reading.NOT_STATED}, "no answer is left to judge"
         return replies - {reading.NOT_STATED}
 
