@@ -30,19 +30,19 @@ class Conversation:
         self._system = (
             callers_prompt(options) if profile.own_prompt else system_prompt(options, tools)
         )
+        # The workflow keeps a run's every prompt until the run ends, so prompts share messages.
+        self._built: dict[int, list[ChatMessage]] = {}
 
     def messages(self) -> list[ChatMessage]:
-        state = self._state
-        recalled = state.text_of(Observation(shown=[Shown(n=n) for n in state.recalled]))
-        recalled = recalled and f"\n\nEvidence from earlier answers, still current:\n\n{recalled}"
-        # Two blocks, so that the first one stays the same for the prompt cache.
-        blocks = [TextBlock(text=text) for text in (self._system, recalled) if text]
-        messages = [ChatMessage(role="system", blocks=blocks)] if blocks else []
-        for turn in state.earlier:
-            messages += [_user(turn.question), ChatMessage(role="assistant", content=turn.answer)]
-        messages.append(_user(state.question))
-        for step in state.steps:
-            messages += self._step(step)
+        if 0 not in self._built:
+            self._built[0] = self._opening()
+        messages = [*self._built[0]]
+        for number, step in enumerate(self._state.steps, start=1):
+            if step.unanswered_calls:
+                break
+            if number not in self._built:
+                self._built[number] = self._step(step)
+            messages += [*self._built[number], *map(_note, step.notes)]
         return messages
 
     def transcript(self) -> Transcript:
@@ -67,6 +67,7 @@ class Conversation:
         profile = self._profile
         room = profile.context_window - profile.max_output_tokens - _UNSEEN_TOKENS
         while size(messages) > room * self._state.window_share and await self._shorten_one(check):
+            self._built.clear()
             messages = self.messages()
         return messages
 
@@ -95,6 +96,17 @@ class Conversation:
                 return True
         return False
 
+    def _opening(self) -> list[ChatMessage]:
+        state = self._state
+        recalled = state.text_of(Observation(shown=[Shown(n=n) for n in state.recalled]))
+        recalled = recalled and f"\n\nEvidence from earlier answers, still current:\n\n{recalled}"
+        # Two blocks, so that the first one stays the same for the prompt cache.
+        blocks = [TextBlock(text=text) for text in (self._system, recalled) if text]
+        messages = [ChatMessage(role="system", blocks=blocks)] if blocks else []
+        for turn in state.earlier:
+            messages += [_user(turn.question), ChatMessage(role="assistant", content=turn.answer)]
+        return [*messages, _user(state.question)]
+
     def _step(self, step: Step) -> list[ChatMessage]:
         results = [
             ChatMessage(
@@ -105,7 +117,7 @@ class Conversation:
             for call in step.calls
             if call.observation
         ]
-        return [reply_message(step), *results, *map(_note, step.notes)]
+        return [reply_message(step), *results]
 
 
 def reply_message(step: Step) -> ChatMessage:

@@ -102,14 +102,9 @@ class CitingWorkflow(CachedStepsWorkflow):
     @step(num_workers=CALLS_AT_ONCE)
     async def call_tool(self, ctx: Context, ev: ToolCall) -> ToolCallResult:
         """The stock step hands every exception to the model, even the loss of the journal."""
-        observation, text = await (await _run_of(ctx)).call_tool(ev.tool_id)
-        output = ToolOutput(
-            ev.tool_name,
-            content=text,
-            raw_input=ev.tool_kwargs,
-            raw_output=observation,
-            is_error=observation.failed,
-        )
+        run = await _run_of(ctx)
+        result, text = await run.call_tool(ev.tool_id)
+        output = ToolOutput(ev.tool_name, text, raw_input=ev.tool_kwargs, is_error=result.failed)
         return ToolCallResult(
             tool_name=ev.tool_name,
             tool_kwargs=ev.tool_kwargs,
