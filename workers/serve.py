@@ -19,56 +19,47 @@ from workers.runtime.quarantine import Quarantine
 logger = logging.getLogger(__name__)
 
 
-class _QueueWorker:
-    def __init__(self, settings: Settings, queue: Queue) -> None:
-        self._settings = settings
-        self._queue = queue
-        self._attempts = AttemptRunner(settings, queue, Quarantine(settings, queue).run)
-        self._consumer: QueueConsumer | None = None
-
-    def work(self) -> None:
-        attempts = self._attempts
-
-        def attempt(task_id: str) -> None:
-            attempts.thread.call(attempts.attempt(task_id))
-
-        try:
-            app = create_app(self._settings, self._queue, attempt)
-            attempts.thread.call(attempts.warm_up())
-            # What start-up made stays for good. Scanning it again and again would stall every run.
-            gc.freeze()
-            consume(app, self._on_ready)
-        except Exception:  # A thread's own report would bypass the log's format and its masking.
-            logger.exception("cannot take tasks")
-
-    def drain(self) -> None:
-        logger.info("draining")
-        if self._consumer:
-            self._consumer.stop_taking()
-        self._attempts.heartbeat.unregister_worker()
-        self._attempts.thread.call(self._attempts.drain(self._settings.drain_timeout))
-        logger.info("stopped")
-
-    def _on_ready(self, consumer: QueueConsumer) -> None:
-        self._consumer = consumer
-        self._attempts.heartbeat.register_worker()
-        logger.info("ready", extra={"queue": self._queue})
-
-
 def serve(settings: Settings, queue: Queue) -> NoReturn:
     """Work until SIGTERM or SIGINT, drain, and end the process."""
     configure_logging(settings)
     allow_sockets(settings.query_concurrency)
-    worker = _QueueWorker(settings, queue)
+    attempts = AttemptRunner(settings, queue, Quarantine(settings, queue).run)
+    consumer: QueueConsumer | None = None
+
+    def attempt(task_id: str) -> None:
+        attempts.thread.call(attempts.attempt(task_id))
+
+    def on_ready(ready: QueueConsumer) -> None:
+        nonlocal consumer
+        consumer = ready
+        attempts.heartbeat.register_worker()
+        logger.info("ready", extra={"queue": queue})
+
+    def work() -> None:
+        try:
+            app = create_app(settings, queue, attempt)
+            attempts.thread.call(attempts.warm_up())
+            # What start-up made stays for good. Scanning it again and again would stall every run.
+            gc.freeze()
+            consume(app, on_ready)
+        except Exception:  # A thread's own report would bypass the log's format and its masking.
+            logger.exception("cannot take tasks")
+
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signals.append(received))
     # Celery's own shutdown waits for its threads without a limit, so it does not get the main one.
-    celery = threading.Thread(target=worker.work, name="celery", daemon=True)
+    celery = threading.Thread(target=work, name="celery", daemon=True)
     celery.start()
     while celery.is_alive() and not signals:
         celery.join(0.1)
-    worker.drain()
+
+    logger.info("draining")
+    if consumer:
+        consumer.stop_taking()
+    attempts.heartbeat.unregister_worker()
+    attempts.thread.call(attempts.drain(settings.drain_timeout))
+    logger.info("stopped")
     sys.stdout.flush()
     # Threads that are stuck in a tool or a parser would hold a normal exit up.
     os._exit(0 if signals else 1)

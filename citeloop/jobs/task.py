@@ -49,8 +49,6 @@ class Lease(NamedTuple):
     kind: JobKind
     payload: str
     checkpoint: str | None
-    is_new: bool
-    """The job has never started."""
     is_suspect: bool
     splits: int
     """How often the task crashed in an isolated worker, but with other suspects."""
@@ -75,6 +73,8 @@ class Task:
         self.lease_token = lease_token or secrets.token_hex(12)
         self.metrics = PendingMetrics()
         self.stopped = threading.Event()
+        self.is_queued = False
+        """The lease is ours, but the job has never started."""
         self._settings = settings
         self._connection = connection
         self._queue = queue
@@ -86,13 +86,13 @@ class Task:
 
     async def acquire(self) -> Lease:
         kind, payload, checkpoint, status, crashes, splits, turns = await self._run("acquire")
-        self._kind = KINDS[kind]
+        self._kind, self.is_queued = KINDS[kind], status == "queued"
         history = [Turn.model_validate_json(turn) for turn in turns]
-        is_new, is_suspect = status == "queued", crashes >= SUSPECT_AFTER
-        return Lease(self._kind, payload, checkpoint, is_new, is_suspect, splits, history)
+        return Lease(self._kind, payload, checkpoint, crashes >= SUSPECT_AFTER, splits, history)
 
     async def start(self) -> datetime:
         """Announce this attempt, and return when the job's first one started."""
+        self.is_queued = False
         started_at, waited = await self._run("start")
         if waited is not None:
             self.metrics.observe("queue_wait_seconds", self._queue, seconds=waited / 1000)

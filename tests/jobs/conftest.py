@@ -64,13 +64,13 @@ class JobRig:
         )
 
     async def recovered(self, queue="queries"):
-        """Beat until a lease has lapsed and its task is offered again."""
+        """Beat until a lease has lapsed and its task is enqueued again."""
 
-        async def offered():
+        async def enqueued():
             await self.beat(queue=queue)
             return self.waiting(queue)
 
-        return await eventually(offered)
+        return await eventually(enqueued)
 
     async def trace(self, job_id, kind="query", after=0):
         events = self.store.follow(kind, job_id, after=after)

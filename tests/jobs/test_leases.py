@@ -61,11 +61,11 @@ async def test_a_renewed_lease_outlasts_one_that_is_not(short_leases):
     silent = await short_leases.ask()
     healthy, _ = await short_leases.start(), await short_leases.start()
 
-    async def offered():
+    async def enqueued():
         await short_leases.beat(healthy)
         return short_leases.waiting()
 
-    assert await eventually(offered) == [silent.id]
+    assert await eventually(enqueued) == [silent.id]
 
 
 async def test_after_a_silence_of_redis_healthy_workers_keep_their_tasks(short_leases):

@@ -94,7 +94,9 @@ def test_the_channels_client_is_the_connection_that_waits_for_messages(app, sett
         assert "BRPOP" in [call.args[0] for call in send.call_args_list], CONSUMER_MOVED
 
 
-def test_a_cancelled_queue_stays_cancelled_after_a_reconnection(app, settings):
-    Consumer.cancel_task_queue(mock.Mock(app=app), celery_queue(settings, "queries"))
+def test_a_stopped_consumer_has_no_queue_to_take_from_when_it_reconnects(app):
+    assert app.amqp.queues.consume_from
+
+    QueueConsumer.stop_taking(mock.Mock(app=app, call_soon=lambda stop: stop()))
 
     assert not app.amqp.queues.consume_from, CONSUMER_MOVED

@@ -141,13 +141,13 @@ def test_on_sigterm_a_worker_finishes_its_runs_and_takes_no_more(service, go_on)
     assert service.call(service.store.cancel("query", later.id)).attempts == 0
 
 
-def test_a_draining_worker_takes_no_more_after_it_has_reconnected(service, redis_server, go_on):
+def test_a_worker_told_to_drain_while_redis_is_down_takes_no_more(service, redis_server, go_on):
     worker = service.add_worker(drain_timeout=200).wait_ready()
     running = ask_until_stalled(service)
-    worker.child.terminate()
-    wait_until(lambda: "worker-queries" in service.call(service.store.readiness()).problems)
 
     redis_server.kill()
+    worker.child.terminate()
+    wait_until(lambda: "draining" in worker.log.read_text())
     redis_server.start()
     later = service.ask()
     time.sleep(3)  # Celery tries to connect once a second, and nothing shows that it has.

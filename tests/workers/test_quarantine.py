@@ -13,9 +13,7 @@ from workers.runtime import quarantine
 
 
 def suspect(splits):
-    return AsyncMock(), Lease(
-        KINDS["query"], "", None, is_new=False, is_suspect=True, splits=splits, history=[]
-    )
+    return AsyncMock(), Lease(KINDS["query"], "", None, is_suspect=True, splits=splits, history=[])
 
 
 @pytest.fixture

@@ -36,9 +36,6 @@ class WordCountHandler:
     async def warm_up(self):
         pass
 
-    async def wait_for_capacity(self, task):
-        pass
-
     async def run(self, task, lease):
         await task.start()
         if task.is_batch:

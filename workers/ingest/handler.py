@@ -39,9 +39,6 @@ class IndexHandler:
     async def warm_up(self) -> None:
         await self._on_thread(lambda: load_embedder(self._settings))
 
-    async def wait_for_capacity(self, task: Task) -> None:
-        """A free slot is all that an index job waits for."""
-
     async def run(self, task: Task, lease: Lease) -> None:
         await task.start()
         blocking = BlockingTask(task, lease.checkpoint, asyncio.get_running_loop())

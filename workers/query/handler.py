@@ -26,17 +26,9 @@ class QueryHandler:
     async def warm_up(self) -> None:
         await self._runner.warm_up()
 
-    async def wait_for_capacity(self, task: Task) -> None:
-        admission = asyncio.ensure_future(self._runner.admission())
-        try:
-            await asyncio.wait([admission], timeout=_SAY_WAITING_AFTER)
-            if not admission.done():
-                await task.record([WaitingEvent(reason="the model is throttled or busy")])
-            await admission
-        finally:
-            admission.cancel()
-
     async def run(self, task: Task, lease: Lease) -> None:
+        if task.is_queued:
+            await self._wait_for_the_model(task)
         payload = QueryPayload.model_validate_json(lease.payload)
         request = payload.request
         # What a guardrail has blocked once must not reach the model as history.
@@ -61,6 +53,16 @@ class QueryHandler:
 
     async def aclose(self) -> None:
         await self._runner.aclose()
+
+    async def _wait_for_the_model(self, task: Task) -> None:
+        admission = asyncio.ensure_future(self._runner.admission())
+        try:
+            await asyncio.wait([admission], timeout=_SAY_WAITING_AFTER)
+            if not admission.done():
+                await task.record([WaitingEvent(reason="the model is throttled or busy")])
+            await admission
+        finally:
+            admission.cancel()
 
     def _token_delay(self) -> float:
         return max(_TOKEN_DELAY, self._running / _TOKEN_WRITES_A_SECOND)

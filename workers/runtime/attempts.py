@@ -35,7 +35,6 @@ class AttemptRunner:
         self._scrub = Scrubber(settings)
         self._handlers = HandlerCache(settings)
         self._attempts: dict[Task, asyncio.Task[None]] = {}
-        self._unstarted: set[Task] = set()
         self._draining = False
 
     async def warm_up(self) -> None:
@@ -54,9 +53,7 @@ class AttemptRunner:
             if self._draining:
                 await task.hand_over()
                 return
-            running = self._attempts[task] = asyncio.create_task(
-                self._run_and_record_errors(task, lease)
-            )
+            running = self._attempts[task] = asyncio.create_task(self._run(task, lease))
             try:
                 loop = self.thread.loop
                 with self.heartbeat.renewing(
@@ -71,16 +68,19 @@ class AttemptRunner:
     async def drain(self, seconds: float) -> None:
         """Let started tasks finish for `seconds`, and hand all others over."""
         self._draining = True
-        await self._hand_over(set(self._unstarted))
+        await self._hand_over({task for task in self._attempts if task.is_queued})
         if self._attempts:
             await asyncio.wait(self._attempts.values(), timeout=seconds)
         await self._hand_over(set(self._attempts))
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._handlers.aclose(), _HAND_OVER_SECONDS)
 
-    async def _run_and_record_errors(self, task: Task, lease: Lease) -> None:
+    async def _run(self, task: Task, lease: Lease) -> None:
         try:
-            await self._run(task, lease)
+            if lease.is_suspect and self._run_isolated:
+                await self._run_isolated(task, lease)
+            else:
+                await (await self._handlers.get(lease.kind)).run(task, lease)
         except TaskStopped:
             return
         except UnavailableError as error:
@@ -91,19 +91,6 @@ class AttemptRunner:
             logger.exception("unexpected error")
             name = type(error).__name__
             await task.fail(CiteloopError(f"The job met a bug ({name}). See the worker's log."))
-
-    async def _run(self, task: Task, lease: Lease) -> None:
-        if lease.is_suspect and self._run_isolated:
-            await self._run_isolated(task, lease)
-            return
-        handler = await self._handlers.get(lease.kind)
-        if lease.is_new:
-            self._unstarted.add(task)
-            try:
-                await handler.wait_for_capacity(task)
-            finally:
-                self._unstarted.remove(task)
-        await handler.run(task, lease)
 
     async def _hand_over(self, tasks: set[Task]) -> None:
         async def hand_over(task: Task) -> None:

@@ -36,11 +36,12 @@ class QueueConsumer(Consumer):  # type: ignore[misc]
         stopped = threading.Event()
 
         def stop() -> None:
-            for queue in self.app.conf.task_queues:
-                self.cancel_task_queue(queue.name)
+            self.task_consumer.cancel()
             self.connection.default_channel.client.connection.disconnect()
             stopped.set()
 
+        queues = self.app.amqp.queues
+        queues.deselect(list(queues))  # Or a reconnection would take from them again.
         self.call_soon(stop)
         stopped.wait(1)  # While Redis is down the call never runs, and no BRPOP is open.
 

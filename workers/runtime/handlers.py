@@ -14,9 +14,6 @@ class JobHandler(Protocol):
 
     async def warm_up(self) -> None: ...
 
-    async def wait_for_capacity(self, task: Task) -> None:
-        """Return when a job that has never started may start."""
-
     async def run(self, task: Task, lease: Lease) -> None:
         """Call `task.start`, and end with `succeed`, `fan_out` or, in a batch, `finish_batch`."""
 
