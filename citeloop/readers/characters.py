@@ -24,7 +24,8 @@ def normalise(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(normalise(text).split())
+    plain = text.isascii() and text.isprintable()  # Most cells, and quicker than any pattern.
+    return " ".join((text if plain else normalise(text)).split())
 
 
 def superscript(text: str) -> str:
