@@ -58,8 +58,8 @@ class DocumentTools:
             "Read a document": self.read_document,
             "List the documents": self.list_documents,
         }
-        for title, tool in titles.items():
-            description = inspect.getdoc(tool)
+        for title, method in titles.items():
+            tool, description = _as_tool_error()(method), inspect.getdoc(method)
             server.add_tool(tool, title=title, description=description, annotations=_READ_ONLY)
 
     def search_documents(
@@ -75,9 +75,8 @@ class DocumentTools:
         query. The nearest are returned even when none is relevant, so judge them by their text.
         `hybrid` ranks by meaning and by keywords; `vector` and `keyword` by one of them.
         """
-        with _as_tool_error():
-            paths = clean_paths(paths)
-            return self._knowledge.call_if_indexed(lambda view: view.search(query, k, mode, paths))
+        paths = clean_paths(paths)
+        return self._knowledge.call_if_indexed(lambda view: view.search(query, k, mode, paths))
 
     def grep_documents(
         self, pattern: Question, paths: Paths | None = None, offset: Offset = 0
@@ -87,9 +86,8 @@ class DocumentTools:
         Use it for codes, names and counts. A pattern that does not compile, or finds nothing, is
         tried as plain text. Gives 20 matches at a time, with the totals.
         """
-        with _as_tool_error():
-            paths = clean_paths(paths)
-            return self._knowledge.call_if_indexed(lambda view: view.grep(pattern, paths, offset))
+        paths = clean_paths(paths)
+        return self._knowledge.call_if_indexed(lambda view: view.grep(pattern, paths, offset))
 
     def read_document(
         self,
@@ -107,8 +105,7 @@ class DocumentTools:
             next_offset = found.end if found.end < found.characters else None
             return DocumentRange(**dict(found), next_offset=next_offset, index=view.state())
 
-        with _as_tool_error():
-            return self._knowledge.call_if_indexed(read)
+        return self._knowledge.call_if_indexed(read)
 
     def list_documents(
         self, cursor: ShortText | None = None, folder: ShortText | None = None
@@ -124,8 +121,7 @@ class DocumentTools:
                 raise self._knowledge.empty_index_error(view.state())
             return DocumentListing(**dict(found), index=view.state())
 
-        with _as_tool_error():
-            return self._knowledge.call(listing)
+        return self._knowledge.call(listing)
 
 
 @contextlib.contextmanager

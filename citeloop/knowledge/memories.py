@@ -23,16 +23,13 @@ _RECALLED = 3
 # Only a first cut. The agent goes on to ask whether the quotes are relevant to its question.
 _GREATEST_DISTANCE = 0.55
 
+_Versions = Callable[[Sequence[str]], Mapping[str, str]]
+
 
 class Memories:
     """One owner's memories. Every method blocks."""
 
-    def __init__(
-        self,
-        backend: KnowledgeBackend,
-        owner: Owner,
-        versions: Callable[[Sequence[str]], Mapping[str, str]],
-    ) -> None:
+    def __init__(self, backend: KnowledgeBackend, owner: Owner, versions: _Versions) -> None:
         self._backend = backend
         self._owner = owner
         self._versions = versions

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
@@ -84,7 +85,7 @@ class Catalogue:
             if snapshot.generation != generation:
                 generation, since = snapshot.generation, time.monotonic()
             elif time.monotonic() - since > SWEEP_TIMEOUT:
-                self.commit(_end_sweep_at(generation))
+                self.commit(partial(_end_sweep_at, generation))
             time.sleep(0.1)
         return snapshot
 
@@ -181,12 +182,9 @@ class Catalogue:
         return True
 
 
-def _end_sweep_at(generation: int) -> Callable[[CatalogueSnapshot], Change | None]:
-    def build(now: CatalogueSnapshot) -> Change | None:
-        ended = Change(header=replace(now.header, sweeping=None))
-        return ended if now.generation == generation else None
-
-    return build
+def _end_sweep_at(generation: int, now: CatalogueSnapshot) -> Change | None:
+    ended = Change(header=replace(now.header, sweeping=None))
+    return ended if now.generation == generation else None
 
 
 def _parse(data: bytes) -> _CatalogueCommit:

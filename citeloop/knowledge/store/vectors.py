@@ -49,9 +49,6 @@ class VectorStore:
         """The cosine of `query` to each of `keys` that is there."""
         return {key: float(vector @ query) for key, vector in self.get(keys).items()}
 
-    def nearest(self, query: Vector, n: int) -> dict[int, float]:
-        return self._query(query, n, None)
-
     def nearest_among(self, query: Vector, n: int, keys: Sequence[int]) -> dict[int, float]:
         """At least the `n` nearest of `keys`."""
         if len(keys) <= _FEW:
@@ -59,14 +56,14 @@ class VectorStore:
         found: dict[int, float] = {}
         for some in slices(keys, 10 * ROWS_PER_REQUEST):
             try:
-                found |= self._query(query, n, _ids(some))
+                found |= self.nearest(query, n, _ids(some))
             except ChromaRefusedError:
                 # One unknown id fails the whole query, and a sweep may just have taken one.
                 if left := self.present(some):
-                    found |= self._query(query, n, _ids(left))
+                    found |= self.nearest(query, n, _ids(left))
         return found
 
-    def _query(self, query: Vector, n: int, ids: list[str] | None) -> dict[int, float]:
+    def nearest(self, query: Vector, n: int, ids: list[str] | None = None) -> dict[int, float]:
         """The `n` nearest rows with their cosines, among `ids` if they are given."""
         found = self._collection.query(query, ids=ids, n_results=n, include=["distances"])
         rows = zip(found["ids"][0], (found["distances"] or [[]])[0], strict=True)

@@ -23,9 +23,6 @@ from citeloop.readers.process import ReaderProcess
 from citeloop.schemas import IndexRequest, IndexResult
 from citeloop.settings import Settings
 
-_COUNTS = ("added", "updated", "removed", "unchanged", "chunks_embedded")
-_LISTS = ("skipped", "failed", "warnings")
-
 
 class Indexer:
     """Thread-safe. Any step may run again after a crash, and any number of syncs at once."""
@@ -89,15 +86,13 @@ class Indexer:
 
 
 def merge_results(results: Iterable[IndexResult]) -> IndexResult:
-    total = IndexResult()
+    total = dict(IndexResult())
     for result in results:
-        for name in _COUNTS:
-            setattr(total, name, getattr(total, name) + getattr(result, name))
-        for name in _LISTS:
-            getattr(total, name).extend(getattr(result, name))
-    for name in _LISTS:
-        getattr(total, name).sort(key=attrgetter("path"))
-    return total
+        for name in total:  # Counts add up, and lists of files join.
+            total[name] += getattr(result, name)
+    for name in ("skipped", "failed", "warnings"):
+        total[name].sort(key=attrgetter("path"))
+    return IndexResult(**total)
 
 
 def sync_folder(

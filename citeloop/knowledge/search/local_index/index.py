@@ -6,6 +6,7 @@ so a process that dies there leaves a folder that the next one throws away.
 
 import contextlib
 import logging
+import os
 import secrets
 import shutil
 import threading
@@ -56,15 +57,12 @@ class LocalSearchIndex:
             raise self._busy()
         try:
             # A snapshot that another thread made meanwhile is newer than this call.
-            if self._latest is known or not self._covers(snapshot):
-                self._latest = self._catch_up()
-            assert self._latest is not None
-            return self._latest
+            made = None if self._latest is known else self._latest
+            if made is None or made[0].generation < snapshot.generation:
+                made = self._latest = self._catch_up()
+            return made
         finally:
             self._lock.release()
-
-    def _covers(self, snapshot: CatalogueSnapshot) -> bool:
-        return self._latest is not None and self._latest[0].generation >= snapshot.generation
 
     def _catch_up(self) -> tuple[CatalogueSnapshot, SearchSnapshot]:
         folder = self._root / f"{self._name}.{self._store.catalogue.identity}.v{FORMAT}"
@@ -168,7 +166,8 @@ class _IndexFolder:
                     language = language_of(content.text) or ENGLISH
                     self._manifest.slots[key] = text_pack.append(file, content, language)
                     writer.add(key, content, language)
-            text_pack.flush_to_disk(file)
+            file.flush()
+            os.fsync(file.fileno())
 
     def _save(self) -> None:
         draft = self._manifest_file.with_suffix(".new")

@@ -4,7 +4,6 @@ The file only grows, so a reader's mapping stays valid. Dead text is dropped by 
 """
 
 import mmap
-import os
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
@@ -34,11 +33,6 @@ def append(file: BinaryIO, content: DocumentContent, language: str) -> TextSlot:
     text_end = start + file.write(content.text.encode())
     file.write(b"\n%b\n" % _LANDMARKS.dump_json(content.landmarks, exclude_defaults=True))
     return TextSlot(start, text_end, file.tell(), language)
-
-
-def flush_to_disk(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
 
 
 class TextPack:
