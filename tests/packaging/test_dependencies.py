@@ -14,8 +14,9 @@ ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 RANGES = {r.name: r.specifier for r in map(Requirement, PYPROJECT["project"]["dependencies"])}
-# Celery and pydantic dictate their versions.
-BUNDLED = {"kombu", "pydantic_core"}
+BUNDLED = {"pydantic_core"}  # pydantic dictates its version.
+# Not imported. The loop overrides one of its private methods, so its version has a bound.
+ONLY_BOUNDED = {"llama-index-workflows"}
 OPTIONAL = {"transformers"}
 
 
@@ -59,4 +60,4 @@ def test_the_dependencies_are_exactly_what_the_source_imports():
     providers = {name: set(map(canonicalize_name, installed[name])) for name in names}
 
     assert [name for name in names if not providers[name] & RANGES.keys()] == []
-    assert RANGES.keys() - set().union(*providers.values()) == set()
+    assert RANGES.keys() - set().union(*providers.values()) == ONLY_BOUNDED
