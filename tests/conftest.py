@@ -1,5 +1,8 @@
 import os
+import shutil
+import tempfile
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +12,7 @@ from tests.processes import CACHE, ChromaServer, RedisServer
 pytest_plugins = ["tests.parallel", "tests.quick"]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+RAM_DISK = Path("/dev/shm")
 
 
 def pytest_configure(config):
@@ -36,14 +40,22 @@ def _away_from_dotenv(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def redis_url(tmp_path_factory):
-    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+def _server_folder():
+    """In memory where there is room, since both servers wait for the disk at every write."""
+    has_room = os.access(RAM_DISK, os.W_OK) and shutil.disk_usage(RAM_DISK).free > 2**31
+    with tempfile.TemporaryDirectory(dir=RAM_DISK if has_room else None) as folder:
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def redis_url(_server_folder):
+    with RedisServer(_server_folder / "redis") as server:
         yield server.url
 
 
 @pytest.fixture(scope="session")
-def chroma_url(tmp_path_factory):
-    with ChromaServer(tmp_path_factory.mktemp("chroma")) as server:
+def chroma_url(_server_folder):
+    with ChromaServer(_server_folder / "chroma") as server:
         yield server.url
 
 

@@ -9,7 +9,16 @@ import os
 import pytest
 
 # These start first, so that no worker is left alone with a long one at the end.
-SLOWEST = ("acceptance", "workers", "agent", "api", "knowledge", "manual", "evaluation", "stack")
+SLOWEST = (
+    "workers",
+    "agent",
+    "acceptance",
+    "manual",
+    "knowledge",
+    "api",
+    "mcp_server",
+    "evaluation",
+)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -126,5 +126,6 @@ class Api(Process):
 
     def _answers(self):
         with contextlib.suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/healthz").is_success
+            # There is no TLS here, and loading the certificates for each poll would take a core.
+            return httpx.get(f"{self.url}/healthz", verify=False).is_success
         return False

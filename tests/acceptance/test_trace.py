@@ -10,8 +10,9 @@ from websockets.sync.client import connect
 
 from citeloop import Client
 from tests.acceptance.conftest import ANSWER, DOCUMENTS, QUESTION
-from tests.processes import Api, Worker
+from tests.processes import Api
 from tests.standins import call, cite
+from tests.workers.forked import ForkedWorker
 
 TOOLS = ["vector_search", "file_search", "file_read", "web_search"]
 
@@ -22,7 +23,7 @@ def service(make_settings, redis_url, chroma_url):
     for name, text in DOCUMENTS.items():
         (settings.data / name).parent.mkdir(exist_ok=True)
         (settings.data / name).write_text(text)
-    with Worker(settings, "ingest"), Api(settings) as first, Api(settings) as second:
+    with ForkedWorker(settings, "ingest"), Api(settings) as first, Api(settings) as second:
         with Client(first.url) as client:
             assert client.index().result.added == len(DOCUMENTS)
         yield settings, first.url, second.url
@@ -52,7 +53,7 @@ def test_subscribers_before_during_and_after_a_run_get_one_gapless_trace(
         early_socket = open_things.enter_context(subscribe(first, query))
         early = [json.loads(early_socket.recv())]
         open_things.enter_context(
-            Worker(settings.replace(**model.settings(provider), **web.settings()), "queries")
+            ForkedWorker(settings.replace(**model.settings(provider), **web.settings()), "queries")
         )
         while (early[-1]["type"], early[-1].get("tool")) != ("observation", "web_search"):
             early.append(json.loads(early_socket.recv()))

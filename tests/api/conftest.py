@@ -5,8 +5,8 @@ import pytest
 from citeloop.client import Client
 from tests.api.servers import ThreadedApi
 from tests.api.station import ANSWER, DOCUMENTS
-from tests.processes import Worker
 from tests.standins import ScriptedModel, search_then_cite
+from tests.workers.forked import ForkedWorker
 
 
 @pytest.fixture(scope="package")
@@ -22,8 +22,8 @@ def _deployment(make_settings, redis_url, chroma_url, _model_server):
         (settings.data / name).parent.mkdir(exist_ok=True)
         (settings.data / name).write_text(text)
     with (
-        Worker(settings, "queries"),
-        Worker(settings, "ingest"),
+        ForkedWorker(settings, "queries"),
+        ForkedWorker(settings, "ingest"),
         ThreadedApi(settings) as api,
         Client(api.url) as client,
     ):

@@ -12,10 +12,12 @@ import pytest
 from citeloop import Citation, CiteloopError, Client, ConflictError
 from citeloop.evaluation import evaluate
 from citeloop.evaluation.attempts import is_verbatim
+from tests.api.servers import ThreadedApi
 from tests.command import Citeloop, finish
-from tests.processes import Api, Worker, wait_until
+from tests.processes import wait_until
 from tests.standins import ScriptedModel, call, cite, fail, say
 from tests.standins.model import USAGE
+from tests.workers.forked import ForkedWorker
 
 LEAVE = "Staff get 27 days of leave each year."
 ON_LEAVE = {"question": "How many days of leave do staff get?", "supporting": ["leave.txt"]}
@@ -49,8 +51,8 @@ def service(make_settings, redis_url, chroma_url):
         settings = make_settings(**servers, vector_search_mode="passages")
         (settings.data / "leave.txt").write_text(LEAVE)
         for queue in ("queries", "ingest"):
-            running.enter_context(Worker(settings, queue))
-        client = running.enter_context(Client(running.enter_context(Api(settings)).url))
+            running.enter_context(ForkedWorker(settings, queue))
+        client = running.enter_context(Client(running.enter_context(ThreadedApi(settings)).url))
         client.index()
         yield SimpleNamespace(model=model, client=client)
 

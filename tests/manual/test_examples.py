@@ -9,11 +9,11 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from citeloop.stack.ports import free_port
+from tests.api.servers import ThreadedApi
 from tests.command import Citeloop
 from tests.manual.commands import is_run
 from tests.manual.pages import PAGES
 from tests.manual.reader import Reader, furnish, script
-from tests.processes import Api
 from tests.standins import ScriptedModel
 
 # An example must succeed in any case. These pages must also print this.
@@ -67,7 +67,7 @@ def test_the_javascript_example_offers_its_key_as_the_api_takes_it(settings, exa
     """
     url, protocols = json.loads(subprocess.check_output(["node", "-e", browser + example]))
 
-    with Api(settings.replace(api_keys=f"browser:{key}")) as api:
+    with ThreadedApi(settings.replace(api_keys=f"browser:{key}")) as api:
         url = url.replace("wss://HOST", api.url.replace("http", "ws"))
         with (
             connect(url, subprotocols=protocols, proxy=None) as socket,
