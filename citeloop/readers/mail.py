@@ -7,13 +7,8 @@ import email.policy
 from collections.abc import Iterator
 from email.message import MIMEPart
 
-from citeloop.readers.blocks import (
-    Block,
-    Heading,
-    Paragraph,
-    ReadWarning,
-    WholeList,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block
 from citeloop.readers.characters import one_line
 from citeloop.readers.decoding import decode
 from citeloop.readers.input_file import InputFile
@@ -23,8 +18,8 @@ from citeloop.readers.text import html
 def read(file: InputFile) -> Iterator[Block]:
     data = file.data.removeprefix(codecs.BOM_UTF8)
     message = email.message_from_bytes(data, policy=email.policy.default)
-    yield Heading(message.get("Subject", ""))
-    yield WholeList(
+    yield blocks.Heading(message.get("Subject", ""))
+    yield blocks.WholeList(
         f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]
     )
     attached = []
@@ -34,9 +29,9 @@ def read(file: InputFile) -> Iterator[Block]:
         elif part.get_content_subtype() == "html":
             yield from html.read_markup(_text(part), file.settings)
         else:
-            yield Paragraph(_text(part))
+            yield blocks.Paragraph(_text(part))
     if attached:
-        yield ReadWarning(f"Its attachments were not read: {', '.join(attached)[:300]}.")
+        yield blocks.ReadWarning(f"Its attachments were not read: {', '.join(attached)[:300]}.")
 
 
 def _shown_parts(part: MIMEPart) -> list[MIMEPart]:

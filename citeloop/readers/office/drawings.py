@@ -2,23 +2,11 @@
 
 from collections.abc import Iterator
 
-from citeloop.readers.blocks import (
-    Block,
-    Paragraph,
-    Row,
-    Table,
-    WholeList,
-    as_row,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, Row, as_row
 from citeloop.readers.characters import one_line, superscript
 from citeloop.readers.office.archive import OfficeArchive
-from citeloop.readers.office.elements import (
-    Element,
-    attribute,
-    children,
-    find,
-    name_of,
-)
+from citeloop.readers.office.elements import Element, attribute, children, find, name_of
 from citeloop.readers.sheets.number_formats import show_stored
 
 
@@ -26,14 +14,14 @@ def read_drawing(element: Element, archive: OfficeArchive, part: str) -> Iterato
     """All text at or under `element`, which belongs to `part`."""
     name = name_of(element)
     if name in ("txBody", "rich", "t"):
-        yield Paragraph("\n".join(paragraphs(element)))
+        yield blocks.Paragraph("\n".join(paragraphs(element)))
     elif name == "tbl":
         rows = (map(_cell_text, row.iterchildren("{*}tc")) for row in element.iter("{*}tr"))
-        yield Table(map(as_row, rows))
+        yield blocks.Table(map(as_row, rows))
     elif name == "chart" and (chart := archive.target(part, element)):
         yield from _chart(archive.xml(chart))
     elif name == "relIds" and (diagram := archive.target(part, element, "dm")):
-        yield WholeList(paragraphs(archive.xml(diagram)))
+        yield blocks.WholeList(paragraphs(archive.xml(diagram)))
     else:
         for child in children(element):
             yield from read_drawing(child, archive, part)
@@ -60,7 +48,7 @@ def _cell_text(cell: Element) -> str:
 
 def _chart(chart: Element) -> Iterator[Block]:
     """Its titles, then the figures that it was last drawn from."""
-    yield WholeList(text for title in chart.iter("{*}title") for text in paragraphs(title))
+    yield blocks.WholeList(text for title in chart.iter("{*}title") for text in paragraphs(title))
     rows: dict[int, Row] = {}
     names: Row = {}
     for column, series in enumerate(chart.iter("{*}ser"), start=1):
@@ -72,7 +60,7 @@ def _chart(chart: Element) -> Iterator[Block]:
             rows.setdefault(index, {})[column] = value
     header = {column: name or "Value" for column, name in names.items()}
     if rows:
-        yield Table([header, *(rows[index] for index in sorted(rows))], has_header=True)
+        yield blocks.Table([header, *(rows[index] for index in sorted(rows))], has_header=True)
 
 
 def _points(series: Element, *names: str) -> Iterator[tuple[int, str]]:

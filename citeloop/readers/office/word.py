@@ -7,18 +7,8 @@ one chunk. Headers and footers come last.
 from collections.abc import Iterator
 
 from citeloop.errors import UnreadableFileError
-from citeloop.readers.blocks import (
-    Block,
-    HeadersAndFooters,
-    Heading,
-    ListItem,
-    Paragraph,
-    ReadWarning,
-    Row,
-    SectionStart,
-    Subdocument,
-    Table,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, Row
 from citeloop.readers.errors import SKIP_CODES
 from citeloop.readers.formats import read_blocks
 from citeloop.readers.input_file import InputFile
@@ -44,14 +34,14 @@ def read(file: InputFile) -> Iterator[Block]:
     root = archive.xml(archive.main)
     body = _PartReader(document, archive.main)
     yield from body.blocks(root)
-    yield SectionStart("", level=0)
+    yield blocks.SectionStart("", level=0)
     # A note whose reference was deleted is gone. One that never had a reference is kept.
     for reference in root.iter(*(f"{{*}}{name}" for name in NOTE_REFERENCES)):
         document.notes.pop(_note_key(reference), None)
     for key in list(document.notes):
         yield from body.note(key)
     margins = archive.related(archive.main, "header") + archive.related(archive.main, "footer")
-    yield HeadersAndFooters(
+    yield blocks.HeadersAndFooters(
         block for part in margins for block in _PartReader(document, part).blocks(archive.xml(part))
     )
 
@@ -85,13 +75,13 @@ class _PartReader:
             elif name == "tbl":
                 yield from self._table(block)
             elif part := self._archive.target(self._part, block):
-                yield Subdocument(self._imported(part))
+                yield blocks.Subdocument(self._imported(part))
 
     def note(self, key: tuple[str, str | None]) -> Iterator[Block]:
         if found := self._document.notes.pop(key, None):
             part, note = found
             if text := _PartReader(self._document, part).text_of(note):
-                yield Paragraph(f"{key[0].capitalize()}: {text}")
+                yield blocks.Paragraph(f"{key[0].capitalize()}: {text}")
 
     def text_of(self, container: Element) -> str:
         return inline_text(self.blocks(container), self._document.file.settings)
@@ -102,11 +92,11 @@ class _PartReader:
             label = self._document.styles.next_label(paragraph)
             level = self._document.styles.heading_level(paragraph)
             if level is not None and len(text) <= _LONGEST_HEADING:
-                yield Heading(f"{label or ''} {text}", level)
+                yield blocks.Heading(f"{label or ''} {text}", level)
             elif label is not None:
-                yield ListItem(f"{label} {text}")
+                yield blocks.ListItem(f"{label} {text}")
             else:
-                yield Paragraph(text)
+                yield blocks.Paragraph(text)
         for element in anchored:
             yield from self._anchored(element)
 
@@ -115,7 +105,7 @@ class _PartReader:
         if name == "txbxContent":
             yield from self.blocks(element)
         elif name == "textpath":
-            yield Paragraph(element.get("string", ""))
+            yield blocks.Paragraph(element.get("string", ""))
         elif name in NOTE_REFERENCES:
             yield from self.note(_note_key(element))
         else:
@@ -130,7 +120,7 @@ class _PartReader:
             return
         header = True if is_on(rows[0], "trPr/tblHeader") else False if _is_form(cells) else None
         grid = [self._row(row, own) for row, own in zip(rows, cells, strict=True)]
-        yield Table(grid, header)
+        yield blocks.Table(grid, header)
 
     def _is_layout(self, cells: list[list[Element]]) -> bool:
         """One column, or headings below the first row: a page design rather than data."""
@@ -155,7 +145,7 @@ class _PartReader:
         except UnreadableFileError as error:
             if error.code not in SKIP_CODES:
                 raise
-            yield ReadWarning(f"An embedded part was not read. {error}")
+            yield blocks.ReadWarning(f"An embedded part was not read. {error}")
 
 
 def _within(container: Element, *names: str) -> Iterator[Element]:

@@ -4,13 +4,7 @@ import re
 from collections.abc import Iterator
 
 from citeloop.readers.office.archive import OfficeArchive
-from citeloop.readers.office.elements import (
-    Element,
-    attribute,
-    find,
-    number_at,
-    value_at,
-)
+from citeloop.readers.office.elements import Element, attribute, find, number_at, value_at
 
 _HEADING_NAME = re.compile(r"heading ?([1-9])|title", re.I)
 _BODY_TEXT = 9

@@ -5,13 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from citeloop.readers.blocks import (
-    Block,
-    Heading,
-    Paragraph,
-    Row,
-    Table,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, Row
 from citeloop.readers.pdf.lines import TextLine, TextSpan
 from citeloop.readers.tables.headers import is_value
 
@@ -47,7 +42,7 @@ class LayoutAnalyser:
                 yield self._paragraph_or_heading(group, titles)
                 group = []
             if rows:
-                yield Table(rows, has_header=True)
+                yield blocks.Table(rows, has_header=True)
             elif alone:
                 yield self._paragraph_or_heading([line], titles)
             else:
@@ -59,8 +54,8 @@ class LayoutAnalyser:
     def _paragraph_or_heading(self, group: list[TextLine], titles: dict[str, int]) -> Block:
         text = _unwrap(group)
         if level := titles.get(_title_key(text)) or self._level_by_type(group, text):
-            return Heading(text, level)
-        return Paragraph(text)
+            return blocks.Heading(text, level)
+        return blocks.Paragraph(text)
 
     def _level_by_type(self, group: list[TextLine], text: str) -> int | None:
         """Only where there is no outline to go by. Larger type ranks higher, then bold type."""

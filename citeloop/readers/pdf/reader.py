@@ -10,13 +10,8 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from citeloop.errors import UnreadableFileError
-from citeloop.readers.blocks import (
-    Block,
-    PagesRead,
-    PageStart,
-    ReadWarning,
-    WholeList,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block
 from citeloop.readers.characters import one_line
 from citeloop.readers.errors import corrupt, encrypted
 from citeloop.readers.input_file import InputFile
@@ -35,7 +30,7 @@ def read(file: InputFile) -> Iterator[Block]:
     with _PDFIUM_IS_NOT_THREAD_SAFE, closing(_open(file.data)) as document:
         layout, total = LayoutAnalyser(_bookmarks(document)), len(document)
         for number in range(1, total + 1):
-            yield PageStart(number)
+            yield blocks.PageStart(number)
             try:
                 with closing(document[number - 1]) as page:
                     with closing(page.get_textpage()) as text_page:
@@ -43,12 +38,12 @@ def read(file: InputFile) -> Iterator[Block]:
                     annotations = dict.fromkeys(_annotations(page))
                     has_text |= bool(lines or annotations)
                     yield from layout.blocks(lines, number)
-                    yield WholeList(annotations)
+                    yield blocks.WholeList(annotations)
                     if _is_scan(page, lines):
                         scanned.append(number)
             except pdfium.PdfiumError:
                 damaged.append(number)
-            yield PagesRead(number, total)
+            yield blocks.PagesRead(number, total)
     if not has_text and scanned:
         raise UnreadableFileError(
             f"It is a scan, with no text layer. {_OCR_ADVICE}", code="no_text"
@@ -56,9 +51,9 @@ def read(file: InputFile) -> Iterator[Block]:
     if not has_text and damaged:
         raise corrupt("no page could be opened")
     if scanned:
-        yield ReadWarning(f"No text layer on scanned {_pages(scanned)}. {_OCR_ADVICE}")
+        yield blocks.ReadWarning(f"No text layer on scanned {_pages(scanned)}. {_OCR_ADVICE}")
     if damaged:
-        yield ReadWarning(f"Damage hides the text of {_pages(damaged)}.")
+        yield blocks.ReadWarning(f"Damage hides the text of {_pages(damaged)}.")
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:

@@ -7,12 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from citeloop.readers.blocks import (
-    Block,
-    Grid,
-    WholeList,
-    as_row,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, as_row
 from citeloop.readers.characters import normalise
 from citeloop.readers.input_file import InputFile
 
@@ -32,9 +28,9 @@ def read(file: InputFile) -> Iterator[Block]:
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
         if not _regularity(text, delimiter):
-            yield WholeList(_single_column(text))
+            yield blocks.WholeList(_single_column(text))
             return
-    yield Grid(as_row(map(_unwrap, cells)) for cells in _parse(text, delimiter))
+    yield blocks.Grid(as_row(map(_unwrap, cells)) for cells in _parse(text, delimiter))
 
 
 def _regularity(text: str, delimiter: str) -> int:

@@ -6,12 +6,8 @@ from datetime import datetime, timedelta
 
 from python_calamine import CalamineWorkbook, PasswordError
 
-from citeloop.readers.blocks import (
-    Block,
-    Grid,
-    Subdocument,
-    as_row,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, as_row
 from citeloop.readers.errors import encrypted
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.sheets.number_formats import show, show_duration
@@ -26,7 +22,7 @@ def read(file: InputFile) -> Iterator[Block]:
         raise encrypted() from None
     for name in workbook.sheet_names:
         rows = [as_row(map(_show, row)) for row in workbook.get_sheet_by_name(name).to_python()]
-        yield Subdocument([Grid(rows)], title=name)
+        yield blocks.Subdocument([blocks.Grid(rows)], title=name)
 
 
 def _show(value: object) -> str:

@@ -9,24 +9,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 
-from citeloop.readers.blocks import (
-    Block,
-    Grid,
-    ReadWarning,
-    Row,
-    Subdocument,
-    WholeList,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, Row
 from citeloop.readers.characters import one_line
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.office.archive import OfficeArchive
 from citeloop.readers.office.drawings import read_drawing
-from citeloop.readers.office.elements import (
-    Element,
-    attribute,
-    find,
-    name_of,
-)
+from citeloop.readers.office.elements import Element, attribute, find, name_of
 from citeloop.readers.sheets.number_formats import BUILT_IN_FORMATS, show_stored
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -41,11 +30,11 @@ def read(file: InputFile) -> Iterator[Block]:
     for sheet in workbook.iterfind("{*}sheets/{*}sheet"):
         name = sheet.get("name", "")
         if part := archive.target(archive.main, sheet):
-            yield Subdocument(_sheet(archive, part, cells), title=name)
+            yield blocks.Subdocument(_sheet(archive, part, cells), title=name)
         else:
-            yield ReadWarning(f"The sheet {one_line(name)} is missing from the file.")
+            yield blocks.ReadWarning(f"The sheet {one_line(name)} is missing from the file.")
     if cells.uncalculated:
-        yield ReadWarning(
+        yield blocks.ReadWarning(
             f"Formulas with no saved result were left out ({cells.uncalculated}). "
             "Open the workbook in a spreadsheet program and save it again."
         )
@@ -113,11 +102,11 @@ def _sheet(archive: OfficeArchive, part: str, cells: _CellReader) -> Iterator[Bl
             if row := cells.row(element):
                 rows[number] = rows.get(number, {}) | row
     _repeat_merged(rows, merged)
-    yield Grid(_with_gaps(rows))
+    yield blocks.Grid(_with_gaps(rows))
     for drawing in archive.related(part, "drawing"):
         yield from read_drawing(archive.xml(drawing), archive, drawing)
-    yield WholeList(_comments(archive, part))
-    yield WholeList(dict.fromkeys(margins))
+    yield blocks.WholeList(_comments(archive, part))
+    yield blocks.WholeList(dict.fromkeys(margins))
 
 
 def _repeat_merged(rows: dict[int, Row], ranges: list[str]) -> None:

@@ -6,14 +6,8 @@ from functools import partial
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from citeloop.readers.blocks import (
-    Block,
-    Heading,
-    ListItem,
-    Paragraph,
-    Row,
-    Table,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, Row
 from citeloop.readers.characters import one_line, superscript
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.text_builder import inline_text
@@ -47,7 +41,7 @@ def read_markup(markup: str, settings: ReadingSettings) -> Iterator[Block]:
     page = LexborHTMLParser(_SELF_CLOSED.sub("", markup))
     title, first_heading = page.css_first("head > title"), page.css_first("h1")
     if title and not (first_heading and one_line(first_heading.text()) == one_line(title.text())):
-        yield Paragraph(one_line(title.text()))
+        yield blocks.Paragraph(one_line(title.text()))
     if page.body:
         yield from _PageWalker(settings).blocks(page.body)
 
@@ -94,11 +88,11 @@ class _PageWalker:
 
     def _visit_block(self, node: LexborNode, tag: str) -> None:
         if tag in _HEADINGS and not node.css_first("p, div, table, li"):
-            self._found.append(Heading(self._text_of(node).rstrip("¶ "), _HEADINGS[tag]))
+            self._found.append(blocks.Heading(self._text_of(node).rstrip("¶ "), _HEADINGS[tag]))
         elif tag == "pre":
             for line_break in node.css("br"):
                 line_break.replace_with("\n")
-            self._found.append(Paragraph(node.text()))
+            self._found.append(blocks.Paragraph(node.text()))
         elif tag == "li":
             self._list_depth += 1
             self._marker = self._list_marker(node)
@@ -119,10 +113,10 @@ class _PageWalker:
         if not any(lines):
             return
         if self._list_depth:
-            self._found.append(ListItem(f"{self._marker} {' '.join(lines)}"))
+            self._found.append(blocks.ListItem(f"{self._marker} {' '.join(lines)}"))
             self._marker = ""
         else:
-            self._found.append(Paragraph("\n".join(lines)))
+            self._found.append(blocks.Paragraph("\n".join(lines)))
 
     def _leave_item(self) -> None:
         self._flush()
@@ -140,11 +134,11 @@ class _PageWalker:
 
     def _visit_table(self, table: LexborNode) -> None:
         for caption in (child for child in table.iter() if child.tag == "caption"):
-            self._found.append(Paragraph(self._text_of(caption)))
+            self._found.append(blocks.Paragraph(self._text_of(caption)))
         rows = _rows(table)
         tags = [cell.tag for cell in next(row for row in rows if len(row) > 1)]
         header = None if "th" not in tags else "td" not in tags[1:]
-        self._found.append(Table(self._grid(rows), header))
+        self._found.append(blocks.Table(self._grid(rows), header))
 
     def _grid(self, rows: list[list[LexborNode]]) -> Iterator[Row]:
         """A cell that spans rows is repeated in each, since each must make sense alone."""

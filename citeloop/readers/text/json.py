@@ -4,11 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from citeloop.readers.blocks import (
-    Block,
-    Verbatim,
-    WholeList,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block
 from citeloop.readers.characters import normalise
 from citeloop.readers.input_file import InputFile
 
@@ -26,9 +23,9 @@ def read(file: InputFile) -> Iterator[Block]:
         values = list(_values(file.text))
     except (ValueError, RecursionError):
         # Comments and trailing commas are common, and the text is still worth searching.
-        yield Verbatim(normalise(file.text))
+        yield blocks.Verbatim(normalise(file.text))
     else:
-        yield WholeList(_lines(values[0] if len(values) == 1 else values, ""))
+        yield blocks.WholeList(_lines(values[0] if len(values) == 1 else values, ""))
 
 
 def _values(text: str) -> Iterator[object]:

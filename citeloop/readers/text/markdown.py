@@ -6,13 +6,8 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from citeloop.readers.blocks import (
-    Block,
-    SectionStart,
-    Table,
-    Verbatim,
-    as_row,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block, as_row
 from citeloop.readers.characters import normalise
 from citeloop.readers.input_file import InputFile
 
@@ -27,7 +22,7 @@ def read(file: InputFile) -> Iterator[Block]:
     text = _EMBEDDED_IMAGE.sub("", normalise(file.text))
     # To CommonMark, the end of front matter would underline a heading.
     if front_matter := _FRONT_MATTER.match(text):
-        yield Verbatim(front_matter[0])
+        yield blocks.Verbatim(front_matter[0])
         text = text[front_matter.end() :]
     lines = [f"{line}\n" for line in text.split("\n")]
     tokens = _BLOCKS.parse(text)
@@ -36,14 +31,14 @@ def read(file: InputFile) -> Iterator[Block]:
         if token.type not in ("heading_open", "table_open") or not token.map:
             continue
         first, last = token.map
-        yield Verbatim("".join(lines[written:first]))
+        yield blocks.Verbatim("".join(lines[written:first]))
         written = first
         if token.type == "heading_open":
-            yield SectionStart(_without_markup(tokens[index + 1].content), int(token.tag[1]))
+            yield blocks.SectionStart(_without_markup(tokens[index + 1].content), int(token.tag[1]))
         elif _fits_header(lines[first:last]):
-            yield Table(map(as_row, _rows(tokens, index)), has_header=True, in_verbatim=True)
+            yield blocks.Table(map(as_row, _rows(tokens, index)), has_header=True, in_verbatim=True)
             written = last
-    yield Verbatim("".join(lines[written:]))
+    yield blocks.Verbatim("".join(lines[written:]))
 
 
 def _without_markup(text: str) -> str:

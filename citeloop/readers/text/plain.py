@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from citeloop.readers.blocks import (
-    Block,
-    Verbatim,
-)
+from citeloop.readers import blocks
+from citeloop.readers.blocks import Block
 from citeloop.readers.characters import normalise
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.sheets import delimited
@@ -16,7 +14,7 @@ def read(file: InputFile) -> Iterator[Block]:
     if _is_saved_sheet(text):
         yield from delimited.read(file)
     else:
-        yield Verbatim(text)
+        yield blocks.Verbatim(text)
 
 
 def _is_saved_sheet(text: str) -> bool:
