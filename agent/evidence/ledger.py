@@ -4,8 +4,8 @@ Only code adds to the ledger. Text that merely looks like `[3] something` is not
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from pydantic import BaseModel, RootModel
 
@@ -73,46 +73,19 @@ class Ledger(RootModel[list[LedgerEntry]]):
 
     root: list[LedgerEntry] = []
 
-    def add(
-        self,
-        *,
-        source: str,
-        text: str,
-        version: str | None = None,
-        kind: Kind = "document",
-        form: Form = "passage",
-        start: int = 0,
-        page: int | None = None,
-        heading: str | None = None,
-        landmarks: Sequence[Landmark] = (),
-        query: str | None = None,
-        portion: PageRange | None = None,
-    ) -> LedgerEntry:
+    def add(self, *, text: str, version: str | None = None, **fields: Any) -> LedgerEntry:
         """Number the text. A span that is already there keeps its number."""
         version = version or text_version(text)
-        span = (source, version, start, text)
+        new = LedgerEntry(n=len(self.root) + 1, text=text, version=version, **fields)
+        span = (new.source, version, new.start, text)
         for known in self.root:
             if (known.source, known.version, known.start, known.text) == span:
-                known.query = query or known.query
-                known.portion = portion or known.portion
-                known.form = known.form if form == "passage" else form
+                known.query = new.query or known.query
+                known.portion = new.portion or known.portion
+                known.form = known.form if new.form == "passage" else new.form
                 return known
-        evidence = LedgerEntry(
-            n=len(self.root) + 1,
-            kind=kind,
-            form=form,
-            source=source,
-            version=version,
-            text=text,
-            start=start,
-            page=page,
-            heading=heading,
-            landmarks=list(landmarks),
-            query=query,
-            portion=portion,
-        )
-        self.root.append(evidence)
-        return evidence
+        self.root.append(new)
+        return new
 
     def get(self, n: int) -> LedgerEntry | None:
         return self.root[n - 1] if 1 <= n <= len(self.root) else None

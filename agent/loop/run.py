@@ -88,13 +88,14 @@ class Run:
         self.state.question = screening.text
         if screening.blocked:
             return await self._conclude("blocked", BLOCKED_QUESTION)
-        await self._recall.continue_thread(self.request.history[-self._profile.turns_shown :])
-        await self._recall.recall_memories()
-        async with self._trace.commit() as entry:
-            if "web_search" in self.options.tools and "web_search" not in self._tools.offered:
-                entry.events.append(NoticeEvent(step=1, text=_NO_WEB))
-            if self._profile.sentences_shown and Question.read(self.state.question).is_broad:
-                entry.events.append(NoticeEvent(step=1, text=_READS_LITTLE))
+        notices = []
+        if "web_search" in self.options.tools and "web_search" not in self._tools.offered:
+            notices.append(NoticeEvent(step=1, text=_NO_WEB))
+        if self._profile.sentences_shown and Question.read(self.state.question).is_broad:
+            notices.append(NoticeEvent(step=1, text=_READS_LITTLE))
+        async with self._trace.commit(*notices):
+            await self._recall.continue_thread(self.request.history[-self._profile.turns_shown :])
+            await self._recall.recall_memories()
         return None
 
     async def prepare_prompt(self, messages: list[ChatMessage]) -> list[ChatMessage] | None:
@@ -119,9 +120,9 @@ class Run:
             state.last_attempt = len(state.steps) + 1
             step.notes.append(LoopNote(kind="last_step", text=_LAST_ATTEMPT))
         elif not step.reflected and (reflection := reflect(state, options, self._tools.offered)):
-            async with self._trace.commit() as entry:
+            event = ReflectionEvent(step=len(state.steps), **vars(reflection))
+            async with self._trace.commit(event):
                 step.notes.append(LoopNote(kind="reflection", text=reflection.text))
-                entry.events.append(ReflectionEvent(step=len(state.steps), **vars(reflection)))
         else:
             return messages
         return await self.conversation.fit(self.conversation.messages(), self._check)
@@ -140,15 +141,13 @@ class Run:
         )
         # On the last turn, the words before a tool call are no answer.
         step.rejected = last and bool(reply.calls)
-        async with self._trace.commit() as entry:
+        said = [ThoughtEvent(step=number, text=text.strip()) for text in thoughts if text.strip()]
+        actions = [
+            ActionEvent(step=number, call_id=call.id, tool=call.tool, arguments=call.shown)
+            for call in calls
+        ]
+        async with self._trace.commit(*said, *actions):
             self.state.steps.append(step)
-            entry.events += [
-                ThoughtEvent(step=number, text=t.strip()) for t in thoughts if t.strip()
-            ]
-            entry.events += [
-                ActionEvent(step=number, call_id=call.id, tool=call.tool, arguments=call.shown)
-                for call in calls
-            ]
         return step
 
     async def _ask(self, messages: list[ChatMessage], last: bool) -> Reply:
@@ -182,10 +181,8 @@ class Run:
             error=text[:PREVIEW_CHARACTERS] if observation.failed else None,
             duration_ms=round((time.monotonic() - began) * 1000),
         )
-        async with self._trace.commit() as entry:
+        async with self._trace.commit(event, observations={call.id: text}):
             call.observation = observation
-            entry.events.append(event)
-            entry.observations[call.id] = text
         return observation, text
 
     async def _observe(self, call: Call) -> Observation:
@@ -206,16 +203,20 @@ class Run:
 
     async def check_draft(self, step: Step) -> QueryResult | None:
         """The run's result, or None if the draft goes back to the model with the reason."""
+        number = self._trace.step
         if step.blocked:
-            await self._trace.emit(RetractedEvent(step=self._trace.step, reason=BLOCKED_ANSWER))
+            await self._trace.emit(RetractedEvent(step=number, reason=BLOCKED_ANSWER))
             return await self._conclude("blocked", BLOCKED_ANSWER)
         review = await self._review(step)
         if review.verdict == "rejected":
-            await self._reject(step, review.reason)
+            note = LoopNote(kind="rejection", text=f"Your answer was not accepted. {review.reason}")
+            async with self._trace.commit(RetractedEvent(step=number, reason=review.reason)):
+                step.rejected = True
+                step.notes.append(note)
             return None
         if review.verdict == "declined":
             if review.answer.strip() != step.text.strip():
-                await self._trace.emit(RetractedEvent(step=self._trace.step, reason=_UNCHECKED))
+                await self._trace.emit(RetractedEvent(step=number, reason=_UNCHECKED))
             return await self.decline(review.answer)
         return await self._conclude(
             review.verdict,
@@ -238,14 +239,6 @@ class Run:
             judge=self._chat.complete_once if self._profile.can_judge else None,
             earlier=[turn.question for turn in self.state.earlier],
         )
-
-    async def _reject(self, step: Step, reason: str) -> None:
-        async with self._trace.commit() as entry:
-            step.rejected = True
-            step.notes.append(
-                LoopNote(kind="rejection", text=f"Your answer was not accepted. {reason}")
-            )
-            entry.events.append(RetractedEvent(step=self._trace.step, reason=reason))
 
     async def decline(self, opening: str = "") -> QueryResult:
         nearest = await self._check.nearest(self.state.question, self.state.ledger)

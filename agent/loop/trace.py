@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from typing import Protocol
 
 from agent.guardrails import Guardrails, Screening
@@ -34,12 +33,6 @@ class Journal(Protocol):
         """
 
 
-@dataclass
-class JournalEntry:
-    events: list[Event] = field(default_factory=list)
-    observations: dict[str, str] = field(default_factory=dict)
-
-
 class Trace:
     def __init__(self, journal: Journal, guardrails: Guardrails, state: RunState) -> None:
         self.step = max(len(state.steps), 1)
@@ -53,18 +46,18 @@ class Trace:
         await self._journal.record(events)
 
     @asynccontextmanager
-    async def commit(self) -> AsyncIterator[JournalEntry]:
-        """Change the state inside this block, and add the events that tell of the change.
+    async def commit(
+        self, *events: Event, observations: Mapping[str, str] | None = None
+    ) -> AsyncIterator[None]:
+        """Change the state inside this block. `events` tell of the change.
 
         Both are kept or neither is. The lock stops one tool's checkpoint from holding a
         second tool's result, whose event a crash would then lose.
         """
         async with self._committing:
-            entry = JournalEntry()
-            yield entry
-            await self._journal.record(
-                entry.events, checkpoint=self._state.checkpoint(), observations=entry.observations
-            )
+            yield
+            checkpoint = self._state.checkpoint()
+            await self._journal.record(events, checkpoint=checkpoint, observations=observations)
 
     async def waiting(self, reason: str) -> None:
         await self.emit(WaitingEvent(step=self.step, reason=reason))

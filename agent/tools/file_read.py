@@ -1,5 +1,7 @@
 """Read a document, or list a folder."""
 
+import sys
+
 from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
@@ -103,16 +105,8 @@ async def _margins(context: ToolContext, part: DocumentText) -> tuple[str, str]:
 
 
 async def _documents_in(context: ToolContext, folder: str | None) -> list[Document]:
-    def walk() -> list[Document]:
-        documents: list[Document] = []
-        cursor = None
-        while True:
-            page = context.knowledge.documents(folder, cursor, limit=1000)
-            documents += [item for item in page.items if within(item.path, context.paths)]
-            if not (cursor := page.next):
-                return documents
-
-    return await in_thread(context.threads, walk)
+    page = await in_thread(context.threads, context.knowledge.documents, folder, limit=sys.maxsize)
+    return [item for item in page.items if within(item.path, context.paths)]
 
 
 async def _list(

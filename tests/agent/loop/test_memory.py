@@ -16,15 +16,30 @@ from tests.standins import call, cite, search_then_cite
 ANNA, BORIS = Owner(key="portal", user="anna"), Owner(key="portal", user="boris")
 REWORDED = "What is a deckhand's yearly leave allowance?"
 FROM_MEMORY = cite(LEAVE)
+ITS_OWN_INDEX = pytest.mark.parametrize("knowledge", ["own index"], indirect=True)
 
 
-@pytest.fixture
-def knowledge(make_settings, chroma_url):
+def index_two_documents(make_settings, chroma_url):
     settings = make_settings(chroma_url=chroma_url, vector_search_mode="passages")
     paths = ("staff/leave.md", "fleet/heron.md")
     library.write(settings.data, {path: library.DOCUMENTS[path] for path in paths})
     sync_folder(settings)
     return KnowledgeBase(settings)
+
+
+@pytest.fixture(scope="module")
+def unchanged(make_settings, chroma_url):
+    return index_two_documents(make_settings, chroma_url)
+
+
+@pytest.fixture
+def knowledge(request, unchanged, make_settings, chroma_url):
+    """With no memories. A test that changes the index asks for `ITS_OWN_INDEX`."""
+    if hasattr(request, "param"):
+        return index_two_documents(make_settings, chroma_url)
+    for owner in (ANNA, BORIS, Owner()):
+        unchanged.view(owner).memories.clear()
+    return unchanged
 
 
 @pytest.fixture
@@ -95,6 +110,7 @@ async def test_hints_outside_the_querys_paths_are_not_evidence(ask, model, turn)
     assert model.prompts[0].evidence == {}
 
 
+@ITS_OWN_INDEX
 async def test_hints_whose_source_changed_are_dropped(ask, model, turn, knowledge):
     change_the_leave(knowledge)
     await ask(owner=ANNA, history=[turn])
@@ -104,6 +120,7 @@ async def test_hints_whose_source_changed_are_dropped(ask, model, turn, knowledg
     assert knowledge.view(ANNA).memories.list().items == []
 
 
+@ITS_OWN_INDEX
 async def test_memories_outlast_a_change_to_an_embedder_of_another_width(
     knowledge, turn, monkeypatch
 ):
