@@ -6,6 +6,7 @@ the version range in pyproject.toml.
 
 import inspect
 import secrets
+import ssl
 
 import httpx
 import pytest
@@ -63,3 +64,9 @@ def test_a_proxy_is_not_used_for_this_machine(chroma_url, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     assert ChromaClient(chroma_url).create(secrets.token_hex(8), {}).count() == 0
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2"])
+def test_certificates_are_checked_over_https(host):
+    pool = ChromaClient(f"https://{host}:{free_port()}")._session._transport._pool
+    assert pool._ssl_context.verify_mode == ssl.CERT_REQUIRED

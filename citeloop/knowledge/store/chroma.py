@@ -53,13 +53,17 @@ class ChromaClient(FastAPI):
             chroma_server_http_port=parts.port or 80,
             anonymized_telemetry=False,
         )
+        uses_tls = parts.scheme != "http" or bool(settings.chroma_server_ssl_enabled)
+        if not uses_tls:  # Loading the certificates takes 40 ms for each session.
+            settings.chroma_server_ssl_verify = False
         super().__init__(System(settings))
         self._address = parts.netloc.rpartition("@")[2]
         self._session.timeout = _TIMEOUT
         if parts.hostname in ("127.0.0.1", "localhost", "::1"):
             # HTTP_PROXY must not carry documents off this machine.
-            headers = self.get_request_headers()
-            self._session = httpx.Client(headers=headers, timeout=_TIMEOUT, trust_env=False)
+            self._session = httpx.Client(
+                headers=self._session.headers, timeout=_TIMEOUT, trust_env=False, verify=uses_tls
+            )
 
     def create(self, name: str, index: HnswOptions) -> Collection:
         """The collection of this name, made if it is not there."""
