@@ -9,7 +9,8 @@ import pytest
 from aiohttp import web
 from llama_index.core.base.llms.types import ChatMessage
 
-from agent.models.chat import Reply, load_backend
+from agent.loop.chat import Reply
+from agent.models.backend import load_backend
 from citeloop.errors import UnavailableError
 from tests.standins.server import LoopbackServer
 
