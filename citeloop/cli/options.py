@@ -40,64 +40,49 @@ def _setting_option(*names: str, **attributes: Any) -> Callable[[Command], Comma
     return click.option(*names, callback=keep, expose_value=False, **attributes)
 
 
-def data_option(command: Command) -> Command:
-    return _setting_option(
-        "--data",
-        metavar="DIR",
-        type=click.Path(path_type=Path),
-        help="The folder of documents.  [default: ./data]",
-    )(command)
+def _keep_json(context: click.Context, _: click.Parameter, value: bool) -> bool:
+    context.meta[_JSON] = value
+    return value
+
+
+data_option = _setting_option(
+    "--data",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="The folder of documents.  [default: ./data]",
+)
+_url_option = _setting_option("--url", metavar="URL", help="Use this service, not the local stack.")
+model_option = _setting_option(
+    "--model",
+    metavar="SPEC",
+    help="local, local:<repository or path>, bedrock, bedrock:<id> or openai:<name>.",
+)
+_host_option = _setting_option(
+    "--host", metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]"
+)
+port_option = _setting_option(
+    "--port", metavar="N", type=click.IntRange(1, 65535), help="The port to listen on."
+)
+paths_option = click.option(
+    "--path",
+    "paths",
+    metavar="PATH",
+    multiple=True,
+    callback=lambda _context, _option, paths: list(paths) or None,
+    help="Only this file or folder, relative to the data folder. May be repeated.",
+)
+no_sync_option = click.option("--no-sync", is_flag=True, help="Use the index as it is.")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_keep_json, help="Print one JSON value."
+)
 
 
 def service_options(command: Command) -> Command:
-    url = _setting_option("--url", metavar="URL", help="Use this service, not the local stack.")
-    return data_option(url(command))
-
-
-def model_option(command: Command) -> Command:
-    return _setting_option(
-        "--model",
-        metavar="SPEC",
-        help="local, local:<repository or path>, bedrock, bedrock:<id> or openai:<name>.",
-    )(command)
-
-
-def port_option(command: Command) -> Command:
-    return _setting_option(
-        "--port", metavar="N", type=click.IntRange(1, 65535), help="The port to listen on."
-    )(command)
+    return data_option(_url_option(command))
 
 
 def listen_options(command: Command) -> Command:
-    host = _setting_option(
-        "--host", metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]"
-    )
-    return host(port_option(command))
-
-
-def paths_option(command: Command) -> Command:
-    return click.option(
-        "--path",
-        "paths",
-        metavar="PATH",
-        multiple=True,
-        callback=lambda _context, _option, paths: list(paths) or None,
-        help="Only this file or folder, relative to the data folder. May be repeated.",
-    )(command)
-
-
-def no_sync_option(command: Command) -> Command:
-    return click.option("--no-sync", is_flag=True, help="Use the index as it is.")(command)
-
-
-def json_option(command: Command) -> Command:
-    def keep(context: click.Context, _: click.Parameter, value: bool) -> bool:
-        context.meta[_JSON] = value
-        return value
-
-    return click.option(
-        "--json", "as_json", is_flag=True, callback=keep, help="Print one JSON value."
-    )(command)
+    return _host_option(port_option(command))
 
 
 def wants_json(context: click.Context) -> bool:

@@ -39,9 +39,7 @@ def connect(settings: Settings, parts: Iterable[str], *, sync: bool = False) -> 
 
 def require_data(settings: Settings) -> None:
     """Refuse a missing folder before anything is started for it."""
-    from citeloop.knowledge.sources.folder import (
-        require_folder,  # It brings the file readers along.
-    )
+    from citeloop.knowledge.sources.folder import require_folder  # Brings the readers along.
 
     require_folder(settings.data)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 from urllib.parse import quote
 
-from citeloop.client.connection import ServiceConnection
+from citeloop.client.connection import ServiceConnection, Shape
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import Event
 from citeloop.schemas import (
@@ -148,19 +148,17 @@ class AsyncClient:
 
     async def queries(self, cursor: str | None = None, limit: int = 100) -> Page[Query]:
         """This key's queries, newest first."""
-        params = {"cursor": cursor, "limit": limit}
-        return await self._connection.fetch(Page[Query], "GET", _ROUTES[Query], params=params)
+        return await self._get(Page[Query], _ROUTES[Query], cursor=cursor, limit=limit)
 
     async def index_jobs(self, cursor: str | None = None, limit: int = 100) -> Page[IndexJob]:
         """This key's index jobs, newest first."""
-        params = {"cursor": cursor, "limit": limit}
-        return await self._connection.fetch(Page[IndexJob], "GET", _ROUTES[IndexJob], params=params)
+        return await self._get(Page[IndexJob], _ROUTES[IndexJob], cursor=cursor, limit=limit)
 
     async def observation(self, job: Query | str, call_id: str) -> ToolResult:
         """The whole result of the tool call that an `observation` event previews."""
         query_id = job if isinstance(job, str) else job.id
         route = f"{_ROUTES[Query]}/{_segment(query_id)}/observations/{_segment(call_id)}"
-        return await self._connection.fetch(ToolResult, "GET", route)
+        return await self._get(ToolResult, route)
 
     async def search(
         self,
@@ -196,16 +194,16 @@ class AsyncClient:
         self, folder: str | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Document]:
         """The catalogue, with each file's state."""
-        params = {"folder": folder, "cursor": cursor, "limit": limit}
-        return await self._connection.fetch(Page[Document], "GET", "/v1/documents", params=params)
+        return await self._get(
+            Page[Document], "/v1/documents", folder=folder, cursor=cursor, limit=limit
+        )
 
     async def read(
         self, path: str, offset: int = 0, length: int = 8000, page: int | None = None
     ) -> DocumentText:
         """Part of a document's text, counted in code points as citations are."""
-        params = {"offset": offset, "length": length, "page": page}
         route = f"/v1/documents/{_segment(path)}"
-        return await self._connection.fetch(DocumentText, "GET", route, params=params)
+        return await self._get(DocumentText, route, offset=offset, length=length, page=page)
 
     async def delete_document(self, path: str, wait: bool = True) -> IndexJob:
         """Remove an upload, and return the job that takes it out of the index."""
@@ -216,13 +214,11 @@ class AsyncClient:
         self, user: str | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Thread]:
         """A user's threads, the latest first."""
-        params = {"user": user, "cursor": cursor, "limit": limit}
-        return await self._connection.fetch(Page[Thread], "GET", "/v1/threads", params=params)
+        return await self._get(Page[Thread], "/v1/threads", user=user, cursor=cursor, limit=limit)
 
     async def thread(self, thread_id: str, user: str | None = None) -> Thread:
         """One thread, with its turns."""
-        route = f"/v1/threads/{_segment(thread_id)}"
-        return await self._connection.fetch(Thread, "GET", route, params={"user": user})
+        return await self._get(Thread, f"/v1/threads/{_segment(thread_id)}", user=user)
 
     async def delete_thread(self, thread_id: str, user: str | None = None) -> None:
         """Forget a thread's turns."""
@@ -233,13 +229,11 @@ class AsyncClient:
         self, user: str | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Memory]:
         """What the agent remembers of a user's answered questions."""
-        params = {"user": user, "cursor": cursor, "limit": limit}
-        return await self._connection.fetch(Page[Memory], "GET", "/v1/memories", params=params)
+        return await self._get(Page[Memory], "/v1/memories", user=user, cursor=cursor, limit=limit)
 
     async def memory(self, memory_id: str, user: str | None = None) -> Memory:
         """One memory."""
-        route = f"/v1/memories/{_segment(memory_id)}"
-        return await self._connection.fetch(Memory, "GET", route, params={"user": user})
+        return await self._get(Memory, f"/v1/memories/{_segment(memory_id)}", user=user)
 
     async def delete_memory(self, memory_id: str, user: str | None = None) -> None:
         """Forget one memory."""
@@ -253,6 +247,9 @@ class AsyncClient:
     async def readiness(self) -> Readiness:
         """Whether the service can answer, and if not, what is down."""
         return await self._connection.fetch(Readiness, "GET", "/readyz", accept=503)
+
+    async def _get(self, shape: type[Shape], route: str, **params: str | int | None) -> Shape:
+        return await self._connection.fetch(shape, "GET", route, params=params)
 
     async def _submit(self, kind: type[SomeJob], body: object, key: str | None) -> SomeJob:
         if key and not (key.isprintable() and key == key.strip()):
