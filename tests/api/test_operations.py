@@ -65,7 +65,7 @@ def test_documents_outlive_redis_and_jobs_return_with_it(api, start_api, tmp_pat
     ("method", "path"),
     [
         ("view.KnowledgeView.documents", "/v1/documents"),
-        ("base.KnowledgeBase.collection", "/v1/memories"),
+        ("memories.Memories.list", "/v1/memories"),
     ],
 )
 def test_a_hung_chroma_holds_up_nothing_else_and_is_named(idle_api, monkeypatch, method, path):
