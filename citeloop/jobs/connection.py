@@ -27,11 +27,7 @@ _REFUSAL = re.compile(r"CITELOOP (\w+)")
 
 
 class RefusalError(Exception):
-    """The script declined an operation. Callers turn `reason` into what it means to them."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    """The script declined an operation. Its text is the script's one word for the reason."""
 
 
 def key_prefix(settings: Settings) -> str:

@@ -77,7 +77,7 @@ class JobStore:
                 fingerprint=digest(payload) if idempotency_key else None,
             )
         except RefusalError as refusal:
-            if refusal.reason == "queue_full":
+            if str(refusal) == "queue_full":
                 raise OverloadedError(
                     f"The queue `{queue}` is full ({limit} jobs). Try again soon, or add workers.",
                     code="queue_full",
@@ -189,7 +189,7 @@ class JobStore:
                 )
         except RefusalError as refusal:
             retention = self._settings.job_retention
-            if refusal.reason == "missing" and age is not None and age > retention:
+            if str(refusal) == "missing" and age is not None and age > retention:
                 raise NotFoundError(
                     f"This job has expired: jobs are kept for {retention:g} s after they end. "
                     "Submit it again, or raise CITELOOP_JOB_RETENTION.",

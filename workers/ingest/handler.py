@@ -1,19 +1,20 @@
-"""Runs the tasks of an index job, each on a thread."""
+"""Runs the tasks of an index job. The indexer blocks, so it is called on threads."""
 
 import asyncio
 import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from citeloop.errors import CiteloopError
-from citeloop.events import IndexedEvent
+from citeloop.events import IndexedEvent, ProgressEvent
 from citeloop.inference.encoders import load_embedder
 from citeloop.jobs.task import BatchOutcome, Lease, Task
 from citeloop.knowledge.sync import Batch, Indexer, merge_results
 from citeloop.schemas import IndexRequest, IndexResult
 from citeloop.settings import Settings
-from workers.ingest.progress import BatchProgress, BlockingTask
+from workers.ingest.progress import BatchProgress
 
 Result = TypeVar("Result")
 
@@ -21,13 +22,6 @@ _KILLS_WORKERS = (
     "Workers keep dying while they index it. Split the file, or give them more memory and "
     "run `citeloop index --rebuild`."
 )
-
-
-class FanOut(NamedTuple):
-    """Run each payload as a batch, then coordinate again with `state` and their outcomes."""
-
-    payloads: list[str]
-    state: str
 
 
 class IndexHandler:
@@ -41,56 +35,44 @@ class IndexHandler:
 
     async def run(self, task: Task, lease: Lease) -> None:
         await task.start()
-        blocking = BlockingTask(task, lease.checkpoint, asyncio.get_running_loop())
-        if task.is_batch:
-            result = await self._on_thread(lambda: self.run_batch(blocking, lease.payload))
-            await task.finish_batch(result)
-            return
-        request = IndexRequest.model_validate_json(lease.payload)
-        batches = await task.batch_outcomes()
-        step = await self._on_thread(
-            lambda: self.coordinate(blocking, request, lease.checkpoint, batches)
-        )
-        if isinstance(step, FanOut):
-            await task.fan_out(step.payloads, step.state)
-        else:
-            await task.succeed(step, IndexedEvent(result=step), "indexed")
+        await (self._run_batch if task.is_batch else self._coordinate)(task, lease)
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._indexer.close)
 
-    def coordinate(
-        self,
-        task: BlockingTask,
-        request: IndexRequest,
-        state: str | None,
-        batches: list[BatchOutcome],
-    ) -> IndexResult | FanOut:
-        """`state` is the result so far."""
-        if state is None:
-            plan = self._indexer.plan(request, task.job_id)
+    async def _coordinate(self, task: Task, lease: Lease) -> None:
+        """Plan, fan out until no batch is left, and finish. The checkpoint is the result so far."""
+        indexer = self._indexer
+        if lease.checkpoint is None:
+            request = IndexRequest.model_validate_json(lease.payload)
+            plan = await self._on_thread(lambda: indexer.plan(request, task.job_id))
             results, todo = [plan.result], plan.batches
-            task.progress(0, sum(len(batch.files) for batch in todo))
+            await task.progress(ProgressEvent(done=0, total=sum(len(b.files) for b in todo)))
         else:
-            results, todo = [IndexResult.model_validate_json(state)], []
-        for outcome in batches:
+            results, todo = [IndexResult.model_validate_json(lease.checkpoint)], []
+        for outcome in await task.batch_outcomes():
             if outcome.result is not None:
                 results.append(IndexResult.model_validate_json(outcome.result))
             elif len((batch := _crashed(outcome)).files) > 1:
                 todo += [batch.model_copy(update={"files": [file]}) for file in batch.files]
             else:
-                results.append(self._indexer.give_up(batch.files[0].path, _KILLS_WORKERS))
+                give_up = partial(indexer.give_up, batch.files[0].path, _KILLS_WORKERS)
+                results.append(await self._on_thread(give_up))
         if todo:
             payloads = [batch.model_dump_json() for batch in todo]
-            return FanOut(payloads, merge_results(results).model_dump_json())
-        return self._indexer.finish(results)
+            await task.fan_out(payloads, merge_results(results).model_dump_json())
+        else:
+            result = await self._on_thread(lambda: indexer.finish(results))
+            await task.succeed(result, IndexedEvent(result=result), "indexed")
 
-    def run_batch(self, task: BlockingTask, payload: str) -> str:
-        batch = Batch.model_validate_json(payload)
-        watcher = BatchProgress(task, batch.total)
-        result = self._indexer.run(batch, watcher)
-        result.chunks_embedded += watcher.embedded_before
-        return result.model_dump_json()
+    async def _run_batch(self, task: Task, lease: Lease) -> None:
+        """The checkpoint counts the chunks that earlier attempts embedded."""
+        batch = Batch.model_validate_json(lease.payload)
+        embedded_before = int(lease.checkpoint or 0)
+        progress = BatchProgress(task, batch.total, embedded_before)
+        result = await self._on_thread(lambda: self._indexer.run(batch, progress))
+        result.chunks_embedded += embedded_before
+        await task.finish_batch(result.model_dump_json())
 
     async def _on_thread(self, function: Callable[[], Result]) -> Result:
         context = contextvars.copy_context()
