@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.check.figures import Figure
-from agent.check.language import Language
 from agent.check.names import Name, find_names
 from agent.check.question import Question
 from agent.check.terms import Wording
+from agent.evidence.language import Language
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from agent.check.claim import Claim
-from agent.check.language import WORD, Language, is_function_word, stem
 from agent.check.names import Mentions, Name, find_names
 from agent.check.negation import is_negated_at
 from agent.check.source import Source
 from agent.check.terms import analyse, outside
+from agent.evidence.language import WORD, Language, is_function_word, stem
 
 
 def name_stands(claim: Claim, run: Sequence[Name], sources: Sequence[Source]) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from agent.check.language import UNSPACED, Language, is_function_word, stem
 from agent.check.spelled_numbers import find_spelled
+from agent.evidence.language import UNSPACED, Language, is_function_word, stem
 
 _DIGITS = re.compile(
     r"(?P<clock>(?<![\d:])[0-2]?\d:[0-5]\d)(?!\d)"

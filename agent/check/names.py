@@ -7,9 +7,9 @@ from functools import cache, cached_property
 
 from agent.check.dates import find_dates, month_number
 from agent.check.figures import unit_name
-from agent.check.language import UNSPACED, WORD, Language, fold, is_function_word, stem
 from agent.check.lexicon import ENGLISH_EVERYDAY_WORDS, OTHER_EVERYDAY_WORDS
 from agent.check.terms import analyse
+from agent.evidence.language import UNSPACED, WORD, Language, fold, is_function_word, stem
 
 # Addresses, file names, versions and identifiers must stand in the evidence as they are.
 _CODE = re.compile(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.check.figures import Figure
-from agent.check.language import Language, detect_language
 from agent.check.names import Mentions, Name, find_names
 from agent.check.talk import beyond_small_talk
 from agent.check.terms import Term, analyse, outside
+from agent.evidence.language import Language, detect_language
 from agent.evidence.sentences import split_sentences
 
 _OPEN = re.compile(

@@ -7,11 +7,11 @@ from agent.check import talk
 from agent.check.claim import Claim
 from agent.check.draft import Draft, Statement
 from agent.check.figures import Figure
-from agent.check.language import detect_language
 from agent.check.negation import is_negated
 from agent.check.question import Question
 from agent.check.source import Source, rank, sentences_of
 from agent.check.terms import analyse, coverage, outside
+from agent.evidence.language import detect_language
 from agent.evidence.ledger import Ledger
 
 # A gap that has this share of the question's terms is the whole question.

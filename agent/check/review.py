@@ -13,13 +13,13 @@ from agent.check.doubts import FaultError
 from agent.check.draft import parse_draft
 from agent.check.examination import Findings, examine
 from agent.check.judge import Judge, judge_answer, judge_small_talk
-from agent.check.language import Language
 from agent.check.question import Question
 from agent.check.reading import Reading
 from agent.check.second_opinion import second_opinion
 from agent.check.shortlist import Excerpt, rank_evidence, rank_excerpts
 from agent.check.source import Source
 from agent.check.terms import analyse, coverage, outside
+from agent.evidence.language import Language
 from agent.evidence.ledger import Ledger, LedgerEntry
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder
 from citeloop.schemas import Citation

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.check.figures import Figure
-from agent.check.language import Language, detect_language
 from agent.check.names import Mentions
 from agent.check.terms import Term, Wording, analyse, overlap
+from agent.evidence.language import Language, detect_language
 from agent.evidence.ledger import LedgerEntry
 from agent.evidence.sentences import split_sentences
 

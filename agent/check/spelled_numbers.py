@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent.check.language import WORD, Language
+from agent.evidence.language import WORD, Language
 
 _VALUES = [*range(20), *range(20, 100, 10)]
 

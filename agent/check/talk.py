@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Set
 from functools import cache
 
-from agent.check.language import Language
 from agent.check.terms import Term, analyse, outside
+from agent.evidence.language import Language
 from agent.evidence.sentences import Span
 
 

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from agent.check.figures import Figure, find_figures
-from agent.check.language import UNSPACED, WORD, Language, is_function_word, stem
-from agent.check.lexicon import CHINESE_FUNCTION_WORDS, FRAMING_WORDS, KINDRED_WORDS
+from agent.check.lexicon import KINDRED_WORDS
+from agent.evidence.language import UNSPACED, WORD, Language, is_function_word, stem
+from agent.evidence.stop_words import CHINESE_FUNCTION_WORDS, FRAMING_WORDS
 
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _CHINESE_FUNCTION_WORD = re.compile("|".join(sorted(CHINESE_FUNCTION_WORDS, key=len, reverse=True)))

@@ -8,7 +8,7 @@ from typing import Literal, cast
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from agent.check.lexicon import FUNCTION_WORDS
+from agent.evidence.stop_words import FUNCTION_WORDS
 from citeloop import languages
 
 Language = Literal["en", "de", "ru", "zh", "other"]
