@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from citeloop.extensions import Evidence, Stage, Verdict
     from citeloop.schemas import (
         Citation,
+        Claim,
         Document,
         DocumentText,
         FileProblem,
@@ -78,6 +79,7 @@ __all__ = [
     "CancelledEvent",
     "Citation",
     "CiteloopError",
+    "Claim",
     "Client",
     "ConfigurationError",
     "ConflictError",

@@ -15,6 +15,7 @@ JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Outcome = Literal["answered", "declined", "blocked", "replied"]
 SearchMode = Literal["hybrid", "vector", "keyword"]
 VectorSearchMode = Literal["synthesize", "passages"]
+CheckedBy = Literal["judge", "entailment", "wording"]
 DocumentState = Literal["ready", "pending", "skipped", "failed"]
 
 
@@ -190,6 +191,18 @@ class Citation(Response):
     heading: str | None = None
 
 
+class Claim(Response):
+    """A sentence, list item or table cell of an answer. `start` and `end` count its code points."""
+
+    text: str
+    start: int
+    end: int
+    citations: list[int]
+    """What it rests on, as indexes into the result's `citations`. These are not `[n]` markers."""
+    checked_by: CheckedBy
+    """`wording` is for a copied sentence, or a language that no model here can read."""
+
+
 class Usage(Response):
     input_tokens: int = 0
     output_tokens: int = 0
@@ -222,9 +235,10 @@ class QueryResult(Response):
     outcome: Outcome
     answer: str
     citations: list[Citation] = []
+    claims: list[Claim] = []
     confidence: float = 0.0
     partial: bool = False
-    """A list or summary rests on results that were cut off."""
+    """A list or summary rests on results that were cut off, or unverified claims were left out."""
     index: IndexState = IndexState()
     steps: int = 0
     usage: Usage = Usage()
