@@ -4,12 +4,29 @@ An iterable in a block may be lazy, so use it once, and before asking for the ne
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from citeloop.readers.characters import one_line
 
 Row = dict[int, str]
 """The filled cells by column, in order. Empty columns cost nothing, however many there are."""
+
+
+class Cell(str):
+    """A cell's text, for a reader that knows more about it. A plain `str` is a cell too.
+
+    A merged cell stands once, in its first row and column. Its text is already one line.
+    """
+
+    __slots__ = ("bold", "columns", "rows")
+    rows: int
+    columns: int
+    bold: bool  # Or marked as a header in another way.
+
+    def __new__(cls, text: str, rows: int = 1, columns: int = 1, bold: bool = False) -> Self:
+        cell = super().__new__(cls, text)
+        cell.rows, cell.columns, cell.bold = rows, columns, bold
+        return cell
 
 
 def as_row(cells: Iterable[str]) -> Row:
@@ -44,7 +61,9 @@ class Verbatim(NamedTuple):
 
 class Table(NamedTuple):
     rows: Iterable[Row]
-    has_header: bool | None = None  # None where the file does not tell.
+    header_rows: int | None = None  # None where the file does not tell. 0 gives no names.
+    caption: str = ""  # Written above it. One that was yielded as a paragraph is found there.
+    continues: bool = False  # More rows of the table before, in the same columns, on a new page.
     in_verbatim: bool = False
 
 
@@ -53,8 +72,18 @@ class Grid(NamedTuple):
 
 
 class Subdocument(NamedTuple):
-    blocks: Iterable["Block"]  # A sheet or an embedded file. Its pages and headings are not cited.
+    blocks: Iterable["Block"]  # A sheet, or a part merged in. Its headings stand under the title.
     title: str = ""
+
+
+class InnerFileStart(NamedTuple):
+    """An attachment or a member of an archive. Its name leads its headings and its warnings."""
+
+    name: str
+
+
+class InnerFileEnd(NamedTuple):
+    pass
 
 
 class HeadersAndFooters(NamedTuple):
@@ -75,5 +104,6 @@ class ReadWarning(NamedTuple):
 
 
 _Prose: TypeAlias = Paragraph | Heading | ListItem | WholeList | Verbatim
+_Part: TypeAlias = Subdocument | HeadersAndFooters | InnerFileStart | InnerFileEnd
 _Mark: TypeAlias = SectionStart | PageStart | PagesRead | ReadWarning
-Block: TypeAlias = _Prose | Table | Grid | Subdocument | HeadersAndFooters | _Mark
+Block: TypeAlias = _Prose | Table | Grid | _Part | _Mark

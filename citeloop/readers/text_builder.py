@@ -6,13 +6,12 @@ from citeloop.errors import UnreadableFileError
 from citeloop.readers import blocks
 from citeloop.readers.characters import normalise, one_line
 from citeloop.readers.errors import check_expanded_size
-from citeloop.readers.extraction import TRAIL_SEPARATOR, Extraction
+from citeloop.readers.extraction import Extraction
+from citeloop.readers.outline import Outline
 from citeloop.readers.tables.lines import table_lines
 from citeloop.readers.tables.stacked import stacked_tables
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import ReadingSettings
-
-_LONGEST_HEADING = 120
 
 
 def inline_text(content: Iterable[blocks.Block], settings: ReadingSettings) -> str:
@@ -22,14 +21,12 @@ def inline_text(content: Iterable[blocks.Block], settings: ReadingSettings) -> s
 
 class TextBuilder:
     def __init__(self, settings: ReadingSettings) -> None:
-        self._page: int | None = None
+        self._outline = Outline()
         self._warnings: list[str] = []
         self._settings = settings
         self._pieces: list[str] = []
         self._length = 0
         self._in_list = False
-        self._headings: dict[int, str] = {}
-        self._heading: str | None = None
         self._landmarks: list[Landmark] = []
         self._marked: tuple[int | None, str | None] = (None, None)
 
@@ -45,19 +42,20 @@ class TextBuilder:
             case blocks.ListItem():
                 self._item(block.text)
             case blocks.Heading() if text := one_line(block.text):
-                self._start_section(text, block.level)
+                self._outline.start_section(text, block.level)
                 self._paragraph(text)
             case blocks.SectionStart():
-                self._start_section(one_line(block.title), block.level)
+                self._outline.start_section(one_line(block.title), block.level)
             case blocks.WholeList():
                 self._list(block.items)
             case blocks.Verbatim() if block.text:
                 self._append("", block.text)
             case blocks.Table(in_verbatim=True):
-                for line in table_lines(block.rows, block.has_header):
+                for line in table_lines(block.rows, block.header_rows):
                     self._append("", f"{line}\n")
             case blocks.Table():
-                self._list(table_lines(block.rows, block.has_header))
+                self._paragraph(block.caption)
+                self._list(table_lines(block.rows, block.header_rows))
             case blocks.Grid():
                 for rows in stacked_tables(block.rows):
                     self._list(table_lines(rows))
@@ -66,10 +64,16 @@ class TextBuilder:
                 self._paragraph(text)
             case blocks.HeadersAndFooters():
                 self._list(dict.fromkeys(self._text_of(block.blocks).split("\n")))
+            case blocks.InnerFileStart():
+                self._outline.enter(one_line(block.name), is_file=True)
+                self._paragraph(one_line(block.name))
+            case blocks.InnerFileEnd():
+                self._outline.leave()
+                self._in_list = False
             case blocks.PageStart():
-                self._page = block.number
+                self._outline.start_page(block.number)
             case blocks.ReadWarning():
-                self._warnings.append(block.message)
+                self._warnings.append(": ".join([*self._outline.files, block.message]))
 
     def finish(self) -> Extraction:
         if not (text := "".join(self._pieces).rstrip()):
@@ -78,18 +82,12 @@ class TextBuilder:
                 code="no_text",
             )
         landmarks = [landmark for landmark in self._landmarks if landmark.start < len(text)]
-        return Extraction(text, landmarks, self._page, self._warnings)
+        return Extraction(text, landmarks, self._outline.page, self._warnings)
 
     def _text_of(self, content: Iterable[blocks.Block]) -> str:
         inner = TextBuilder(self._settings)
         inner._warnings = self._warnings
         return inner.write(content)
-
-    def _start_section(self, title: str, level: int) -> None:
-        self._headings = {n: name for n, name in self._headings.items() if n < level}
-        if title:
-            self._headings[level] = title[:_LONGEST_HEADING].rstrip()
-        self._heading = TRAIL_SEPARATOR.join(self._headings.values()) or None
 
     def _paragraph(self, text: str) -> None:
         if text := normalise(text).strip():
@@ -111,10 +109,10 @@ class TextBuilder:
         if self._pieces and separator:
             self._pieces.append(separator)
             self._length += len(separator)
-        if (self._page, self._heading) != self._marked:
-            self._marked = (self._page, self._heading)
+        if (self._outline.page, self._outline.heading) != self._marked:
+            self._marked = (self._outline.page, self._outline.heading)
             self._landmarks.append(
-                Landmark(start=self._length, page=self._page, heading=self._heading)
+                Landmark(start=self._length, page=self._outline.page, heading=self._outline.heading)
             )
         self._pieces.append(text)
         self._length += len(text)

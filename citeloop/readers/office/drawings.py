@@ -60,7 +60,7 @@ def _chart(chart: Element) -> Iterator[Block]:
             rows.setdefault(index, {})[column] = value
     header = {column: name or "Value" for column, name in names.items()}
     if rows:
-        yield blocks.Table([header, *(rows[index] for index in sorted(rows))], has_header=True)
+        yield blocks.Table([header, *(rows[index] for index in sorted(rows))], header_rows=1)
 
 
 def _points(series: Element, *names: str) -> Iterator[tuple[int, str]]:

@@ -42,7 +42,7 @@ class LayoutAnalyser:
                 yield self._paragraph_or_heading(group, titles)
                 group = []
             if rows:
-                yield blocks.Table(rows, has_header=True)
+                yield blocks.Table(rows, header_rows=1)
             elif alone:
                 yield self._paragraph_or_heading([line], titles)
             else:

@@ -8,8 +8,8 @@ from citeloop.readers.tables.headers import name_columns
 _LONGEST_NAME = 80
 
 
-def table_lines(rows: Iterable[Row], has_header: bool | None = None) -> Iterator[str]:
-    titles, names, body = name_columns(rows, has_header)
+def table_lines(rows: Iterable[Row], header_rows: int | None = None) -> Iterator[str]:
+    titles, names, body = name_columns(rows, None if header_rows is None else bool(header_rows))
     yield from (_line(row, {}) for row in titles)
     used = {column for row in body if not _is_caption(row, names) for column in row}
     if unwritten := [n for c, n in names.items() if c not in used or len(n) > _LONGEST_NAME]:

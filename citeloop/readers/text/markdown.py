@@ -36,7 +36,7 @@ def read(file: InputFile) -> Iterator[Block]:
         if token.type == "heading_open":
             yield blocks.SectionStart(_without_markup(tokens[index + 1].content), int(token.tag[1]))
         elif _fits_header(lines[first:last]):
-            yield blocks.Table(map(as_row, _rows(tokens, index)), has_header=True, in_verbatim=True)
+            yield blocks.Table(map(as_row, _rows(tokens, index)), header_rows=1, in_verbatim=True)
             written = last
     yield blocks.Verbatim("".join(lines[written:]))
 
