@@ -1,86 +1,119 @@
-"""How many real files are read rightly, and what scanning an unchanged folder costs.
+"""How many real files are read rightly, and how many are misread in silence.
 
-python -m benchmarks.reading FOLDER, where FOLDER holds the files and their manifest.jsonl.
+python -m benchmarks.reading FOLDER..., where each holds files and their manifest.jsonl.
 """
 
 import argparse
 import json
-import os
-import statistics
-import tempfile
-import time
+import re
 import unicodedata
+from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from citeloop.errors import UnreadableFileError
-from citeloop.knowledge.sources.folder import scan
 from citeloop.readers.process import ReaderProcess
 from citeloop.settings.reading import ReadingSettings
 
-CODES_BY_REASON = {"encrypted": "encrypted", "no text": "no_text"}
+OUTCOMES = ("right", "warned", "refused", "silent")
 
 
-def normalise(text):
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+class Reading(NamedTuple):
+    text: str = ""
+    warnings: tuple[str, ...] = ()
+    refusal: str = ""
 
 
-def faults(entry, folder, reader):
-    """How the reading of one file differs from what its manifest entry expects."""
-    try:
-        text = normalise(reader.extract((folder / entry["file"]).read_bytes(), entry["file"]).text)
-    except UnreadableFileError as error:
-        reason = entry.get("reason", "")
-        expected = [code for start, code in CODES_BY_REASON.items() if reason.startswith(start)]
-        return [] if error.code in expected else [f"{error.code}: {error}"]
-    if entry["expect"] == "skip":
-        return ["read, though it should be skipped"]
-    missing = [p for p in entry["must_contain"] if normalise(p) not in text]
-    present = [p for p in entry.get("must_not_contain", []) if normalise(p) in text]
-    return [f"lacks {p!r}" for p in missing] + [f"holds {p!r}" for p in present]
+def citeloop(process):
+    def read(path):
+        try:
+            found = process.extract(path.read_bytes(), path.name)
+        except UnreadableFileError as error:
+            return Reading(refusal=f"{error.code}: {error}")
+        return Reading(found.text, tuple(found.warnings))
+
+    return read
 
 
-def score_files(folder):
-    lines = (folder / "manifest.jsonl").read_text(encoding="utf-8").splitlines()
-    results = {"text": [], "skip": []}
-    with ReaderProcess(ReadingSettings()) as reader:
-        for entry in map(json.loads, lines):
-            found = faults(entry, folder, reader)
-            results[entry["expect"]].append(not found)
-            for fault in found:
-                print(f"{entry['file']}: {fault}")
-    for label, rights in (("read", results["text"]), ("skipped, right reason", results["skip"])):
-        print(f"{label}: {sum(rights)} of {len(rights)}")
-    return all(results["text"] + results["skip"])
+def markitdown():
+    from markitdown import MarkItDown
+
+    converter = MarkItDown()
+
+    def read(path):
+        try:
+            text = converter.convert_local(path).markdown
+        except Exception as error:
+            return Reading(refusal=f"{type(error).__name__}: {error}"[:200])
+        return Reading(with_column_names(text))
+
+    return read
 
 
-def cpu_milliseconds(work):
-    def once():
-        started = time.process_time()
-        work()
-        return 1000 * (time.process_time() - started)
+def with_column_names(markdown):
+    """The manifests ask for a value beside its column's name, which Markdown gives only once."""
+    lines, names = [], []
+    for line in re.sub(r"\*\*|\\(?=[_*])", "", markdown).split("\n"):
+        cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+        if not line.startswith("|"):
+            names = []
+        elif all(re.fullmatch(":?-+:?", cell) for cell in cells):
+            continue
+        elif not any(names):
+            names = cells
+        else:
+            pairs = zip(names + [""] * len(cells), cells, strict=False)
+            line = " | ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+        lines.append(line)
+    return "\n".join(lines)
 
-    return statistics.median(once() for _ in range(7))
+
+def faults(entry, reading):
+    """How a reading differs from what the manifest's entry expects."""
+    if entry.get("reason", "").startswith("encrypted"):
+        return [] if reading.refusal else ["read, though it is encrypted"]
+    if reading.refusal or not reading.text.strip():
+        return [reading.refusal or "no text"]
+
+    def normalise(text):
+        # NFKC would fold a raised digit into a plain one, which entries with a `kind` test for.
+        return " ".join(unicodedata.normalize("NFC" if "kind" in entry else "NFKC", text).split())
+
+    text, lines = normalise(reading.text), [normalise(line) for line in reading.text.split("\n")]
+    return [
+        *(f"lacks {p!r}" for p in entry.get("must_contain", []) if normalise(p) not in text),
+        *(f"holds {p!r}" for p in entry.get("must_not_contain", []) if normalise(p) in text),
+        *(
+            f"no line with {phrases}"
+            for phrases in entry.get("same_line", [])
+            if not any(all(normalise(p) in line for p in phrases) for line in lines)
+        ),
+    ]
 
 
-def time_scan(count=10_000):
-    with tempfile.TemporaryDirectory() as name:
-        root = Path(name)
-        for number in range(count):
-            file = root / f"folder-{number % 100}" / f"note-{number}.txt"
-            file.parent.mkdir(exist_ok=True)
-            file.write_text("text")
-        assert len(scan(root).files) == count
-        ours = cpu_milliseconds(lambda: scan(root))
-        bare = cpu_milliseconds(
-            lambda: [os.lstat(f"{top}/{file}") for top, _, files in os.walk(root) for file in files]
-        )
-    print(f"scan of {count:,} files: {ours:.0f} ms of CPU, {ours / bare:.2f} times a bare walk")
-    print(f"load average: {os.getloadavg()[0]:.1f}")
+def score(folder, read, only):
+    counts = Counter()
+    for line in (folder / "manifest.jsonl").read_text(encoding="utf-8").splitlines():
+        entry = json.loads(line)
+        if not re.search(only, entry["file"]):
+            continue
+        reading = read(folder / entry["file"])
+        if found := faults(entry, reading):
+            outcome = "refused" if reading.refusal else "warned" if reading.warnings else "silent"
+            print(f"  {outcome} {entry['file']}: {'; '.join([*found, *reading.warnings])[:400]}")
+        counts[outcome if found else "right"] += 1
+    tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in OUTCOMES)
+    print(f"{folder.name}: of {counts.total()} files, {tally}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    all_right = score_files(parser.parse_args().folder)
-    time_scan()
-    raise SystemExit(0 if all_right else 1)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--only", default="", help="a pattern that the files' names must hold")
+    parser.add_argument("--rival", action="store_true", help="read with markitdown[all] instead")
+    arguments = parser.parse_args()
+    with nullcontext() if arguments.rival else ReaderProcess(ReadingSettings()) as process:
+        read = citeloop(process) if process else markitdown()
+        for folder in arguments.folders:
+            score(folder, read, arguments.only)
