@@ -1,6 +1,6 @@
 """What a reader is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -13,10 +13,20 @@ if TYPE_CHECKING:
 
 
 @dataclass
+class Unpacked:
+    """What has been taken out of one file so far, at all depths."""
+
+    files: int = 0
+    size: int = 0
+
+
+@dataclass
 class InputFile:
     data: bytes
     name: str
     settings: ReadingSettings
+    depth: int = field(default=0, kw_only=True)  # How many files it lies within.
+    unpacked: Unpacked = field(default_factory=Unpacked, kw_only=True)
 
     @property
     def suffix(self) -> str:
