@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from citeloop.schemas import IndexResult, JobError, QueryResult, Response
+from citeloop.schemas import IndexResult, JobError, QueryResult, Response, Usage
 
 PREVIEW_CHARACTERS = 500
 
@@ -90,6 +90,19 @@ class ReflectionEvent(StepEvent):
     confidence: float
 
 
+class JudgementEvent(StepEvent):
+    """The judge was asked about this step's draft. Code verifies its reply, and then decides."""
+
+    type: Literal["judgement"] = "judgement"
+    model: str
+    preview: str
+    truncated: bool = False
+    error: str | None = None
+    """Why there was no reply, which leaves the decision to the local model."""
+    usage: Usage
+    duration_ms: int
+
+
 class GuardrailEvent(StepEvent):
     type: Literal["guardrail"] = "guardrail"
     rule: str
@@ -146,6 +159,7 @@ Event = (
     | ActionEvent
     | ObservationEvent
     | ReflectionEvent
+    | JudgementEvent
     | GuardrailEvent
     | NoticeEvent
     | ProgressEvent

@@ -221,6 +221,8 @@ class QueryOptions(Request):
     timeout: float | None = Field(None, gt=0)
     """Seconds, counted from the start of the run."""
     vector_search_mode: VectorSearchMode | None = None
+    judge: bool | None = None
+    """Whether a chat model reads each draft against its evidence. If not, a local model does."""
 
 
 class QueryRequest(Request):

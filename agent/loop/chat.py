@@ -103,6 +103,10 @@ class Chat:
     trace: Trace
     usage: Usage
 
+    @property
+    def tokens_left(self) -> int:
+        return self.options.token_budget - self.usage.input_tokens - self.usage.output_tokens
+
     async def step(
         self,
         messages: list[ChatMessage],
@@ -121,14 +125,17 @@ class Chat:
             request["tool_choice"] = "none"
         return await self._ask(messages, request, shown=True)
 
-    async def complete_once(self, prompt: str, temperature: float = 0) -> str:
-        """Ask one plain question outside the conversation. No room for it gives no reply."""
-        if self.usage.input_tokens + self.usage.output_tokens >= self.options.token_budget:
+    async def ask_once(self, messages: list[ChatMessage], temperature: float) -> Reply:
+        """Ask outside the conversation: no tool is offered, and no token is shown."""
+        return await self._ask(messages, {"tools": [], "temperature": temperature}, shown=False)
+
+    async def complete_once(self, prompt: str) -> str:
+        """Ask one plain question. No room for it gives no reply."""
+        if self.tokens_left <= 0:
             return ""
         messages = [ChatMessage(role="user", content=prompt)]
-        request = {"tools": [], "temperature": temperature}
         try:
-            return (await self._ask(messages, request, shown=False)).text
+            return (await self.ask_once(messages, self.options.temperature)).text
         except InvalidInputError:
             return ""
 

@@ -21,6 +21,7 @@ class Options:
     tools: list[str]
     timeout: float
     vector_search_mode: VectorSearchMode
+    judge: bool
     token_budget: int
     model_patience: float
     started_at: datetime

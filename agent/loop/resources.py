@@ -28,6 +28,11 @@ class RunnerResources:
         self.guardrails = Guardrails(settings)
         self.registry = ToolRegistry(settings)
         self.llm = load_backend(settings)
+        self.judge_model = settings.judging_model
+        self.judge_llm, self.judge_throttle = self.llm, throttle
+        if self.judge_model != settings.model:
+            self.judge_llm = load_backend(settings.replace(model=self.judge_model))
+            self.judge_throttle = Throttle()  # Each model has a quota of its own.
         finder = None if self.profile.can_judge else load_answer_finder(settings)
         self.check = AnswerCheck(load_relevance(settings), finder)
         self.remembers = settings.memory
@@ -41,3 +46,6 @@ class RunnerResources:
     async def aclose(self) -> None:
         await self.registry.aclose()
         await self.llm.aclose()
+        if self.judge_llm is not self.llm:
+            self.judge_throttle.close()
+            await self.judge_llm.aclose()

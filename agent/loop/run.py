@@ -4,7 +4,7 @@ A step commits its change to the state with its events, so a crash repeats only 
 """
 
 import time
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from llama_index.core.llms import ChatMessage
@@ -16,6 +16,7 @@ from agent.evidence.observation import Observation, Shown
 from agent.loop.chat import Chat, Reply
 from agent.loop.conversation import Conversation, size
 from agent.loop.excerpts import condense
+from agent.loop.judging import JudgeCaller
 from agent.loop.options import Options
 from agent.loop.recall import Recall
 from agent.loop.reflection import measure_strength, reflect
@@ -67,7 +68,9 @@ class Run:
         self._check = resources.check
         self._trace = trace = Trace(journal, resources.guardrails, state)
         self._chat = Chat(resources.llm, profile, resources.throttle, options, trace, state.usage)
-        synthesize = partial(self._chat.complete_once, temperature=options.temperature)
+        judges = replace(self._chat, llm=resources.judge_llm, throttle=resources.judge_throttle)
+        self._judge = JudgeCaller(judges, resources.judge_model, state) if options.judge else None
+        synthesize = self._chat.complete_once
         self._context = context = ToolContext(
             knowledge=resources.knowledge.view(request.owner),
             threads=resources.threads,
@@ -107,8 +110,7 @@ class Run:
         if state.last_attempt or not state.steps:
             return messages
         step = state.steps[-1]
-        tokens_left = options.token_budget - state.usage.input_tokens - state.usage.output_tokens
-        prompt = size(messages)
+        tokens_left, prompt = self._chat.tokens_left, size(messages)
         rejections = sum(earlier.rejected for earlier in state.steps)
         if (
             len(state.steps) >= options.max_iterations
@@ -236,7 +238,7 @@ class Run:
             step.text,
             self.state.ledger,
             threshold=self.options.confidence_threshold,
-            judge=self._chat.complete_once if self._profile.can_judge else None,
+            judge=self._chat.complete_once if self._judge else None,
             earlier=[turn.question for turn in self.state.earlier],
         )
 

@@ -69,6 +69,8 @@ class RunState(BaseModel):
     steps: list[Step] = []
     ledger: Ledger = Ledger()
     usage: Usage = Usage()
+    judgements: dict[str, str] = {}
+    """The judge's replies, by step and request. Empty where it gave none."""
     last_attempt: int | None = None
     """The number of the step after which there is no other."""
     window_share: float = 1.0

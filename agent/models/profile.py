@@ -23,7 +23,7 @@ class Profile:
     turns_shown: int = 10
     """How many earlier turns of a thread it reads."""
     can_judge: bool = True
-    """It may be asked whether evidence supports a claim."""
+    """It reads well enough to be its own judge by default."""
     max_rejections: int | None = None
     """After this many rejected drafts, more steps would only cost time."""
 
@@ -38,7 +38,9 @@ def profile_for(settings: Settings) -> Profile:
 
 
 def builtin_profile(settings: Settings) -> Profile:
-    defaults = QueryOptions(temperature=0, vector_search_mode="passages", max_iterations=5)
+    defaults = QueryOptions(
+        temperature=0, vector_search_mode="passages", max_iterations=5, judge=False
+    )
     return Profile(
         context_window=settings.local_context_window,
         max_output_tokens=256,

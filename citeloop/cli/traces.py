@@ -72,6 +72,10 @@ def _describe(event: events.Event) -> Text | None:
             text = f"{seen} ({event.duration_ms:,} ms)"
         case events.ReflectionEvent():
             label, style, text = "reflection", "blue", event.text.removeprefix("Reflection: ")
+        case events.JudgementEvent():
+            label, style = "judge", "yellow" if event.error else "blue"
+            reply = one_line(event.preview, _PREVIEW_WIDTH)
+            text = f"{event.error or reply} ({event.duration_ms:,} ms)"
         case events.RetractedEvent():
             label, style, text = "retracted", "yellow", event.reason
         case events.GuardrailEvent():

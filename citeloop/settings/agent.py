@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from citeloop.errors import InvalidInputError
 from citeloop.schemas import Prompt, QueryOptions, VectorSearchMode
@@ -12,6 +12,7 @@ from citeloop.settings.places import HttpUrl
 # In the order of preference that the system prompt gives.
 STANDARD_TOOLS = ("vector_search", "file_search", "file_read", "web_search")
 
+_PROVIDERS = ("local", "bedrock", "openai")
 _TOOL_REFERENCE = re.compile(r"[\w.]+:[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
@@ -52,6 +53,11 @@ class AgentSettings(SettingsGroup):
     """The steps between reflections."""
     confidence_threshold: float = Field(0.7, ge=0, le=1)
     """The confidence that an answer needs."""
+    judge: bool = True
+    """A chat model reads each draft against its evidence. Off, as it is by default for the \
+built-in model, a local model does, with no extra call."""
+    judge_model: str | None = None
+    """Another model of the same provider as judge, by its name. The built-in model ignores it."""
     temperature: float = Field(0.7, ge=0, le=2)
     """The model's temperature. The built-in model's default is 0."""
     vector_search_mode: VectorSearchMode = "synthesize"
@@ -67,10 +73,19 @@ class AgentSettings(SettingsGroup):
     @classmethod
     def _known_provider(cls, value: str) -> str:
         provider, _, name = value.partition(":")
-        if provider not in ("local", "bedrock", "openai") or (provider == "openai" and not name):
+        if provider not in _PROVIDERS or (provider == "openai" and not name):
             raise ValueError(
                 "write local, local:<repository or path>, bedrock, bedrock:<id> or openai:<name>"
             )
+        return value
+
+    @field_validator("judge_model")
+    @classmethod
+    def _same_provider(cls, value: str | None, info: ValidationInfo) -> str | None:
+        own = info.data.get("model", "local").partition(":")[0]
+        provider, _, name = (value or "").partition(":")
+        if own != "local" and provider in _PROVIDERS and not (provider == own and name):
+            raise ValueError(f"name a model of the provider in CITELOOP_MODEL, as {own}:<name>")
         return value
 
     @field_validator("tools")
@@ -122,6 +137,14 @@ class AgentSettings(SettingsGroup):
     @property
     def model_name(self) -> str | None:
         return self.model.partition(":")[2] or None
+
+    @property
+    def judging_model(self) -> str:
+        """The model that judges, written as `model` is."""
+        if not self.judge_model or self.model_provider == "local":
+            return self.model
+        prefix = f"{self.model_provider}:"
+        return prefix + self.judge_model.removeprefix(prefix)
 
 
 def _function_name(reference: str) -> str:

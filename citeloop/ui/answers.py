@@ -68,6 +68,8 @@ def draw_draft(trace: Sequence[events.Event]) -> None:
                 draft, status = "", "Waiting"
             case events.QueuedEvent() | events.GuardrailEvent() | events.NoticeEvent():
                 pass
+            case events.JudgementEvent():
+                status = "Draft, being checked"
             case _:
                 draft, status = "", "Thinking"
     show("div.draft", tag("div.label.busy", status), tag("div.text", draft, dir="auto"))

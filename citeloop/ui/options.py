@@ -7,6 +7,8 @@ import streamlit as st
 from citeloop.schemas import VectorSearchMode
 from citeloop.settings import Settings
 
+_CHECKERS = {True: "A chat model, as judge", False: "The local model"}
+
 
 def draw_options(settings: Settings) -> tuple[list[str] | None, dict[str, Any]]:
     """The `paths` and the `options` for the next question."""
@@ -22,6 +24,9 @@ def draw_options(settings: Settings) -> tuple[list[str] | None, dict[str, Any]]:
             ),
             "confidence_threshold": st.number_input(
                 "Confidence needed", 0.0, 1.0, None, 0.05, **_field("confidence")
+            ),
+            "judge": st.selectbox(
+                "Checked by", [*_CHECKERS], None, _CHECKERS.__getitem__, **_field("judge")
             ),
             "max_iterations": st.number_input("Most steps", 1, None, None, **_field("steps")),
             "reflection_interval": st.number_input(

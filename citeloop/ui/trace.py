@@ -68,11 +68,14 @@ def _describe(event: events.Event) -> _TraceLine | None:
         case events.ObservationEvent(error=str(error)):
             return _TraceLine("observation.bad", f"Error after {event.duration_ms:,} ms", error)
         case events.ObservationEvent():
-            preview = event.preview + ("…" if event.truncated else "")
-            return _TraceLine("observation", f"Result in {event.duration_ms:,} ms", preview)
+            return _TraceLine("observation", f"Result in {event.duration_ms:,} ms", _preview(event))
         case events.ReflectionEvent():
             title = f"Reflection, confidence {event.confidence:.0%}"
             return _TraceLine("reflection", title, event.text)
+        case events.JudgementEvent(error=str(error)):
+            return _TraceLine("judgement.warn", "The judge gave no reply", error)
+        case events.JudgementEvent():
+            return _TraceLine("judgement", f"Judged in {event.duration_ms:,} ms", _preview(event))
         case events.RetractedEvent():
             return _TraceLine("retracted.warn", "Draft retracted", event.reason)
         case events.GuardrailEvent():
@@ -99,6 +102,10 @@ def _describe_lifecycle(event: events.Event) -> _TraceLine | None:
         case events.FailedEvent():
             return _TraceLine("end.bad", "Failed", event.error.message)
     return None
+
+
+def _preview(event: events.ObservationEvent | events.JudgementEvent) -> str:
+    return event.preview + ("…" if event.truncated else "")
 
 
 def _arguments(event: events.ActionEvent) -> str:

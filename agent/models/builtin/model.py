@@ -75,11 +75,12 @@ class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
         seconds_left: float | None = None,
         **_: Any,
     ) -> ChatResponseAsyncGen:
-        """A step reads the `transcript` alone. Without one, the last message is a plain prompt."""
+        """A step reads the `transcript` alone. Without one, the messages are a plain prompt."""
         deadline = None if seconds_left is None else time.monotonic() + seconds_left
         requests = StepRequests(temperature, deadline)
         if transcript is None:
-            prompt = Prompt("", [messages[-1].content or ""], self._metadata.num_output)
+            *system, question = (message.content or "" for message in messages)
+            prompt = Prompt("\n\n".join(system), [question], self._metadata.num_output)
             return _responses(self._server.stream(prompt, requests), requests)
         step = _StepWriter(self._server, requests, transcript)
         return _responses(step.take([tool.metadata for tool in tools]), requests)
