@@ -26,6 +26,8 @@ class PageRange(BaseModel):
     start: int
     end: int
     total: int
+    page: tuple[int, int] | None = None
+    """The start and end of a document's page, if the model asked for that page alone."""
 
 
 class LedgerEntry(BaseModel):
@@ -90,8 +92,11 @@ class Ledger(RootModel[list[LedgerEntry]]):
     def get(self, n: int) -> LedgerEntry | None:
         return self.root[n - 1] if 1 <= n <= len(self.root) else None
 
-    def is_cut_off(self, evidence: LedgerEntry) -> bool:
-        """Whether some of the result that `evidence` came from was never shown."""
+    def is_cut_off(self, evidence: LedgerEntry, *, whole_document: bool = False) -> bool:
+        """Whether some of the result that `evidence` came from was never shown.
+
+        A page that was asked for is a result of its own, unless the `whole_document` is wanted.
+        """
         if evidence.portion is None:
             return False
         portions = [
@@ -99,11 +104,13 @@ class Ledger(RootModel[list[LedgerEntry]]):
             for other in self.root
             if other.portion and other.portion.series == evidence.portion.series
         ]
-        reached = 0
+        reached, end = 0, max(portions, key=lambda portion: portion.end).total
+        if evidence.portion.page and not whole_document:
+            reached, end = evidence.portion.page
         for portion in sorted(portions, key=lambda portion: portion.start):
             if portion.start <= reached:
                 reached = max(reached, portion.end)
-        return reached < max(portions, key=lambda portion: portion.end).total
+        return reached < end
 
     def __iter__(self) -> Iterator[LedgerEntry]:  # type: ignore[override]
         return iter(self.root)
