@@ -13,6 +13,7 @@ from citeloop.inference.cache import build_once
 from citeloop.inference.encoders.answer_finder import AnswerFinder
 from citeloop.inference.encoders.cross_encoder import CrossEncoder
 from citeloop.inference.encoders.embedder import Embedder
+from citeloop.inference.encoders.entailment import EntailmentModel, Inference
 from citeloop.inference.encoders.huggingface import HuggingFaceEmbedder, prepare_checkpoint
 from citeloop.inference.encoders.onnx_embedder import OnnxEmbedder
 from citeloop.inference.encoders.onnx_files import prepare_onnx
@@ -29,11 +30,15 @@ __all__ = [
     "AnswerFinder",
     "CrossEncoder",
     "Embedder",
+    "EntailmentModel",
+    "Inference",
     "load_answer_finder",
     "load_embedder",
+    "load_entailment",
     "load_relevance",
     "prepare_answer_finder",
     "prepare_embedder",
+    "prepare_entailment",
     "prepare_relevance",
 ]
 
@@ -41,11 +46,14 @@ FIRST_CHOICE_EMBEDDER = "nomic-ai/nomic-embed-text-v1.5"
 FALLBACK_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ANSWER_FINDER_MODEL = "deepset/tinyroberta-squad2"
+ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 Model = TypeVar("Model")
 
 _loaded: dict[Hashable, object] = {}
 _loading_embedder, _loading_for_check = threading.Lock(), threading.Lock()
+# Its own, since a download that takes minutes must not hold up runs that have a judge.
+_loading_entailment = threading.Lock()
 
 
 def prepare_embedder(
@@ -98,6 +106,20 @@ def load_answer_finder(settings: Settings, reporter: Reporter = LOG_REPORTER) ->
     with _loading_for_check:
         return _load_once(
             (AnswerFinder, settings.cache), partial(prepare_answer_finder, settings, reporter)
+        )
+
+
+def prepare_entailment(
+    settings: Settings, reporter: Reporter = LOG_REPORTER
+) -> Callable[[], EntailmentModel]:
+    """As `prepare_embedder`, for the entailment model."""
+    return partial(EntailmentModel, *_prepare_graph(ENTAILMENT_MODEL, "logits", settings, reporter))
+
+
+def load_entailment(settings: Settings, reporter: Reporter = LOG_REPORTER) -> EntailmentModel:
+    with _loading_entailment:
+        return _load_once(
+            (EntailmentModel, settings.cache), partial(prepare_entailment, settings, reporter)
         )
 
 

@@ -15,33 +15,46 @@ from safetensors.numpy import load_file
 
 # Seven bits: without VNNI, x86 adds two products in 16 bits, where full weights would overflow.
 LARGEST_WEIGHT = 63
-RUNTIME_OPERATORS = {"BiasGelu", "DynamicQuantizeMatMul", "MultiHeadAttention"}
+RUNTIME_OPERATORS = {"BiasGelu", "DynamicQuantizeMatMul", "MatMulNBits", "MultiHeadAttention"}
 
 Output = Literal["states", "logits", "spans"]
 """Every token's state; the text's class; or how well each token begins and ends an answer."""
 
 
-def convert(checkpoint: Path, target: Path, output: Output) -> None:
-    config = json.loads((checkpoint / "config.json").read_bytes())
-    tensors = load_file(checkpoint / "model.safetensors")
-    prefix = f"{config['model_type']}."
-    graph = _Bert({name.removeprefix(prefix): value for name, value in tensors.items()}, config)
-    states = graph.embeddings()
-    layers = config["num_hidden_layers"]
-    for layer in range(layers):
-        first_only = output == "logits" and layer == layers - 1
-        states = graph.layer(f"encoder.layer.{layer}", states, first_only=first_only)
-    head = {"logits": graph.logits, "spans": graph.spans}.get(output)
-    onnx.save(graph.model(head(states) if head else states), target)
-
-
-class _Bert:
+class BertGraph:
     """Each method adds nodes, and returns the name of their result."""
 
-    def __init__(self, weights: dict[str, NDArray[Any]], config: dict[str, Any]) -> None:
-        self._weights, self._config = weights, config
+    inputs: tuple[str, ...] = ("input_ids", "token_type_ids")
+
+    def __init__(self, checkpoint: Path) -> None:
+        self._config = json.loads((checkpoint / "config.json").read_bytes())
+        prefix = f"{self._config['model_type'].removesuffix('-v2')}."
+        tensors = load_file(checkpoint / "model.safetensors")
+        self._weights = {name.removeprefix(prefix): value for name, value in tensors.items()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
+
+    def save(self, target: Path, output: Output) -> None:
+        onnx.save(self.model(output), target)
+
+    def model(self, output: Output) -> onnx.ModelProto:
+        states = self.embeddings()
+        layers = self._config["num_hidden_layers"]
+        for layer in range(layers):
+            first_only = output == "logits" and layer == layers - 1
+            states = self.layer(f"encoder.layer.{layer}", states, first_only=first_only)
+        head = {"logits": self.logits, "spans": self.spans}.get(output)
+        result = head(states) if head else states
+        inputs = [
+            helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
+            for name in self.inputs
+        ]
+        outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)]
+        return helper.make_model(
+            helper.make_graph(self._nodes, "bert", inputs, outputs, self._constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
+            ir_version=8,
+        )
 
     def embeddings(self) -> str:
         words, positions, types = (
@@ -62,15 +75,8 @@ class _Bert:
 
     def layer(self, name: str, states: str, *, first_only: bool) -> str:
         """A classifier reads the first token alone, so its last layer skips the others."""
-        zero, one = (self._index(0), self._index(1)) if first_only else ("", "")
-        asking = self._node("Slice", states, zero, one, one) if first_only else states
-        attended = self._node(
-            "MultiHeadAttention",
-            self._linear(f"{name}.attention.self.query", asking),
-            self._linear(f"{name}.attention.self.key", states),
-            self._linear(f"{name}.attention.self.value", states),
-            num_heads=self._config["num_attention_heads"],
-        )
+        asking = self._first_token(states) if first_only else states
+        attended = self.attention(f"{name}.attention.self", asking, states)
         attended = self._linear(f"{name}.attention.output.dense", attended)
         states = self._add_and_normalize(f"{name}.attention.output", attended, asking)
         wide = self._node(
@@ -81,25 +87,26 @@ class _Bert:
         narrow = self._linear(f"{name}.output.dense", wide)
         return self._add_and_normalize(f"{name}.output", narrow, states)
 
+    def attention(self, name: str, asking: str, states: str) -> str:
+        return self._node(
+            "MultiHeadAttention",
+            self._linear(f"{name}.query", asking),
+            self._linear(f"{name}.key", states),
+            self._linear(f"{name}.value", states),
+            num_heads=self._config["num_attention_heads"],
+        )
+
     def logits(self, states: str) -> str:
-        first = self._node("Flatten", states)
-        pooled = self._node("Tanh", self._exact_linear("pooler.dense", first))
-        return self._exact_linear("classifier", pooled)
+        return self._exact_linear("classifier", self._pool(self._node("Flatten", states)))
 
     def spans(self, states: str) -> str:
         return self._linear("qa_outputs", states)
 
-    def model(self, output: str) -> onnx.ModelProto:
-        inputs = [
-            helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
-            for name in ("input_ids", "token_type_ids")
-        ]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        return helper.make_model(
-            helper.make_graph(self._nodes, "bert", inputs, outputs, self._constants),
-            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
-            ir_version=8,
-        )
+    def _first_token(self, states: str) -> str:
+        return self._node("Slice", states, self._index(0), self._index(1), self._index(1))
+
+    def _pool(self, first: str) -> str:
+        return self._node("Tanh", self._exact_linear("pooler.dense", first))
 
     def _linear(self, name: str, states: str, *, bias: bool = True) -> str:
         weight = self._weights[f"{name}.weight"].astype(np.float32)
@@ -117,9 +124,12 @@ class _Bert:
         return self._node("Gemm", states, weight, bias, transB=1)
 
     def _add_and_normalize(self, name: str, first: str, second: str) -> str:
+        return self._normalize(name, self._node("Add", first, second))
+
+    def _normalize(self, name: str, states: str) -> str:
         return self._node(
             "LayerNormalization",
-            self._node("Add", first, second),
+            states,
             self._parameter(f"{name}.LayerNorm.weight"),
             self._parameter(f"{name}.LayerNorm.bias"),
             epsilon=self._config.get("layer_norm_eps", 1e-12),
@@ -128,8 +138,8 @@ class _Bert:
     def _parameter(self, name: str) -> str:
         return self._constant(self._weights[name].astype(np.float32))
 
-    def _index(self, value: int) -> str:
-        return self._constant(np.array([value], dtype=np.int64))
+    def _index(self, *values: int) -> str:
+        return self._constant(np.array(values, dtype=np.int64))
 
     def _constant(self, value: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"

@@ -29,8 +29,8 @@ def prepare_onnx(
         temporary.mkdir()
         shutil.copyfile(spec.fetch([TOKENIZER], reporter) / TOKENIZER, temporary / TOKENIZER)
         # Our conversion comes first: it is faster and truer than BERT's published int8 graphs.
-        # Of RoBERTas, only the answer finder has been compared with its original.
-        if (spec.architecture == "bert" or output == "spans") and CHECKPOINT in spec.files:
+        # Of other designs, only the answer check's models have been compared with their originals.
+        if (spec.architecture == "bert" or output != "states") and CHECKPOINT in spec.files:
             _convert(spec, temporary / GRAPH, reporter, output)
         else:
             _copy_published(spec, temporary, reporter)
@@ -50,15 +50,18 @@ def _require_supported(spec: EncoderSpec) -> None:
 def _convert(spec: EncoderSpec, target: Path, reporter: Reporter, output: "Output") -> None:
     from safetensors import SafetensorError
 
-    from citeloop.inference.encoders.bert_onnx import convert
+    from citeloop.inference.encoders.bert_onnx import BertGraph
+    from citeloop.inference.encoders.deberta_onnx import DebertaGraph
 
     checkpoint = spec.fetch(["config.json", CHECKPOINT], reporter)
+    graph = DebertaGraph if spec.architecture == "deberta-v2" else BertGraph
     try:
-        convert(checkpoint, target, output)
+        graph(checkpoint).save(target, output)
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
+        otherwise = "; otherwise set CITELOOP_EMBEDDING_BACKEND=huggingface"
         raise FailedCheckError(
             f"Cannot convert {checkpoint / CHECKPOINT} ({error!r}). If it is damaged, get it "
-            "again; otherwise set CITELOOP_EMBEDDING_BACKEND=huggingface."
+            f"again{otherwise if output == 'states' else ''}."
         ) from error
 
 

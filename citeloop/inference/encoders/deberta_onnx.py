@@ -1,0 +1,142 @@
+"""Turns a DeBERTa-v3 classifier into an int8 ONNX graph, without torch.
+
+It is a BERT with no positions in its input. Attention instead adds two scores for how far apart
+two tokens stand: the query against a key for that distance, and the key against a query for it.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from citeloop.inference.encoders.bert_onnx import BertGraph, Output
+
+BLOCK = 128
+"""How many neighbouring weights, or activations, share one scale."""
+INT8_ACTIVATIONS = 4
+
+
+class _Distances(NamedTuple):
+    start: str
+    end: str
+    """The rows of the table of distances that a text of this length can need."""
+    of_pairs: str
+    """For each head and each two tokens, their row, counted from `start`."""
+
+
+class DebertaGraph(BertGraph):
+    inputs = ("input_ids",)
+
+    def save(self, target: Path, output: Output) -> None:
+        """The runtime maps a separate file of weights, so unused words take no memory."""
+        weights = f"{target.name}_data"
+        onnx.save(self.model(output), target, save_as_external_data=True, location=weights)
+
+    def embeddings(self) -> str:
+        table = self._constant(self._weights["embeddings.word_embeddings.weight"])
+        words = self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
+        return self._normalize("embeddings", words)
+
+    def attention(self, name: str, asking: str, states: str) -> str:
+        query, key, value = (
+            self._linear(f"{name}.{role}_proj", states) for role in ("query", "key", "value")
+        )
+        by_query = self._node(
+            "MatMul",
+            self._split_heads(query, order=[0, 2, 1, 3]),
+            self._project_distances(f"{name}.key_proj", order=[1, 2, 0]),
+        )
+        by_key = self._node(
+            "MatMul",
+            self._project_distances(f"{name}.query_proj", order=[1, 0, 2]),
+            self._split_heads(key, order=[0, 2, 3, 1]),
+        )
+        bias = self._node(
+            "Add",
+            self._node("GatherElements", by_query, self._distances.of_pairs, axis=3),
+            self._node("GatherElements", by_key, self._distances.of_pairs, axis=2),
+        )
+        inputs = (query, key, value, "", "", bias)
+        attended = self._node(
+            "MultiHeadAttention", *inputs, num_heads=self._heads, scale=self._scale
+        )
+        return attended if asking == states else self._first_token(attended)
+
+    @property
+    def _heads(self) -> int:
+        return int(self._config["num_attention_heads"])
+
+    @property
+    def _scale(self) -> float:
+        """Three scores are summed, where BERT has one."""
+        return float((3 * self._config["hidden_size"] / self._heads) ** -0.5)
+
+    @cached_property
+    def _distances(self) -> _Distances:
+        table = _buckets(self._config["max_position_embeddings"], self._config["position_buckets"])
+        length = self._node("Shape", "input_ids", start=1)
+        square = self._node("Concat", length, length, axis=0)
+        buckets = self._node("Slice", self._constant(table), self._index(0, 0), square)
+        flat = self._node("Reshape", buckets, self._index(-1))
+        start = self._node("ReduceMin", flat)
+        end = self._node("Add", self._node("ReduceMax", flat), self._index(1))
+        from_start = self._node("Sub", buckets, start)
+        of_pairs = self._node("Expand", from_start, self._index(1, self._heads, 1, 1))
+        return _Distances(start, end, of_pairs)
+
+    def _project_distances(self, name: str, order: list[int]) -> str:
+        """No text changes these, so they are computed here. A text picks those that it spans."""
+
+        def exact(parameter: str) -> NDArray[np.float32]:
+            return self._weights[parameter].astype(np.float32)
+
+        table = exact("encoder.rel_embeddings.weight")
+        table -= table.mean(axis=1, keepdims=True)
+        table /= np.sqrt(table.var(axis=1, keepdims=True) + self._config["layer_norm_eps"])
+        table = table * exact("encoder.LayerNorm.weight") + exact("encoder.LayerNorm.bias")
+        projected = (table @ exact(f"{name}.weight").T + exact(f"{name}.bias")) * self._scale
+        by_head = self._constant(projected.reshape(len(table), self._heads, -1).transpose(order))
+        start, end, _ = self._distances
+        return self._node("Slice", by_head, start, end, self._index(order.index(0)))
+
+    def _split_heads(self, states: str, order: list[int]) -> str:
+        split = self._node("Reshape", states, self._index(0, 0, self._heads, -1))
+        return self._node("Transpose", split, perm=order)
+
+    def _linear(self, name: str, states: str, *, bias: bool = True) -> str:
+        """A few of DeBERTa's activations are huge, and one scale for all would erase the rest."""
+        weight = self._weights[f"{name}.weight"].astype(np.float32)
+        outputs, inputs = weight.shape
+        blocks = weight.reshape(outputs, -1, BLOCK)
+        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
+        return self._node(
+            "MatMulNBits",
+            states,
+            self._constant((np.round(blocks / scales[..., None]) + 128).astype(np.uint8)),
+            self._constant(scales),
+            *(("", "", self._parameter(f"{name}.bias")) if bias else ()),
+            K=inputs,
+            N=outputs,
+            bits=8,
+            block_size=BLOCK,
+            accuracy_level=INT8_ACTIVATIONS,
+        )
+
+    def _pool(self, first: str) -> str:
+        weight = self._parameter("pooler.dense.weight")
+        pooled = self._node("Gemm", first, weight, transB=1)
+        return self._node("BiasGelu", pooled, self._parameter("pooler.dense.bias"))
+
+
+def _buckets(window: int, count: int) -> NDArray[np.int64]:
+    """For each two positions, the row of their distance. Far distances share rows."""
+    distance = np.subtract.outer(np.arange(window), np.arange(window))
+    near = count // 2
+    far = np.log(np.maximum(np.abs(distance), near) / near) / np.log((window - 1) / near)
+    bucket = np.minimum(np.abs(distance), near) + np.ceil(far * (near - 1)).astype(np.int64)
+    rows: NDArray[np.int64] = np.sign(distance) * bucket + count
+    return rows
