@@ -9,7 +9,7 @@ from agent.evidence.ledger import escape_markers
 from agent.evidence.observation import Observation, Shown
 from agent.loop.excerpts import shorten
 from agent.loop.options import Options
-from agent.loop.prompts import NOTE_PREFIX, callers_prompt, system_prompt
+from agent.loop.prompts import FROM_MEMORY, FROM_THREAD, NOTE_PREFIX, callers_prompt, system_prompt
 from agent.loop.state import LoopNote, RunState, Step, estimate_tokens
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from agent.models.profile import Profile
@@ -98,8 +98,11 @@ class Conversation:
 
     def _opening(self) -> list[ChatMessage]:
         state = self._state
-        recalled = state.text_of(Observation(shown=[Shown(n=n) for n in state.recalled]))
-        recalled = recalled and f"\n\nEvidence from earlier answers, still current:\n\n{recalled}"
+        recalled = "".join(
+            "\n\n" + state.text_of(Observation(preface=title, shown=[Shown(n=n) for n in numbers]))
+            for title, numbers in ((FROM_THREAD, state.recalled), (FROM_MEMORY, state.remembered))
+            if numbers
+        )
         # Two blocks, so that the first one stays the same for the prompt cache.
         blocks = [TextBlock(text=text) for text in (self._system, recalled) if text]
         messages = [ChatMessage(role="system", blocks=blocks)] if blocks else []

@@ -44,7 +44,7 @@ class Recall:
                 citation.n: n
                 for citation in turn.citations
                 if citation.kind == "document" and versions.get(citation.source) == citation.version
-                if (n := await self._add_evidence(citation, question.text))
+                if (n := await self._add_evidence(citation, question.text, self.state.recalled))
             }
             renumbered = _renumber(answer.text, numbers).strip() or "(no reply)"
             self.state.earlier.append(EarlierTurn(question=question.text, answer=renumbered))
@@ -61,7 +61,7 @@ class Recall:
             ]
             if await self.check.strength(question, quotes) >= WEAK:
                 for citation in memory.citations:
-                    await self._add_evidence(citation, memory.question)
+                    await self._add_evidence(citation, memory.question, self.state.remembered)
 
     async def remember(self, result: QueryResult) -> None:
         """Keep what this run found in the documents. Other sources cannot be confirmed later."""
@@ -69,7 +69,8 @@ class Recall:
             return
         if any(citation.kind != "document" for citation in result.citations):
             return
-        if all(citation.n in self.state.recalled for citation in result.citations):
+        known = {*self.state.recalled, *self.state.remembered}
+        if all(citation.n in known for citation in result.citations):
             return
         finding = (self.state.question, result.answer, result.citations)
         try:
@@ -77,14 +78,14 @@ class Recall:
         except CiteloopError as error:
             logger.warning("The answer stands, but was not remembered: %s", error)
 
-    async def _add_evidence(self, citation: Citation, question: str) -> int | None:
-        """Number a citation of a current document, if this query may use that document."""
+    async def _add_evidence(self, citation: Citation, question: str, into: list[int]) -> int | None:
+        """Number a citation of an unchanged document, if this query may use that document."""
         if not within(citation.source, self.context.paths):
             return None
         place = citation.model_dump(include={"source", "version", "start", "page", "heading"})
         for shown in await self.context.add_evidence(text=citation.quote, query=question, **place):
-            if shown.n not in self.state.recalled:
-                self.state.recalled.append(shown.n)
+            if shown.n not in (*self.state.recalled, *self.state.remembered):
+                into.append(shown.n)
             return shown.n
         return None
 

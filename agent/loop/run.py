@@ -23,7 +23,7 @@ from agent.loop.reflection import measure_strength, reflect
 from agent.loop.request import RunRequest
 from agent.loop.resources import RunnerResources
 from agent.loop.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
-from agent.loop.state import LoopNote, RunState, Step
+from agent.loop.state import SEARCH_TOOLS, LoopNote, RunState, Step
 from agent.loop.trace import Journal, Trace
 from agent.tools.calls import Call, ToolCaller
 from agent.tools.context import ToolContext
@@ -98,7 +98,8 @@ class Run:
             notices.append(NoticeEvent(step=1, text=_READS_LITTLE))
         async with self._trace.commit(*notices):
             await self._recall.continue_thread(self.request.history[-self._profile.turns_shown :])
-            await self._recall.recall_memories()
+            if SEARCH_TOOLS & self._tools.offered.keys():  # A memory is of no use without a search.
+                await self._recall.recall_memories()
         return None
 
     async def prepare_prompt(self, messages: list[ChatMessage]) -> list[ChatMessage] | None:

@@ -1,7 +1,7 @@
 """Everything that a run has done so far. Saved as JSON, it is the checkpoint."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel
@@ -10,9 +10,10 @@ from agent.evidence.ledger import Ledger, LedgerEntry, render
 from agent.evidence.observation import Observation
 from agent.tools.calls import Call
 from citeloop.errors import ConfigurationError
-from citeloop.schemas import Usage
+from citeloop.schemas import Citation, Usage
 
 CHECKPOINT_VERSION = 1
+SEARCH_TOOLS = frozenset({"vector_search", "file_search"})
 
 NoteKind = Literal["rejection", "reflection", "last_step"]
 
@@ -65,7 +66,9 @@ class RunState(BaseModel):
     """As the guardrails left it."""
     earlier: list[EarlierTurn] = []
     recalled: list[int] = []
-    """The evidence that earlier answers cited, and that is still current."""
+    """The evidence that the thread's earlier answers cited, from documents that are unchanged."""
+    remembered: list[int] = []
+    """The same, of answers in other threads."""
     steps: list[Step] = []
     ledger: Ledger = Ledger()
     usage: Usage = Usage()
@@ -94,6 +97,14 @@ class RunState(BaseModel):
 
     def tried(self) -> list[str]:
         return [str(call) for call in self.calls() if not (call.problem or call.repeats)]
+
+    def lacks_search(self, citations: Sequence[Citation]) -> bool:
+        """Whether these rest on a memory, and nothing was done that could find a newer document."""
+        results = [(call.tool, call.observation) for call in self.calls() if call.observation]
+        if any(tool in SEARCH_TOOLS and not result.failed for tool, result in results):
+            return False
+        found = {shown.n for _, result in results for shown in result.shown}
+        return any(cited.n in self.remembered and cited.n not in found for cited in citations)
 
     def scoring_query(self, evidence: LedgerEntry) -> str:
         """What to score evidence against. A follow-up says too little, so its search stands in."""

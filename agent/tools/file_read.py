@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from agent.blocking import in_thread
 from agent.evidence.ledger import PageRange
 from agent.evidence.observation import Observation
+from agent.evidence.sentences import Span
 from agent.tools.context import ToolContext
 from agent.tools.tool import Tool
 from citeloop.errors import NotFoundError
@@ -24,7 +25,7 @@ _ROOT = "."
 class FileReadArguments(BaseModel):
     path: str = Field(description="A document's path, or a folder's. Pass . for all documents.")
     offset: int | None = Field(None, ge=0, description="Where to read on from.")
-    page: int | None = Field(None, ge=1, description="Start at this page or slide.")
+    page: int | None = Field(None, ge=1, description="Read this page or slide.")
 
 
 async def file_read(
@@ -49,7 +50,7 @@ async def file_read(
         raise await _not_chosen(context, path) from None
     if not within(part.path, context.paths):
         raise await _not_chosen(context, path)
-    return await _show(context, part)
+    return await _show(context, part, await _page_span(context, part, page))
 
 
 async def _only_path_ending_in(context: ToolContext, name: str) -> str | None:
@@ -66,7 +67,16 @@ async def _not_chosen(context: ToolContext, path: str) -> NotFoundError:
     return NotFoundError(f"{path!r} is not among the documents chosen for this question. {advice}")
 
 
-async def _show(context: ToolContext, part: DocumentText) -> Observation:
+async def _page_span(context: ToolContext, part: DocumentText, page: int | None) -> Span | None:
+    """Where the page starts and ends. `part` may be less than that."""
+    if page is None:
+        return None
+    read = context.knowledge.read
+    whole = await in_thread(context.threads, read, part.path, 0, part.characters, page)
+    return whole.start, whole.end
+
+
+async def _show(context: ToolContext, part: DocumentText, page: Span | None) -> Observation:
     if not part.text.strip():
         return Observation(preface=f"There is no text here. It ends at offset {part.characters}.")
     place = landmark_at(part.landmarks, part.start)
@@ -82,7 +92,7 @@ async def _show(context: ToolContext, part: DocumentText) -> Observation:
         page=place.page,
         heading=place.heading,
         landmarks=[mark for mark in part.landmarks if part.start < mark.start < part.end],
-        portion=PageRange(series=part.path, start=part.start, end=part.end, total=part.characters),
+        portion=PageRange(series=part.path, start=part.start, end=part.end, total=part.characters, page=page),
     )
     notes = [] if shown else ["This text was withheld."]
     if part.end < part.characters:
