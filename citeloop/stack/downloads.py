@@ -15,11 +15,15 @@ def prepare(parts: Collection[str], settings: Settings, reporter: Reporter) -> N
 
         prepare_embedder(settings, reporter)
     if "worker-queries" in parts:
-        from citeloop.inference.encoders import prepare_answer_finder, prepare_relevance
+        from citeloop.inference import encoders
 
-        prepare_relevance(settings, reporter)
-        if settings.model_provider == "local":
-            prepare_answer_finder(settings, reporter)
+        encoders.prepare_relevance(settings, reporter)
+        is_builtin = settings.model_provider == "local"
+        if is_builtin:
+            encoders.prepare_answer_finder(settings, reporter)
+        # With a judge it may never be needed, so the worker fetches it when it first is.
+        if is_builtin or not settings.judge:
+            encoders.prepare_entailment(settings, reporter)
     if "model" in parts:
         from citeloop.inference.chat import prepare_chat_model
 
