@@ -1,0 +1,145 @@
+"""The answer check on labelled drafts, beside commit 8e7a876 and a plain entailment model.
+
+python -m benchmarks.drafts FOLDER [--released CHECKOUT] [--keep FILE]
+"""
+
+import argparse
+import asyncio
+import gzip
+import json
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
+
+from agent.check import AnswerCheck
+from agent.evidence.ledger import Ledger
+from benchmarks import drafts_trial
+from benchmarks.kept_scores import KeptScores
+from citeloop.inference.encoders import load_entailment, load_relevance
+from citeloop.settings import load_settings
+
+# Its drafts are single claims out of long answers, so they need not answer their questions.
+CLAIMS_ONLY = "expertqa"
+MODEL_LABELLED = "analyst"
+CHECKS = ("released", "trial", "no-judge")
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    reason: str = ""
+
+    @property
+    def delivered(self):
+        return self.verdict in ("answered", "replied")
+
+
+def read_sets(folder, threshold, most=None):
+    """Each set's rows by its name. `most` takes a sample that is the same in every run."""
+    sets = {}
+    for file in sorted(folder.glob("*.jsonl.gz")):
+        name = file.name.removesuffix(".jsonl.gz")
+        extra = {"threshold": 0 if name == CLAIMS_ONLY else threshold}
+        with gzip.open(file) as lines:
+            rows = [json.loads(line) | extra for line in lines]
+        Random(0).shuffle(rows)
+        sets[name] = rows[:most]
+    return sets
+
+
+def ledger_of(row):
+    ledger = Ledger()
+    for place, evidence in enumerate(row["evidence"]):
+        # With one version, a repeated text would keep its first number and shift the markers.
+        ledger.add(**evidence, version=str(place))
+    return ledger
+
+
+def run_released(checkout, rows):
+    script = Path(__file__).resolve().with_name("drafts_released.py")
+    command = [checkout.absolute() / ".venv/bin/python", "-P", script]
+    verdicts = subprocess.check_output(command, input=json.dumps(rows).encode(), cwd=checkout)
+    return [Outcome(*verdict) for verdict in json.loads(verdicts)]
+
+
+def run_trial(load_model, rows):
+    passed = (drafts_trial.passes(row, load_model()) for row in rows)
+    return [Outcome("answered" if passes else "rejected") for passes in passed]
+
+
+def run_check(check, judge_for, rows):
+    async def review(row):
+        found = await check.review(
+            row["question"],
+            row["draft"],
+            ledger_of(row),
+            threshold=row["threshold"],
+            judge=judge_for(row) if judge_for else None,
+        )
+        return Outcome(found.verdict, found.reason)
+
+    with asyncio.Runner() as runner:
+        return [runner.run(review(row)) for row in rows]
+
+
+def report(name, rows, outcomes, show_misses):
+    """Prints a set's line, and returns its balanced accuracy."""
+    pairs = list(zip(rows, outcomes, strict=True))
+    delivered = [outcome.delivered for row, outcome in pairs if row["right"]]
+    stopped = [not outcome.delivered for row, outcome in pairs if not row["right"]]
+    balanced = (fmean(delivered) + fmean(stopped)) / 2
+    print(
+        f"  {name:24}{balanced:6.1%}   right: {sum(delivered):3} of {len(delivered):3} delivered"
+        f"   wrong: {sum(stopped):3} of {len(stopped):3} stopped",
+        flush=True,
+    )
+    for row, outcome in pairs if show_misses else ():
+        if outcome.delivered != row["right"]:
+            print(
+                f"    {outcome.verdict} ({row['kind']}): {row['draft']!r}\n      {outcome.reason}"
+            )
+    return balanced
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds a NAME.jsonl.gz for each set")
+    parser.add_argument("--released", type=Path, help="a checkout of 8e7a876, with its .venv")
+    parser.add_argument("--checks", nargs="+", choices=CHECKS, default=CHECKS)
+    parser.add_argument("--sets", nargs="+", help="only these sets")
+    parser.add_argument("--rows", type=int, help="a sample of this many rows from each set")
+    parser.add_argument("--keep", type=Path, help="keep the entailment model's scores in this file")
+    parser.add_argument("--misses", action="store_true", help="print each draft that was misjudged")
+    return parser.parse_args()
+
+
+def main():
+    arguments, settings = parse_arguments(), load_settings()
+    sets = read_sets(arguments.folder, settings.confidence_threshold, arguments.rows)
+    sets = {name: sets[name] for name in arguments.sets or sets}
+    load_model = partial(load_entailment, settings)
+    if arguments.keep:
+        load_model = partial(KeptScores, settings, arguments.keep)
+    check = AnswerCheck(load_relevance(settings), load_model)
+    runs = {
+        "released": arguments.released and partial(run_released, arguments.released),
+        "trial": partial(run_trial, load_model),
+        "no-judge": partial(run_check, check, None),
+    }
+    for column in filter(runs.get, arguments.checks):
+        print(column)
+        started = time.process_time()
+        scores = {
+            name: report(name, rows, runs[column](rows), arguments.misses)
+            for name, rows in sets.items()
+        }
+        if by_people := [score for name, score in scores.items() if name != MODEL_LABELLED]:
+            print(f"  {'mean, labelled by people':24}{fmean(by_people):6.1%}")
+        print(f"  {time.process_time() - started:.0f} s of CPU in this process")
+
+
+if __name__ == "__main__":
+    main()
