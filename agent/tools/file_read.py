@@ -92,7 +92,9 @@ async def _show(context: ToolContext, part: DocumentText, page: Span | None) -> 
         page=place.page,
         heading=place.heading,
         landmarks=[mark for mark in part.landmarks if part.start < mark.start < part.end],
-        portion=PageRange(series=part.path, start=part.start, end=part.end, total=part.characters, page=page),
+        portion=PageRange(
+            series=part.path, start=part.start, end=part.end, total=part.characters, page=page
+        ),
     )
     notes = [] if shown else ["This text was withheld."]
     if part.end < part.characters:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 
+from rich import box
+from rich.table import Table
 from rich.text import Text
 
 from citeloop.cli.options import Exit
 from citeloop.cli.terminal import one_line, out, plain, print_error, print_json, print_note
 from citeloop.client import Client
+from citeloop.client.answer_tables import AnswerTable, split_tables
 from citeloop.client.staleness import staleness
 from citeloop.schemas import (
     Citation,
@@ -19,6 +22,8 @@ from citeloop.schemas import (
     SearchResults,
 )
 from citeloop.wording import plural
+
+_NARROWEST_COLUMN = 10
 
 
 def show_job(client: Client, job: Query | IndexJob, as_json: bool) -> Exit:
@@ -65,10 +70,12 @@ def show_passages(found: SearchResults) -> None:
 
 
 def _show_answer(client: Client, result: QueryResult) -> None:
-    refused = result.outcome in ("declined", "blocked")
-    label = plain(f"{result.outcome.capitalize()}: " if refused else "", "bold yellow")
     out.print()
-    out.print(Text.assemble(label, plain(result.answer, "" if refused else "bold")))
+    if result.outcome in ("declined", "blocked"):
+        label = plain(f"{result.outcome.capitalize()}: ", "bold yellow")
+        out.print(Text.assemble(label, plain(result.answer)))
+    else:
+        print_answer(result.answer)
     for title, citations in (("Sources", result.citations), ("Nearest passages", result.nearest)):
         if citations:
             out.print(f"\n{title}")
@@ -80,6 +87,29 @@ def _show_answer(client: Client, result: QueryResult) -> None:
     confidence = f"confidence {result.confidence:.2f}, " if result.outcome == "answered" else ""
     print_note(f"\n{confidence}{plural(result.steps, 'step')}, {plural(tokens, 'token')}")
     _note_gaps(result.index)
+
+
+def print_answer(answer: str) -> None:
+    """A terminal gets tables drawn. A pipe gets the answer as it is."""
+    for part in split_tables(answer) if out.is_terminal else [answer]:
+        if isinstance(part, AnswerTable) and _fits(part):
+            out.print(_drawn(part), soft_wrap=False)
+        else:
+            out.print(plain(part if isinstance(part, str) else part.written, "bold"))
+
+
+def _fits(table: AnswerTable) -> bool:
+    """Rich leaves out the columns that it has no room for."""
+    return len(table.header) * _NARROWEST_COLUMN <= out.width
+
+
+def _drawn(table: AnswerTable) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, alignment in zip(table.header, table.alignments, strict=True):
+        drawn.add_column(plain(name), justify=alignment, overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*map(plain, row))
+    return drawn
 
 
 def _place(source: str, spot: Citation | Passage) -> str:

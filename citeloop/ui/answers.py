@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from citeloop import events
+from citeloop.client.answer_tables import AnswerTable, split_tables
 from citeloop.schemas import Query, QueryResult
-from citeloop.ui.markup import show, tag
+from citeloop.ui.markup import Html, show, tag
 from citeloop.ui.sources import Sources
 from citeloop.wording import plural
 
-# Models are asked for plain text, and write some Markdown all the same. A full parser would also
-# take the signs out of `2*3*4`, `__init__` and a link, and renumber a list, after the check.
+# A full Markdown parser would also take the signs out of `2*3*4`, `__init__` and a link, and
+# renumber a list, after the check.
 _STYLED = re.compile(
     r"(?P<marker>\[\d{1,9}\])"
     r"|^```\w*\n(?P<pre>(?s:.+?))\n```$\n?"
@@ -36,24 +37,38 @@ def draw_result(result: QueryResult, sources: Sources, key: str) -> None:
         show("div.label", "The nearest passages")
         sources.draw(result.nearest, f"{key}-nearest", numbered=False)
     if result.partial:
-        show("div.note.warn", "This rests on results that were cut off, so it may be incomplete.")
+        show("div.note.warn", "This answer may be incomplete.")
     if pending := result.index.pending:
         show("div.note.warn", f"{plural(pending, 'document')} had not been indexed yet.")
 
 
 def styled(answer: str, markers: Collection[str]) -> Iterator[str]:
-    """The answer as text, but for its citations' markers, its bold words and its code."""
+    """The answer as text, but for its tables, its citations' markers, bold words and code."""
+    for part in split_tables(answer):
+        yield from _spans(part, markers) if isinstance(part, str) else [_table(part, markers)]
+
+
+def _table(table: AnswerTable, markers: Collection[str]) -> Html:
+    def row(element: str, cells: Sequence[str]) -> Html:
+        aligned = zip(table.alignments, cells, strict=True)
+        return tag("tr", *(tag(f"{element}.{to}", *_spans(text, markers)) for to, text in aligned))
+
+    rows = [row("th", table.header), *(row("td", cells) for cells in table.rows)]
+    return tag("div.table", tag("table", *rows))
+
+
+def _spans(text: str, markers: Collection[str]) -> Iterator[str]:
     reached = 0
-    for match in _STYLED.finditer(answer):
-        yield answer[reached : match.start()]
+    for match in _STYLED.finditer(text):
+        yield text[reached : match.start()]
         reached = match.end()
         if marker := match["marker"]:
             yield tag("span.marker", marker) if marker in markers else marker
         elif bold := match["strong"]:
-            yield tag("strong", *styled(bold, markers))
+            yield tag("strong", *_spans(bold, markers))
         else:
             yield tag("pre" if match["pre"] else "code", match["pre"] or match["code"])
-    yield answer[reached:]
+    yield text[reached:]
 
 
 def draw_draft(trace: Sequence[events.Event]) -> None:

@@ -29,3 +29,17 @@ def test_bold_words_code_and_markers_are_styled_and_stay_text(answer, markup):
 )
 def test_any_other_sign_stays(answer):
     assert shown(answer) == answer
+
+
+def test_a_table_is_drawn_and_its_cells_stay_text():
+    answer = (
+        "Fares:\n\n| Route | Fare |\n| --- | ---: |\n| <b>Hoy</b> | **£4** [1] |\n\nThat is all."
+    )
+
+    assert shown(answer) == (
+        'Fares:<div class="table"><table>'
+        '<tr><th class="left">Route</th><th class="right">Fare</th></tr>'
+        '<tr><td class="left">&lt;b&gt;Hoy&lt;/b&gt;</td>'
+        '<td class="right"><strong>£4</strong> <span class="marker">[1]</span></td></tr>'
+        "</table></div>That is all."
+    )
