@@ -64,6 +64,7 @@ class Table(NamedTuple):
     header_rows: int | None = None  # None where the file does not tell. 0 gives no names.
     caption: str = ""  # Written above it. One that was yielded as a paragraph is found there.
     continues: bool = False  # More rows of the table before, in the same columns, on a new page.
+    header_likely: bool = False  # Its style has a header row, which authors seldom turn off.
     in_verbatim: bool = False
 
 
