@@ -3,6 +3,7 @@
 Rows come as JSON on standard input, and their verdicts leave on standard output.
 """
 
+# ruff: noqa: I001 (these are the modules of that commit)
 import asyncio
 import json
 import sys
