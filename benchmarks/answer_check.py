@@ -21,7 +21,7 @@ from agent.check import AnswerCheck, bearing
 from agent.check.doubts import FaultError
 from agent.check.draft import parse_draft
 from agent.check.examination import examine
-from agent.check.question import Question
+from agent.evidence.question import Question
 from agent.check.reading import Reading
 from agent.evidence.ledger import Ledger
 from benchmarks import answer_drafts as drafts

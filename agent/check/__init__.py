@@ -1,16 +1,17 @@
 """The answer check: code, and not the model, decides whether an answer may leave.
 
-`review` gives the verdict. It rests on these, from the top down:
+`review` puts the steps in order:
 
-- the draft: `draft` parts it into statements, and `reading` and `talk` say which need evidence;
-- each statement: `examination` finds its `support`, `facts` holds its names and numbers to the
-  evidence, and `doubts` collects what is left for the `judge` or the `second_opinion`;
-- the whole: `bearing` measures how far the quotes bear on the `question`;
-- plain text: `terms`, `figures`, `names`, `dates`, `negation` and `language`.
+1. `draft` parts the text into statements, and `claims` and `talk` say which need evidence.
+2. The `judge` rules on each claim, if there is one.
+3. `verification` holds markers, `values` and `names` to the evidence, whatever the ruling.
+4. `wording` or the `entailment` model settles a claim with no ruling, and finds `conflicts`.
+5. `verdict` weighs `relevance`, and `answer` writes what may leave.
 """
 
 from agent.check.judge import Judge
-from agent.check.review import AnswerCheck, Review
-from agent.check.shortlist import Excerpt
+from agent.check.review import AnswerCheck
+from agent.check.verdict import Review
+from agent.evidence.shortlist import Excerpt
 
 __all__ = ["AnswerCheck", "Excerpt", "Judge", "Review"]

@@ -6,37 +6,29 @@ cites her birthplace. That evidence bears on the question only beside the one th
 
 from collections.abc import Sequence
 
-from agent.check.names import Mentions, find_names
-from agent.check.question import Question
-from agent.check.source import Sentence, Source, rank
-from agent.check.terms import outside, overlap
+from agent.check.claims import Submission
+from agent.evidence.source import Sentence, keys_of, rank
+from agent.evidence.terms import analyse, outside, overlap
 
 
-def find_bridge(
-    question: Question, quotes: Sequence[Sentence], sources: Sequence[Source], answer: str
-) -> Sentence | None:
+def find_bridge(submission: Submission, quotes: Sequence[Sentence]) -> Sentence | None:
     """A sentence of earlier evidence that ties the question to a name that was searched for."""
-    cited = {quote.source for quote in quotes}
-    searched = Mentions("\n".join(s.evidence.query or "" for s in cited), question.language)
-    links = [
-        name
-        for quote in quotes
-        for name in find_names(quote.text, quote.source.language)
-        if searched.has(name) and not question.mentions.has(name)
-    ]
-    answered = Mentions(answer, question.language)
-    quoted = frozenset().union(*(quote.wording.keys for quote in quotes))
-    # A search for the answer itself leads nowhere new, and neither does a quote off the subject.
-    adds_name = any(not searched.has(name) for name in find_names(answer, question.language))
-    links = [name for name in links if adds_name or not answered.has(name)]
+    question, cited, quoted = submission.question, {q.source for q in quotes}, keys_of(quotes)
+    searches = "\n".join(source.evidence.query or "" for source in cited)
+    searched = analyse(searches, question.language)
+    # A search for the answer itself leads nowhere new.
+    answer = analyse(" ".join(claim.text for claim in submission.claims), question.language)
+    if not outside(answer.terms, searched.keys | question.keys):
+        return None
+    links = [t for t in outside(searched.terms, question.keys) if t.text.istitle()]
+    links = [link for link in links if link.within(quoted)]
     unmet = outside(question.terms, quoted)
     candidates = [
         sentence
-        for source in sources
+        for source in submission.sources.values()
         if links and source not in cited and source.n < max(other.n for other in cited)
         for sentence in source.sentences
-        if overlap(unmet, sentence.titled_keys)
-        and overlap(outside(question.terms, sentence.wording.keys), quoted)
-        and any(map(sentence.mentions.has, links))
+        if overlap(unmet, sentence.titled_keys) and overlap(links, sentence.keys)
+        if overlap(outside(question.terms, sentence.keys), quoted)
     ]
     return next(iter(rank(candidates, unmet)), None)

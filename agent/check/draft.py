@@ -1,15 +1,18 @@
-"""Takes a Markdown draft apart into statements, each with the markers that stand for it."""
+"""Takes a Markdown draft apart into statements: sentences, list items and table cells.
+
+A Markdown library would not do, since none gives the offsets of text within a line.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import takewhile
 from typing import Literal
 
 from agent.check.talk import split_at_gaps
 from agent.evidence.sentences import Span, split_sentences
 
-Shape = Literal["prose", "item", "title"]
+Shape = Literal["prose", "item", "cell", "title"]
 
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]+`"
 _ANY_MARKER = re.compile(
@@ -19,13 +22,13 @@ _ANY_MARKER = re.compile(
 )
 _MARKER = re.compile(rf"{_CODE}|\[(?P<n>\d{{1,9}})\]", re.DOTALL)
 _LEADING_MARKERS = re.compile(r"(?:\[\d+\][ ,]*)+[.。]?")
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]|\|) ?")
-_BULLET = re.compile(r"\s*(?:>\s*)*(?:[-*+•] |\d{1,3}[.)] (?!\[\d+\]\W*$)|#{1,6} |\|)?\s*")
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
+_BULLET = re.compile(r"\s*(?:>\s*)*(?:[-*+•] |\d{1,3}[.)] (?!\[\d+\]\W*$)|#{1,6} )?\s*")
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*.\[]+\*\*:?\s*)$")
 _FENCE = re.compile(r"\s*```\w*\s*$")
-_TABLE_RULE = re.compile(r"[\s|:]*---[\s|:-]*$")
-_DECORATION = re.compile(r"\*+|`+|~~|(?<!\w)_+|_+(?!\w)|<br ?/?>")
-_CLOSING = " .!?。！？|:,;"
+_TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
+_CELL = re.compile(r"(?:\\\||[^|])*")
+_DECORATION = re.compile(r"\*+(?! )|(?<! )\*+|`+|(?<!\w)_+|_+(?!\w)|<br ?/?>")
 _LONGEST_RANGE = 20
 
 
@@ -33,23 +36,31 @@ _LONGEST_RANGE = 20
 class Statement:
     text: str
     """Without markers or Markdown."""
+    start: int
     end: int
+    line: Span
     shape: Shape
-    block: int
-    """Blank lines part blocks."""
     markers: list[re.Match[str]]
     closer: "Statement | None" = None
-    """The next statement of its line that has markers, if it has none."""
-    items_below: int = 0
+    """The statement whose markers it shares, if it has none: the next of its line that has."""
+    row: str = ""
+    column: str = ""
+    lead_in: "Statement | None" = None
+    """The line above an item's list."""
 
     @property
     def cited(self) -> list[int]:
         return list(dict.fromkeys(int(marker["n"]) for marker in (self.closer or self).markers))
 
     @property
-    def quoted(self) -> str:
-        """For a message about it."""
-        return f'"{self.text}"' if len(self.text) <= 120 else f'"{self.text[:117]}..."'
+    def names(self) -> str:
+        """Of a cell's row and column."""
+        return ", ".join(filter(None, [self.row, self.column]))
+
+    @property
+    def in_full(self) -> str:
+        """A cell says nothing without the names of its row and column."""
+        return f"{self.names}: {self.text}" if self.names else self.text
 
     @property
     def introduces(self) -> bool:
@@ -66,54 +77,93 @@ class Draft:
     def cited(self) -> list[int]:
         return list(dict.fromkeys(int(marker["n"]) for marker in _markers(self.text)))
 
-    def with_markers(self, used: dict[Statement, Sequence[int]]) -> str:
-        """The text with markers that name the evidence that each statement does rest on."""
-        everywhere = {n for numbers in used.values() for n in numbers}
-        edits: list[tuple[Span, str]] = []
-        for statement in self.statements:
-            group = [other for other in used if statement in (other, other.closer)]
-            kept = {n for other in group for n in used[other]} if group else everywhere
-            added = "".join(f"[{n}]" for n in self._unmarked(statement, used))
-            edits += self._edits(statement, kept, added)
-        text = self.text
-        for (start, end), replacement in sorted(edits, reverse=True):
-            text = text[:start] + replacement + text[end:]
-        return text
-
-    def _unmarked(self, statement: Statement, used: dict[Statement, Sequence[int]]) -> list[int]:
-        """A statement without markers may share those that its block will keep."""
-        marked = [s for s in self.statements if s.block == statement.block and s.markers]
-        shown = statement.cited or [n for other in marked for n in used.get(other, other.cited)]
-        return [n for n in used.get(statement, ()) if n not in shown]
-
-    def _edits(
-        self, statement: Statement, kept: set[int], added: str
-    ) -> Iterator[tuple[Span, str]]:
-        if added and not statement.markers:
-            end = len(self.text[: statement.end].rstrip(_CLOSING))
-            yield (end, end), f" {added}"
-        for marker in statement.markers:
-            start, end = marker.span()
-            replacement = marker.group() * (int(marker["n"]) in kept)
-            replacement += added * (marker is statement.markers[-1])
-            if not replacement and self.text[start - 1] == " " and self.text[end : end + 1] != "[":
-                start -= 1
-            yield (start, end), replacement
-
 
 def parse_draft(text: str) -> Draft:
     draft = Draft(_ANY_MARKER.sub(_normalise, text.strip()))
     markers = _markers(draft.text)
-    block = offset = 0
-    lines = _unwrapped_lines(draft.text)
+    lines = re.sub(r"(?<=[a-z,])\n(?=[a-z]+ )", " ", draft.text).split("\n")
+    offset, columns = 0, list[str]()
+    lead_in: Statement | None = None
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        block += not line.strip()
-        if not _FENCE.match(line):
-            inside = [marker for marker in markers if 0 <= marker.start() - offset < len(line)]
-            _read_line(draft, line, offset, _shape(line, following), block, inside)
+        reader = _Line(line, offset, markers, draft.statements)
         offset += len(line) + 1
-    _count_items(draft.statements, draft.text)
+        if "|" in line and _TABLE_RULE.match(following):
+            columns = reader.read_header()
+        elif "|" in line and columns:
+            reader.read_row(columns)
+        elif line.strip() and not _FENCE.match(line):
+            columns, read = [], reader.read_sentences(lead_in)
+            if read and read[-1].shape != "item":
+                lead_in = read[-1] if read[-1].introduces else None
     return draft
+
+
+class _Line:
+    """Adds the statements of one line to those before it."""
+
+    def __init__(
+        self, text: str, offset: int, markers: Sequence[re.Match[str]], found: list[Statement]
+    ) -> None:
+        self._text, self._offset, self._found = text, offset, found
+        self._markers = [marker for marker in markers if 0 <= marker.start() - offset < len(text)]
+        self._first = len(found)
+
+    def read_sentences(self, lead_in: Statement | None) -> list[Statement]:
+        is_item = _ITEM.match(self._text)
+        shape: Shape = "title" if _HEADING.match(self._text) else "item" if is_item else "prose"
+        for span in _clauses(self._text):
+            if (statement := self._add(span, shape)) and is_item:
+                statement.lead_in = lead_in
+        return self._share_markers()
+
+    def read_header(self) -> list[str]:
+        return [name.text if (name := self._add(span, "title")) else "" for span in self._cells()]
+
+    def read_row(self, columns: Sequence[str]) -> None:
+        """The first cell names the row. It is checked with each of the others."""
+        row = None
+        for index, span in enumerate(self._cells()):
+            if not (cell := self._add(span, "cell")):
+                continue
+            if row is None:
+                row = cell
+            else:
+                row.shape = "title"
+                cell.row, cell.column = row.text, "".join(columns[index : index + 1])
+        self._share_markers()
+
+    def _cells(self) -> list[Span]:
+        start = self._text.index("|") + 1 if self._text.lstrip().startswith("|") else 0
+        spans = []
+        while start < len(self._text) and (cell := _CELL.match(self._text, start)):
+            spans.append(cell.span())
+            start = cell.end() + 1
+        return spans
+
+    def _add(self, span: Span, shape: Shape) -> Statement | None:
+        written = self._text[slice(*span)]
+        start = self._offset + span[1] - len(written.lstrip())
+        bare = written.strip()
+        end = start + len(bare)
+        own = [marker for marker in self._markers if start <= marker.start() < end]
+        for marker in reversed(own):
+            bare = bare[: marker.start() - start].rstrip() + bare[marker.end() - start :]
+        bare = _DECORATION.sub("", bare).strip(" |")
+        if not re.search(r"[\w█✓✔✅✗✘❌]", bare):
+            for last in self._found[-1:]:
+                last.markers += own
+            return None
+        line = (self._offset, self._offset + len(self._text))
+        self._found.append(Statement(bare, start, end, line, shape, own))
+        return self._found[-1]
+
+    def _share_markers(self) -> list[Statement]:
+        read = self._found[self._first :]
+        for index, statement in enumerate(read):
+            if statement.markers:
+                for earlier in takewhile(lambda one: not one.markers, reversed(read[:index])):
+                    earlier.closer = statement
+        return read
 
 
 def _normalise(match: re.Match[str]) -> str:
@@ -131,39 +181,6 @@ def _markers(text: str) -> list[re.Match[str]]:
     return [match for match in _MARKER.finditer(text) if match["n"]]
 
 
-def _unwrapped_lines(text: str) -> list[str]:
-    return re.sub(r"(?<=[a-z,])\n(?=[a-z]+ )", " ", text).split("\n")
-
-
-def _shape(line: str, following: str) -> Shape:
-    if _HEADING.match(line) or ("|" in line and _TABLE_RULE.match(following)):
-        return "title"
-    return "item" if _ITEM.match(line) and not line.startswith("**") else "prose"
-
-
-def _read_line(
-    draft: Draft, line: str, offset: int, shape: Shape, block: int, markers: list[re.Match[str]]
-) -> None:
-    first = len(draft.statements)
-    for start, end in _clauses(line):
-        own = [marker for marker in markers if start <= marker.start() - offset < end]
-        bare = line[start:end]
-        for marker in reversed(own):
-            at = marker.start() - offset - start
-            bare = bare[:at].rstrip() + bare[at + len(marker.group()) :]
-        bare = _DECORATION.sub("", bare).strip(" |\r")
-        if re.search(r"[\w█]", bare):
-            draft.statements.append(Statement(bare, offset + end, shape, block, own))
-        elif draft.statements:
-            draft.statements[-1].markers += own
-    closer = None
-    for statement in reversed(draft.statements[first:]):
-        if statement.markers:
-            closer = statement
-        else:
-            statement.closer = closer
-
-
 def _clauses(line: str) -> Iterator[Span]:
     """Sentences, each with the markers that follow its full stop."""
     bullet = _BULLET.match(line)
@@ -176,15 +193,3 @@ def _clauses(line: str) -> Iterator[Span]:
         if end > reached:
             yield from ((reached + a, reached + b) for a, b in split_at_gaps(line[reached:end]))
             reached = end
-
-
-def _count_items(statements: Sequence[Statement], text: str) -> None:
-    """So that "There are three rules:" can be held against the list below it."""
-    previous: Statement | None = None
-    for is_item, run in groupby(statements, key=lambda statement: statement.shape == "item"):
-        group = list(run)
-        if not is_item:
-            previous = next((s for s in reversed(group) if s.shape == "prose"), group[-1])
-        elif previous:
-            starts = {text.rfind("\n", 0, item.end) + 1 for item in group}
-            previous.items_below = sum(text[start] != " " for start in starts) or len(starts)

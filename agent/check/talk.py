@@ -5,11 +5,10 @@ Each is known by its form and must hold nothing else, or it would be a way round
 
 import re
 from collections.abc import Iterator, Set
-from functools import cache
 
-from agent.check.terms import Term, analyse, outside
 from agent.evidence.language import Language
 from agent.evidence.sentences import Span
+from agent.evidence.terms import Term, beyond_small_talk, outside
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -50,6 +49,13 @@ _GAP = _any_of(
     r"|不知道|没有\w{0,20}信息",
     r"\bn['’]ai (?:pas|rien) trouvé|\bne sais pas|\bno (?:he |pude |lo )?(?:encontr|sé\b)",
 )
+# The honest reason of a decline: "The prices are in an attachment that I cannot read."
+_UNREADABLE = _any_of(
+    rf"(?:{_NOT}(?: been| be)?(?: able to)?| unable to| no way to) "
+    r"(?:read|open(?:ed)?|access(?:ed)?)\b"
+    r"(?=\W*$| (?:it|them|the|this|that|these|those|an?|here|attach|imag|scan|encrypt))"
+)
+_SPEAKER = _any_of(r"\bI\b| be ")
 # Where a second thought begins: "I could not find it, but it is Canberra."
 _TURN = re.compile(
     r"(?:[,;，] ?| )(?=(?:but|though|although|however|yet|because|since|aber|doch|но|однако)\b)"
@@ -57,6 +63,7 @@ _TURN = re.compile(
     r"| (?=and (?:the|it|they|there) (?:\w+ ){0,2}(?:is|are|was|were|has|have|\w+[^s]s|\w+ed) \w)"
     r"|[;；:] |—| [–-] | (?=\()",
 )
+_RELATIVE = _any_of(r"which|and I")
 _CONCEDES = _any_of(r"\W*(?:although|though|while|since|as|because)\b")
 _COMMA = re.compile("[,;] ")
 _ASSERTS = _any_of(r"\b(?:that|dass|что)\b")
@@ -82,21 +89,6 @@ _COURTESY = _any_of(
     r"|bonjour|salut|merci|hola|gracias|ciao|olá)\b",
     "你好|您好|谢谢|不客气|再见|抱歉|帮|请",
 )
-_SMALL_TALK = """
-    hello hi hey greetings good morning afternoon evening day night luck thanks thank welcome bye
-    goodbye sorry apologies apologise afraid unfortunately pleasure glad happy sure certainly course
-    ok okay great nice fine well wonderful lovely hope help helpful assist assistant assistance feel
-    free try anytime time care understood understand problem worries today meet hear ready able
-    citeloop ai citation quote clarify rephrase narrow context knowledge base collection library
-    upload index web interested mind think lot bit cheers awesome perfect cool chat talk back
-    check contact recommend suggest share add one enough thought dig deeper elaborate expand decline
-    incomplete partial complete cut truncated limited exhaustive remaining rest
-    gefunden darüber
-    hallo guten tag morgen abend danke dank gern gerne geschehen tschüss leider helfen helfe heute
-    geht gut привет здравствуйте добрый день утро вечер спасибо пожалуйста извините рад рада помочь
-    дела сегодня bonjour salut merci aider puis hola gracias ayudar ayudarte puedo ciao olá
-    中 好 谢谢 客气 再见 抱歉 帮助 帮 能 需要 高兴 今天 问
-"""
 _CLAUSE = _any_of(r"[,;:!—–，；：！(]| - |\b(?:that|because|since|but|so|dass|что)\b")
 _OFFER = _any_of(
     r"^\W*(?:(?:just|please|and|or) )?(?:I can (?:also )?(?:help|search|look|find|answer"
@@ -132,12 +124,17 @@ _WANTS_MORE = _any_of(r"\b(?:please|need|let me know)\b.*\b(?:clarify|specify|re
 
 def is_gap(text: str) -> bool:
     """Whether it says that something could not be found."""
-    return bool(_GAP.search(text))
+    return bool(_GAP.search(text)) or is_unreadable(text)
+
+
+def is_unreadable(text: str) -> bool:
+    """Whether it says that something could not be read."""
+    return bool(_UNREADABLE.search(text) and _SPEAKER.search(text))
 
 
 def gap_topic(text: str, language: Language) -> list[Term]:
     """What a gap says was not found."""
-    return beyond_small_talk(_GAP.sub(" ", text), language)
+    return beyond_small_talk(_UNREADABLE.sub(" ", _GAP.sub(" ", text)), language)
 
 
 def gap_asserts(text: str) -> bool:
@@ -151,14 +148,23 @@ def split_at_gaps(sentence: str) -> Iterator[Span]:
     start = 0
     if is_gap(sentence):
         for turn in (_COMMA if _CONCEDES.match(sentence) else _TURN).finditer(sentence):
-            yield start, turn.start()
-            start = turn.end()
+            if not (
+                _RELATIVE.match(sentence, turn.end()) and is_unreadable(sentence[turn.end() :])
+            ):
+                yield start, turn.start()
+                start = turn.end()
     yield start, len(sentence)
 
 
 def is_verdict(text: str) -> bool:
     """A bare yes or no."""
     return all(_VERDICT.match(clause) for clause in re.split("[,，]", text))
+
+
+def without_verdict(text: str) -> str:
+    """The reason in "No, alcohol is not reimbursed"."""
+    opening, comma, rest = text.partition(", ")
+    return rest if comma and _VERDICT.match(opening) else text
 
 
 def is_denial(text: str) -> bool:
@@ -189,15 +195,6 @@ def asks_back(text: str) -> bool:
     if not text.rstrip("\"'”) ").endswith(("?", "？")):
         return bool(_WANTS_MORE.search(text)) and not _RHETORICAL.search(text)
     return bool(_ASKS_BACK.match(text)) and not _RHETORICAL.search(text)
-
-
-def beyond_small_talk(text: str, language: Language) -> list[Term]:
-    return outside(analyse(text, language).terms, _small_talk_keys(language))
-
-
-@cache
-def _small_talk_keys(language: Language) -> frozenset[str]:
-    return analyse(_SMALL_TALK, language).keys
 
 
 def has_verb(text: str) -> bool:

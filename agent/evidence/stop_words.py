@@ -58,7 +58,7 @@ FUNCTION_WORDS = {
 }
 
 # They speak of the answer or its sources, or set a task, and not of the subject.
-_ENGLISH_FRAMING = _words("""
+FRAMING_WORDS = _words("""
     according actually additionally altogether answer approximately article ask available based
     brief briefly bullet call cite combined compare comparison concern contain content context
     correct cover current currently describe detail differ difference different discuss doc
@@ -70,15 +70,12 @@ _ENGLISH_FRAMING = _words("""
     search section see short shorter show similar similarity simply sort source specific
     specifically specify state sum summarise summarize summary take tell text thing together told
     took topic total type use want way whole word
-""")
-_OTHER_FRAMING = _words("""
     abschnitt angabe antwort beispiel bezeichnet bitte datei dokument ergebnis frage fasse gemäß
     genannt heißt information insgesamt laut lautet name nennen quelle seite unterlagen unterschied
     vergleich zusammen zusammenfassung
     документ документах вопрос итого источник кратко называется ответ согласно составляет сравни
     страница файл
 """)
-FRAMING_WORDS = _ENGLISH_FRAMING | _OTHER_FRAMING
 
 CHINESE_FUNCTION_WORDS = _words("""
     为什么 是不是 有没有 什么时候 什么 多少 哪些 哪个 哪里 哪种 怎么 怎样 如何 何时 是否 可以 没有
@@ -87,3 +84,27 @@ CHINESE_FUNCTION_WORDS = _words("""
     总共 一共 合计 的 了 是 在 和 与 或 有 被
     把 将 从 对 为 于 也 都 而 及 之 其 这 那 该 我 你 您 他 她 它 谁 哪 几 吗 呢 吧 个 不 请 就
 """)
+
+SMALL_TALK = """
+    hello hi hey greetings good morning afternoon evening day night luck thanks thank welcome bye
+    goodbye sorry apologies apologise afraid unfortunately pleasure glad happy sure certainly course
+    ok okay great nice fine well wonderful lovely hope help helpful assist assistant assistance feel
+    free try anytime time care understood understand problem worries today meet hear ready able
+    citeloop ai citation quote clarify rephrase narrow context knowledge base collection library
+    upload index web interested mind think lot bit cheers awesome perfect cool chat talk back
+    check contact recommend suggest share add one enough thought dig deeper elaborate expand decline
+    incomplete partial complete cut truncated limited exhaustive remaining rest
+    gefunden darüber
+    hallo guten tag morgen abend danke dank gern gerne geschehen tschüss leider helfen helfe heute
+    geht gut привет здравствуйте добрый день утро вечер спасибо пожалуйста извините рад рада помочь
+    дела сегодня bonjour salut merci aider puis hola gracias ayudar ayudarte puedo ciao olá
+    中 好 谢谢 客气 再见 抱歉 帮助 帮 能 需要 高兴 今天 问
+"""
+
+# Words about the form of the answer.
+STYLE_WORDS = """
+    shorter shorten longer simpler simplify rephrase reword rewrite repeat translate concise briefly
+    sentence sentences paragraph line lines bullet bullets table format plain english german russian
+    chinese french spanish formal elaborate expand continue put turn outline gist times appear
+    one two three kürzer einfacher короче проще 简短 一点
+"""

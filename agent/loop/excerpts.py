@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from agent.check import AnswerCheck
-from agent.check.question import Question
 from agent.evidence.ledger import LedgerEntry, PageRange
 from agent.evidence.observation import Observation, Shown
+from agent.evidence.question import Question
 from agent.evidence.sentences import Span, is_label, is_prose, split_sentences
 from agent.loop.state import RunState
 

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from contextlib import suppress
+from functools import partial
 
 from agent.check import AnswerCheck
 from agent.guardrails import Guardrails
@@ -10,7 +11,7 @@ from agent.models.profile import profile_for
 from agent.models.throttle import Throttle
 from agent.tools.registry import ToolRegistry
 from citeloop.errors import CiteloopError
-from citeloop.inference.encoders import load_answer_finder, load_relevance
+from citeloop.inference.encoders import load_answer_finder, load_entailment, load_relevance
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.settings import Settings
 
@@ -34,7 +35,9 @@ class RunnerResources:
             self.judge_llm = load_backend(settings.replace(model=self.judge_model))
             self.judge_throttle = Throttle()  # Each model has a quota of its own.
         finder = None if self.profile.can_judge else load_answer_finder(settings)
-        self.check = AnswerCheck(load_relevance(settings), finder)
+        self.check = AnswerCheck(
+            load_relevance(settings), partial(load_entailment, settings), finder
+        )
         self.remembers = settings.memory
 
     async def warm_up_model(self) -> None:

@@ -11,8 +11,8 @@ from llama_index.core.llms import ChatMessage
 
 from agent.blocking import in_thread
 from agent.check import Review
-from agent.check.question import Question
 from agent.evidence.observation import Observation, Shown
+from agent.evidence.question import Question
 from agent.loop.chat import Chat, Reply
 from agent.loop.conversation import Conversation, size
 from agent.loop.excerpts import condense
@@ -239,7 +239,7 @@ class Run:
             step.text,
             self.state.ledger,
             threshold=self.options.confidence_threshold,
-            judge=self._chat.complete_once if self._judge else None,
+            judge=self._judge,
             earlier=[turn.question for turn in self.state.earlier],
         )
 

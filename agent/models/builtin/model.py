@@ -18,7 +18,7 @@ from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.tools import BaseTool, ToolMetadata
 from pydantic import PrivateAttr
 
-from agent.check.question import Question
+from agent.evidence.question import Question
 from agent.models.builtin import choosing, reading
 from agent.models.builtin.prompt import Prompt
 from agent.models.builtin.server import LlamaServer, StepRequests

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from agent.check.question import Question
+from agent.evidence.question import Question
 from agent.evidence.sentences import is_label, is_prose, split_sentences
 from agent.models.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript, without_markers

@@ -1,12 +1,13 @@
 """A small fictional knowledge base. In a draft, `[leave]` cites the passage of that name."""
 
 import re
+from functools import partial
 
 import pytest
 
 from agent.check import AnswerCheck
 from agent.evidence.ledger import Ledger, PageRange
-from citeloop.inference.encoders import load_relevance
+from citeloop.inference.encoders import load_entailment, load_relevance
 
 PASSAGES = {
     "leave": (
@@ -88,7 +89,28 @@ FILES = ["handbook.md", "parts.csv", "projects/heron.md"]
 
 @pytest.fixture(scope="session")
 def check(make_settings):
-    return AnswerCheck(load_relevance(make_settings()))
+    settings = make_settings()
+    return AnswerCheck(load_relevance(settings), partial(load_entailment, settings))
+
+
+@pytest.fixture
+def review_on(check):
+    """Reviews a draft on evidence of the test's own: texts, or pairs of a file and a text."""
+
+    async def review_on(evidence, question, draft, threshold=0.7, **options):
+        return await check.review(
+            question, draft, ledger_of(evidence), threshold=threshold, **options
+        )
+
+    return review_on
+
+
+def ledger_of(evidence):
+    ledger = Ledger()
+    for item in [evidence] if isinstance(evidence, str) else evidence:
+        source, text = ("notes.md", item) if isinstance(item, str) else item
+        ledger.add(source=source, text=text)
+    return ledger
 
 
 @pytest.fixture

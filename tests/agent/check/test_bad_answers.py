@@ -2,16 +2,13 @@
 
 import pytest
 
-from agent.check.question import Question
 from agent.evidence.ledger import Ledger
+from agent.evidence.question import Question
+from tests.agent.check.judges import Judge
 
 DAYS = "How many days of annual leave do employees get?"
 CAPITAL = "What is the capital of Australia?"
 BUDGETS = "What is the combined budget of Heron and Osprey?"
-
-
-async def approving_judge(prompt):
-    return "PASS"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +69,7 @@ async def approving_judge(prompt):
 async def test_nothing_overrides_the_checks_on_citations_names_and_numbers(
     review, question, draft, named
 ):
-    result = await review(question, draft, threshold=0, judge=approving_judge)
+    result = await review(question, draft, threshold=0, judge=Judge())
 
     assert result.verdict == "rejected"
     assert named in result.reason.partition("State only")[0]

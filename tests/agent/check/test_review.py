@@ -1,4 +1,4 @@
-"""Citations, confidence, partial answers and the judge."""
+"""Citations, confidence, claims and partial answers."""
 
 import pytest
 from hypothesis import given, settings
@@ -6,22 +6,16 @@ from hypothesis import strategies as st
 
 from agent.check import AnswerCheck
 from agent.evidence.ledger import Ledger, PageRange
-from citeloop.errors import ModelError
+from citeloop.inference.encoders import Inference
 from tests.agent.check.conftest import PASSAGES
 
 DAYS = "How many days of annual leave do employees get?"
 FILLER = "The harbour was quiet that morning and nobody came. " * 40
 
 
-class Judge:
-    def __init__(self, reply):
-        self.reply, self.prompts = reply, []
-
-    async def __call__(self, prompt):
-        self.prompts.append(prompt)
-        if isinstance(self.reply, Exception):
-            raise self.reply
-        return self.reply
+class Entailing:
+    def infer(self, pairs):
+        return [Inference(1, 0, 0)] * len(pairs)
 
 
 class CountedScores:
@@ -158,55 +152,9 @@ async def test_a_second_step_may_rest_on_the_evidence_of_the_first(review, ledge
     assert all(f"[{citation.n}]" in result.answer for citation in result.citations)
 
 
-@pytest.mark.parametrize(
-    "draft", ["Employees get 26 days [leave].", "They get 9 days [leave].", "Sydney [sydney]."]
-)
-async def test_the_judge_is_not_asked_what_local_signals_can_decide(review, draft):
-    judge = Judge("PASS")
-
-    await review(DAYS, draft, judge=judge)
-
-    assert not judge.prompts
-
-
-@pytest.mark.parametrize(
-    ("reply", "verdict"),
-    [
-        ("PASS", "answered"),
-        ("FAIL", "rejected"),
-        ("Yes, that will pass [1].", "rejected"),
-        (ModelError("down"), "rejected"),
-    ],
-)
-async def test_the_judge_settles_an_answer_in_other_words(review, reply, verdict):
-    judge = Judge(reply)
-
-    result = await review("Who approves leave requests?", "Your superior [leave].", judge=judge)
-
-    assert result.verdict == verdict
-    [prompt] = judge.prompts
-    assert "approved by the line manager" in prompt
-
-
-async def test_the_judge_settles_a_question_in_another_language_than_its_evidence(review):
-    question, draft = "Сколько дней отпуска у сотрудников?", "Сотрудники получают 26 дней [leave]."
-
-    assert (await review(question, draft, judge=Judge("PASS"))).verdict == "answered"
-    assert (await review(question, draft, judge=Judge("FAIL"))).verdict == "rejected"
-
-
-async def test_the_judge_settles_unusual_small_talk(check):
-    async def verdict(reply, ruling):
-        return (await check.review("hi", reply, Ledger(), threshold=0.7, judge=ruling)).verdict
-
-    assert await verdict("Ahoy, fellow traveller!", Judge("PASS")) == "replied"
-    assert await verdict("Ahoy, fellow traveller!", Judge("")) == "rejected"
-    assert await verdict("Ahoy, leave is 40 days!", Judge("PASS")) == "rejected"
-
-
 async def test_a_plain_answer_costs_one_score_and_its_repeat_none(ledger):
     scores = CountedScores()
-    check = AnswerCheck(scores)
+    check = AnswerCheck(scores, Entailing)
 
     for _ in range(2):
         await check.review(DAYS, "They get 26 days [1]. Six carry over [1].", ledger, threshold=0.7)
@@ -253,9 +201,14 @@ async def test_no_text_breaks_the_check(question, draft, text):
     ledger.add(source="a.md", text=text)
     ledger.add(source="b.md", text=draft)
 
-    result = await AnswerCheck(CountedScores()).review(question, draft, ledger, threshold=0)
+    result = await AnswerCheck(CountedScores(), Entailing).review(
+        question, draft, ledger, threshold=0
+    )
 
     assert bool(result.citations) == (result.verdict == "answered")
     for citation in result.citations:
         assert ledger.get(citation.n).text[citation.start : citation.end] == citation.quote
         assert f"[{citation.n}]" in result.answer
+    for claim in result.claims:
+        assert result.answer[claim.start : claim.end] == claim.text
+        assert claim.citations

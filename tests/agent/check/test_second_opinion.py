@@ -1,10 +1,12 @@
 """What the answer finder adds to the check, for a model that cannot judge."""
 
+from functools import partial
+
 import pytest
 
 from agent.check import AnswerCheck
 from agent.evidence.ledger import Ledger
-from citeloop.inference.encoders import load_answer_finder, load_relevance
+from citeloop.inference.encoders import load_answer_finder, load_entailment, load_relevance
 from citeloop.surrogates import valid_unicode
 from tests.agent.check.conftest import numbered
 
@@ -21,7 +23,8 @@ def finder(make_settings):
 
 @pytest.fixture(scope="module")
 def with_finder(make_settings, finder):
-    return AnswerCheck(load_relevance(make_settings()), finder)
+    settings = make_settings()
+    return AnswerCheck(load_relevance(settings), partial(load_entailment, settings), finder)
 
 
 async def verdict(check, question, draft):

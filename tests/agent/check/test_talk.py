@@ -105,3 +105,24 @@ async def test_a_decline_that_states_a_fact_loses_its_text(review, draft):
     result = await review(CAPITAL, draft)
 
     assert (result.verdict, result.answer, result.citations) == ("declined", "", [])
+
+
+@pytest.mark.parametrize(
+    ("draft", "kept"),
+    [
+        ("The rates are in an attached scan that I cannot read.", None),
+        ("I could not find the rates. They are in an attachment, which I cannot open.", None),
+        (
+            "The rates are in rates.tif, which I am unable to read [1].",
+            "The rates are in rates.tif, which I am unable to read.",
+        ),
+        ("The rates of £40 are in an attachment that I cannot read.", ""),
+        ("Cheap rates are agreed in an attachment that I cannot read.", ""),
+    ],
+)
+async def test_a_decline_keeps_an_honest_reason(review_on, draft, kept):
+    mail = "Dear Ada, our new rates are attached. Attachments: rates.tif"
+
+    result = await review_on(mail, "What are the new rates?", draft)
+
+    assert (result.verdict, result.answer) == ("declined", draft if kept is None else kept)

@@ -7,11 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.check.bearing import Scorer, measure, window
-from agent.check.question import Question
-from agent.check.source import Sentence, Source, rank, sentences_of
-from agent.check.terms import overlap
 from agent.evidence.ledger import LedgerEntry
+from agent.evidence.question import Question
+from agent.evidence.source import Sentence, Source, rank, sentences_of, window
+from agent.evidence.terms import overlap
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder
 
 # From this margin, the answer finder's words are right nearly nine times in ten.
@@ -31,18 +30,6 @@ class Excerpt(NamedTuple):
     score: float
 
 
-def rank_evidence(
-    question: str, evidence: Sequence[LedgerEntry], most: int, score: Scorer
-) -> list[tuple[float, Sentence]]:
-    """The best sentence of the likeliest evidence, with its bearing. Best first."""
-    asked = Question.read(question)
-    sources = [Source(item, asked.language) for item in evidence]
-    best = [sentence for source in sources for sentence in rank(source.sentences, asked.terms)[:1]]
-    best.sort(key=lambda s: -overlap(asked.terms, s.titled_keys))
-    scored = [(measure(asked, [sentence], score), sentence) for sentence in best[:most]]
-    return sorted(scored, key=lambda pair: -pair[0])
-
-
 def rank_excerpts(
     question: str,
     texts: Sequence[str],
@@ -60,7 +47,7 @@ def rank_excerpts(
     if is_english := {asked.language, *(source.language for source in sources)} == {"en"}:
         scores = relevance.score([(question, sentence.text) for sentence in candidates])
     else:
-        scores = [overlap(asked.terms, sentence.wording.keys) for sentence in candidates]
+        scores = [overlap(asked.terms, sentence.keys) for sentence in candidates]
     scored = dict(zip(candidates, scores, strict=True))
     if finder and scored and is_english and asked.wants_one_fact:
         best = max(scored, key=scored.__getitem__)

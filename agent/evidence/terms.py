@@ -1,4 +1,4 @@
-"""Reduces a text to the terms that carry its meaning, so that two texts can be compared."""
+"""Reduces a text to its terms, by which sentences are ranked. Terms say nothing of meaning."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -6,23 +6,14 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from agent.check.figures import Figure, find_figures
-from agent.check.lexicon import KINDRED_WORDS
 from agent.evidence.language import UNSPACED, WORD, Language, is_function_word, stem
-from agent.evidence.stop_words import CHINESE_FUNCTION_WORDS, FRAMING_WORDS
+from agent.evidence.stop_words import CHINESE_FUNCTION_WORDS, FRAMING_WORDS, SMALL_TALK
 
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _CHINESE_FUNCTION_WORD = re.compile("|".join(sorted(CHINESE_FUNCTION_WORDS, key=len, reverse=True)))
-_KINSHIP = {stem(word, "en"): f"~{group[0]}" for group in KINDRED_WORDS for word in group}
-# What a text has without saying so: "write to a@b.example" gives an email address.
-_SHAPES = [
-    (re.compile(r"\w@\w"), "email address contact"),
-    (re.compile(r"\+\d[\d ().-]{7}|\d{3}[ .-]\d{4}\b"), "phone contact"),
-    (re.compile(r"https?://|www\."), "url link website address"),
-    (re.compile(r"[$€£]|\d (?:euros?|dollars?|pounds?|EUR|USD|GBP)\b"), "price"),
-]
-# Words that agree this far are taken for one: "Urlaub" and "Urlaubstage".
-_ROOT = 6
+# German joins words, so a compound is also known by its two ends.
+_COMPOUND_PART = 6
 
 
 class Term(NamedTuple):
@@ -33,54 +24,51 @@ class Term(NamedTuple):
     start: int
     weight: float = 1.0
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
     def within(self, keys: Set[str]) -> bool:
         return not self.keys.isdisjoint(keys)
 
 
 @dataclass(frozen=True)
 class Wording:
-    text: str
     terms: Sequence[Term]
     """Without function words and framing."""
     keys: frozenset[str]
-    figures: Sequence[Figure]
 
 
 @lru_cache(maxsize=1024)
 def analyse(text: str, language: Language) -> Wording:
-    figures = find_figures(text, language)
-    numeric = {offset for figure in figures for offset in range(figure.start, figure.end)}
     terms = [
-        Term(text[figure.start : figure.end], figure.keys, figure.start)
-        for figure in figures
-        if not (figure.doubtful and language in ("de", "zh") and figure.value == 1)
+        Term(number[0], frozenset({re.sub("[.,]", "", number[0])}), number.start())
+        for number in _NUMBER.finditer(text)
     ]
     keys: set[str] = set()
     for match in WORD.finditer(text):
         word = match.group()
-        acronym = len(word) > 1 and word.isupper()
-        if match.start() in numeric or (is_function_word(word, language) and not acronym):
+        if is_function_word(word, language) and not (len(word) > 1 and word.isupper()):
             continue
         keys |= word_keys(word, language)
         if stem(word, language) not in _framing_stems(language):
             terms.append(Term(word, word_keys(word, language), match.start()))
     for run in _UNSPACED_RUN.finditer(text):
-        terms += (term for term in _characters(run) if term.start not in numeric)
+        terms += _characters(run)
         keys.update(run.group())
-    for shape, words in _SHAPES:
-        if shape.search(text):
-            keys.update(key for word in words.split() for key in word_keys(word, "en"))
     keys.update(key for term in terms for key in term.keys)
-    return Wording(text, sorted(terms, key=lambda term: term.start), frozenset(keys), figures)
+    return Wording(sorted(terms, key=lambda term: term.start), frozenset(keys))
 
 
-@lru_cache(maxsize=20_000)
 def word_keys(word: str, language: Language) -> frozenset[str]:
     root = stem(word, language)
-    keys = {root[:_ROOT], _KINSHIP.get(root, root[:_ROOT])}
-    if language == "de" and len(root) > _ROOT + 3:
-        keys.add(root[-_ROOT:])
-    return frozenset(keys)
+    if language == "de":
+        return frozenset({root[:_COMPOUND_PART], root[-_COMPOUND_PART:]})
+    return frozenset({root})
+
+
+def beyond_small_talk(text: str, language: Language) -> list[Term]:
+    return outside(analyse(text, language).terms, analyse(SMALL_TALK, language).keys)
 
 
 def outside(terms: Iterable[Term], keys: Set[str]) -> list[Term]:

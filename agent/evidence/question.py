@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent.check.figures import Figure
-from agent.check.names import Mentions, Name, find_names
-from agent.check.talk import beyond_small_talk
-from agent.check.terms import Term, analyse, outside
 from agent.evidence.language import Language, detect_language
 from agent.evidence.sentences import split_sentences
+from agent.evidence.stop_words import STYLE_WORDS
+from agent.evidence.terms import Term, analyse, beyond_small_talk, outside
 
 _OPEN = re.compile(
     r"\b(?:what|which|who|whom|whose|when|where|why|how|welche\w*|wer|wie|wann|wo|warum"
@@ -66,15 +64,7 @@ _KIND_OF_ANSWER = re.compile(
     r"|percentage|person|place|city|country|lange?|alt|oft|hoch|groß|weit|jahr|году)\b",
     re.IGNORECASE,
 )
-# A company's documents seldom say "the company", nor "bring" where they let a dog in.
-_GOES_WITHOUT_SAYING = re.compile(
-    r"(?:\b(?:the|our|my) (?=company|organi[sz]ation|business|firm)|\b(?:I|we) (?=bring)"
-    r"|(?<=\w )(?=polic(?:y|ies)\W*$|rules?\W*$|\w+er than)"
-    r"|\b(?:people|employees|staff) (?=work\b)|(?<=money )(?=back)|\b(?=money back))"
-)
-_MEASURE = re.compile(
-    r"\b(?:combined|total|average|overall|difference in|sum of the) [a-z]+ (?=of|between|for)"
-)
+_PAGE = re.compile(r"\b(?:pages?|slides?|seite|folie|страниц|слайд)|\bp\. ?\d|页", re.IGNORECASE)
 _SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
 _LEANS_ON_THREAD = re.compile(
     r"^\W*(?:and|but|also|so|then|what about|how about|und|а|и)\b"
@@ -85,13 +75,6 @@ _LEANS_ON_THREAD = re.compile(
 _POINTS_BACK = re.compile(r"\b(?:it|they|them|ones?|those|these|he|she)\b", re.IGNORECASE)
 _MOST_PARTS = 3
 _MOST_EARLIER = 6
-# Words about the form of the answer.
-_STYLE = """
-    shorter shorten longer simpler simplify rephrase reword rewrite repeat translate concise briefly
-    sentence sentences paragraph line lines bullet bullets table format plain english german russian
-    chinese french spanish formal elaborate expand continue put turn outline gist times appear
-    one two three kürzer einfacher короче проще 简短 一点
-"""
 
 
 @dataclass(frozen=True)
@@ -115,35 +98,18 @@ class Question:
         """What evidence on this question should speak of."""
         terms = self.subject if self.is_survey else analyse(self.text, self.language).terms
         implied = {match.start("kind") for match in _KIND_OF_ANSWER.finditer(self.text)}
-        implied |= {match.end() for match in _GOES_WITHOUT_SAYING.finditer(self.text)}
-        if self.is_yes_or_no:
-            # "Is it 30 days?" is answered by evidence of 26.
-            figures = analyse(self.text, self.language).figures
-            implied |= {f.start for f in figures if f.unit and not (f.is_year or f.doubtful)}
         return [term for term in terms if term.start not in implied] or terms
 
     @cached_property
     def subject(self) -> list[Term]:
         """Empty for "thanks" and for "make that shorter"."""
-        style = analyse(_STYLE, self.language).keys
+        style = analyse(STYLE_WORDS, self.language).keys
         return outside(beyond_small_talk(self.text, self.language), style)
 
     @cached_property
     def keys(self) -> frozenset[str]:
         """Whatever the asker has said: an answer may repeat it."""
-        return analyse(self._everything, self.language).keys
-
-    @cached_property
-    def figures(self) -> Sequence[Figure]:
-        return analyse(self._everything, self.language).figures
-
-    @cached_property
-    def mentions(self) -> Mentions:
-        return Mentions(self._everything, self.language)
-
-    @cached_property
-    def names(self) -> list[Name]:
-        return [name for name in find_names(self.text, self.language) if not name.may_be_noun]
+        return analyse(self.with_earlier, self.language).keys
 
     @cached_property
     def is_yes_or_no(self) -> bool:
@@ -190,8 +156,17 @@ class Question:
         return bool(_CONTENT.search(self.text))
 
     @property
+    def names_page(self) -> bool:
+        return bool(_PAGE.search(self.text))
+
+    @property
     def wants_quantity(self) -> bool:
         return bool(_QUANTITY.search(self.text))
+
+    @property
+    def asked(self) -> str:
+        """The first thing that it asks."""
+        return next((part.text for part in self.parts), self.text)
 
     @property
     def parts(self) -> list["Question"]:
@@ -205,11 +180,6 @@ class Question:
             if part != self.text.strip()
         ]
         return [part for part in parts if len(part.subject) > 1][:_MOST_PARTS]
-
-    @property
-    def without_measure(self) -> "Question":
-        """Asked for the "combined flow" of two pumps, evidence has litres and may not say flow."""
-        return Question(_MEASURE.sub("total ", self.text), self.language, self.earlier)
 
     @property
     def antecedents(self) -> Sequence[Term]:
@@ -228,5 +198,5 @@ class Question:
         return [Question(f"{form.text} {self.text}", self.language) for form in forms]
 
     @property
-    def _everything(self) -> str:
+    def with_earlier(self) -> str:
         return "\n".join([*self.earlier, self.text])

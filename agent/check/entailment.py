@@ -1,0 +1,172 @@
+"""Has the local entailment model read the claims that nothing else could settle.
+
+The model reads statements. A yes, a fragment or a table's cell is first made into one.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from agent.check import talk
+from agent.check.claims import Submission
+from agent.check.findings import Finding, rank_by_rare_terms
+from agent.check.names import unknown_names
+from agent.check.wording import plain
+from agent.evidence.source import Sentence, around, captioned, keys_of, sentences_of
+from agent.evidence.terms import analyse, outside, overlap, weigh
+from citeloop.inference.encoders import Inference
+
+Infer = Callable[[str, str], Inference]
+"""Takes the premise and the hypothesis."""
+
+_LIKELY = 0.5
+_SURE = 0.9
+# The support of a claim that only just passes, which the default threshold still lets through.
+_LEAST_SUPPORT = 0.72
+_PREMISE_SENTENCES = 4
+_PREMISE_CHARACTERS = 1500
+_FRAGMENT_TERMS = 6
+_ATTRIBUTION = re.compile(r"(?:according to|based on|per|under|as stated in)\b[^,]*, ", re.I)
+_INVERTED = re.compile(
+    r"\b(?P<verb>is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have|am) "
+    r"(?P<subject>(?:(?:the|an?|our|my|this|that) )?\S+) (?P<rest>[^?]*)",
+    re.IGNORECASE,
+)
+
+
+def entail(finding: Finding, submission: Submission, infer: Infer) -> None:
+    """Closes the finding."""
+    reader = _ClaimReader(finding, submission, infer)
+    if talk.is_verdict(finding.claim.text):
+        reader.read_verdict()
+    else:
+        reader.read_statement()
+
+
+class _ClaimReader:
+    def __init__(self, finding: Finding, submission: Submission, infer: Infer) -> None:
+        self._finding, self._claim, self._submission = finding, finding.claim, submission
+        self._question = submission.question
+        self._sentences = _premise(finding, submission)
+        premise = " ".join([captioned(self._sentences), *finding.values.workings])
+        self._infer = partial(infer, premise)
+
+    def read_verdict(self) -> None:
+        """A yes asserts what was asked, and a no denies it. With reasons, it must not clash."""
+        reasons = [c for c in self._submission.claims if c is not self._claim and not c.introduces]
+        agrees, clashes = self._weigh_verdict()
+        if clashes >= (_SURE if reasons else _LIKELY):
+            self._finding.fault = "says the opposite of the evidence"
+        elif reasons or agrees >= _LIKELY:
+            self._accept(1.0 if reasons else agrees)
+        else:
+            self._finding.fault = "does not follow from the evidence. Give the reason"
+
+    def read_statement(self) -> None:
+        finding, text = self._finding, talk.without_verdict(self._finding.values.respelled)
+        if text != finding.values.respelled and self._weigh_verdict()[1] >= _SURE:
+            finding.fault = "begins with the opposite of what the evidence says"
+            return
+        text = self._as_statement(text)
+        context = self._context(text)
+        found, names = self._infer(f"{context} {text}".strip()), self._doubtful_names()
+        if found.entailment >= (_SURE if names else _LIKELY):
+            self._accept(found.entailment)
+        elif found.contradiction >= _LIKELY:
+            finding.fault = f'differs from the evidence, which says "{finding.quotes[0].text}"'
+        elif self._stands_uncontradicted(text, context):
+            self._accept(_LIKELY)
+        elif self._is_translation():
+            finding.accept("wording", _LEAST_SUPPORT)
+        elif names and found.entailment >= _LIKELY:
+            finding.fault = f"has {', '.join(names)}, which the evidence it cites does not"
+        else:
+            cited = self._claim.cited
+            finding.fault = "says more than the evidence it cites" if cited else "cites no evidence"
+
+    def _as_statement(self, text: str) -> str:
+        if self._claim.row and self._claim.column:
+            cell = text.partition(": ")[2] if ": " not in self._claim.names else self._claim.text
+            return f"The {self._claim.column} of {self._claim.row} is {cell}."
+        # The model takes "according to the handbook" for a claim about a handbook.
+        titles = frozenset().union(*(source.title_keys for source in self._finding.sources))
+        source = _ATTRIBUTION.match(text)
+        is_title = source and not outside(analyse(source[0], "en").terms, titles)
+        return text[source.end() :] if source and is_title else text
+
+    def _context(self, text: str) -> str:
+        """What a fragment, such as "The line manager", takes its sense from."""
+        claim, wording = self._claim, analyse(text, "en")
+        is_copy = self._is_copied(text)
+        if (
+            claim.row
+            or claim.introduces
+            or (weigh(wording.terms) > _FRAGMENT_TERMS and not is_copy)
+        ):
+            return ""
+        if claim.lead_in:
+            return claim.lead_in.text if claim.lead_in.shape == "prose" else ""
+        is_first = claim is self._submission.claims[0] and self._question.wants_one_fact
+        repeats = overlap(self._question.terms, wording.keys)
+        return self._question.asked if is_first and (is_copy or not repeats) else ""
+
+    def _is_copied(self, text: str) -> bool:
+        """Whether it stands in the evidence, from its first term to its last."""
+        terms = analyse(text, "en").terms
+        core = plain(text[terms[0].start : terms[-1].end] if terms else text)
+        return any(core in plain(sentence.text) for sentence in self._sentences)
+
+    def _stands_uncontradicted(self, text: str, context: str) -> bool:
+        """The model is often unsure of what is no full sentence. Its words must then be there."""
+        finding = self._finding
+        if self._claim.introduces:
+            unknown = outside(finding.terms, self._question.keys | keys_of(finding.sources))
+            return weigh(unknown) <= 1
+        if finding.quotes[0].source.evidence.form == "totals":
+            return False
+        if self._claim.row:
+            is_value = finding.values.places and weigh(analyse(self._claim.text, "en").terms) <= 2
+            return not self._doubtful_names() and bool(
+                is_value or self._is_copied(self._claim.text)
+            )
+        return bool(context) and (self._is_copied(text) or self._infer(text).entailment >= _SURE)
+
+    def _doubtful_names(self) -> list[str]:
+        """Those that nobody gave, and those of other documents than the ones that it cites."""
+        own, claim = keys_of(self._finding.sources), self._claim
+        elsewhere = (source.title_keys for source in self._submission.sources.values())
+        misplaced = frozenset().union(*elsewhere) - own
+        names = unknown_names(claim.text, "en", own | (self._question.keys - misplaced))
+        return names + [t.text for t in analyse(claim.names, "en").terms if t.within(misplaced)]
+
+    def _is_translation(self) -> bool:
+        """The model reads other languages too poorly to be sure. The values must carry it."""
+        is_foreign = any(quote.source.language != "en" for quote in self._finding.quotes)
+        return is_foreign and bool(self._finding.values.places)
+
+    def _weigh_verdict(self) -> tuple[float, float]:
+        """How far the evidence agrees with the claim's yes or no, and how far it clashes."""
+        asked = _INVERTED.search(self._question.asked) if self._question.is_yes_or_no else None
+        if not asked:
+            return 0.0, 0.0
+        found = self._infer(f"{asked['subject']} {asked['verb'].lower()} {asked['rest']}.")
+        yes, no = found.entailment, found.contradiction
+        return (no, yes) if talk.is_denial(self._claim.text) else (yes, no)
+
+    def _accept(self, probability: float) -> None:
+        margin = (probability - _LIKELY) / (1 - _LIKELY)
+        self._finding.accept("entailment", _LEAST_SUPPORT + (1 - _LEAST_SUPPORT) * margin)
+
+
+def _premise(finding: Finding, submission: Submission) -> list[Sentence]:
+    """The quotes, and the sentences most like them. Other rows of a table would only mislead."""
+    chosen = [*finding.quotes]
+    ranked = rank_by_rare_terms(finding, submission.question.terms)
+    if len(sentences_of(finding.sources)) > _PREMISE_SENTENCES:
+        ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
+    for sentence in [*ranked, *around(finding.quotes, 1)]:
+        if len(chosen) < _PREMISE_SENTENCES and not (sentence.is_row or sentence in chosen):
+            chosen.append(sentence)
+    while len(chosen) > 1 and sum(len(one.text) for one in chosen) > _PREMISE_CHARACTERS:
+        chosen.pop()
+    return around(chosen, 0)

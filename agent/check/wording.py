@@ -1,0 +1,108 @@
+"""Settles a claim by its words: a copy, a heading, a count of rows, or a language with no model."""
+
+import re
+
+from agent.check import talk
+from agent.check.claims import Submission
+from agent.check.findings import Finding
+from agent.check.names import find_names, unknown_names
+from agent.evidence.sentences import is_prose
+from agent.evidence.source import Sentence, Source, keys_of, sentences_of
+from agent.evidence.terms import analyse, coverage, outside, weigh
+
+_COPIED = 1.0
+# Shared words cannot tell a statement from its opposite.
+_SAME_WORDS = 0.75
+_CLOSE_WORDING = 0.6
+_LABEL_TERMS = 4
+
+
+def settle(finding: Finding, submission: Submission) -> None:
+    """Leaves the finding open where the entailment model must read it."""
+    claim = finding.claim
+    known = submission.question.keys | keys_of(finding.sources)
+    if copied := _copied_sentence(finding):
+        finding.quotes = [copied]
+        finding.accept("wording", _COPIED)
+    elif claim.shape == "item" and any(
+        _is_name_of(source, claim.text) for source in finding.sources
+    ):
+        finding.accept("wording", _COPIED)
+    elif claim.introduces and not talk.has_verb(claim.text):
+        if weigh(outside(finding.terms, known)) <= _LABEL_TERMS and not _names(finding, submission):
+            finding.accept("wording", _COPIED)
+    elif totals := _counted_rows(finding, submission):
+        finding.quotes = [*totals.sentences]
+        finding.accept("wording", _SAME_WORDS)
+    if finding.is_open and submission.language != "en":
+        _settle_unreadable(finding, submission)
+
+
+def plain(text: str) -> str:
+    """Its words and signs, without what a copy may change: case, spacing and punctuation."""
+    kept = re.findall(r"-?\d+(?:[.,]\d+)*|\w+|[%$€£¥<>=≤≥█?]", text.casefold())
+    return " ".join(["", *kept, ""])
+
+
+def _copied_sentence(finding: Finding) -> Sentence | None:
+    """A heading or a bare word is no sentence: "Sydney" says nothing until it answers something."""
+    if finding.claim.lead_in or finding.claim.names:
+        return None
+    words = plain(finding.claim.text)
+    whole = (s for s in sentences_of(finding.sources) if is_prose(s.text) or s.is_row)
+    return next((sentence for sentence in whole if plain(sentence.text) == words), None)
+
+
+def _is_name_of(source: Source, text: str) -> bool:
+    return f"/{source.evidence.source}".endswith(f"/{text}")
+
+
+def _names(finding: Finding, submission: Submission) -> list[str]:
+    """Those that neither the question nor the evidence has. A heading's capitals mark none."""
+    known = submission.question.keys | keys_of(finding.sources)
+    is_title = finding.claim.shape == "title" and not finding.claim.text.endswith(":")
+    return [] if is_title else unknown_names(finding.claim.text, submission.language, known)
+
+
+def _counted_rows(finding: Finding, submission: Submission) -> Source | None:
+    """109 matches are "109 desk orders" if each match shown is a table's row with those words.
+
+    Seven sentences that match "employee" are not seven employees.
+    """
+    stated = {place.n for places in finding.values.places for place in places}
+    words = [term for term in finding.terms if not term.text[0].isdigit()]
+    for totals in finding.sources:
+        pages = totals.evidence.portion
+        if totals.evidence.form != "totals" or totals.n not in stated or not pages:
+            continue
+        matches = sentences_of(
+            source
+            for source in submission.sources.values()
+            if source is not totals and source.evidence.portion
+            if source.evidence.portion.series == pages.series
+        )
+        if matches and all(m.is_row and coverage(words, m.titled_keys) > 0.7 for m in matches):
+            return totals
+    return None
+
+
+def _settle_unreadable(finding: Finding, submission: Submission) -> None:
+    """The entailment model reads only English, so another language must keep to its evidence."""
+    if any(source.language != submission.language for source in finding.sources):
+        if finding.values.places:
+            finding.accept("wording", _SAME_WORDS)
+        else:
+            finding.fault = "cannot be verified in another language than its evidence's"
+        return
+    evidence = keys_of(finding.sources)
+    terms = analyse(finding.values.respelled, submission.language).terms or finding.terms
+    news = outside(terms, submission.question.keys)
+    is_anchored = finding.values.places or find_names(finding.claim.text, submission.language)
+    known = coverage(terms, evidence | submission.question.keys) if is_anchored else 0
+    closeness = max(known, coverage(news or finding.terms, evidence))
+    if names := _names(finding, submission):
+        finding.fault = f"has {', '.join(names)}, which the evidence does not"
+    elif finding.values.operands or closeness >= _CLOSE_WORDING:
+        finding.accept("wording", _SAME_WORDS)
+    else:
+        finding.fault = "must keep to the words of its evidence"
