@@ -31,13 +31,16 @@ class Options:
         return self.timeout - (datetime.now(UTC) - self.started_at).total_seconds()
 
 
-def resolve_options(request: RunRequest, settings: Settings, profile: Profile) -> Options:
-    settings.check_options(request.options)
+def default_options(settings: Settings, profile: Profile) -> dict[str, Any]:
     values: dict[str, Any] = {name: getattr(settings, name) for name in QueryOptions.model_fields}
     values |= {k: v for k, v in profile.defaults.items() if k not in settings.model_fields_set}
-    values["tools"] = settings.tool_names
+    return values | {"tools": settings.tool_names}
+
+
+def resolve_options(request: RunRequest, settings: Settings, profile: Profile) -> Options:
+    settings.check_options(request.options)
     return Options(
-        **values | request.options.model_dump(exclude_none=True),
+        **default_options(settings, profile) | request.options.model_dump(exclude_none=True),
         token_budget=settings.token_budget,
         model_patience=settings.model_patience,
         started_at=request.started_at,

@@ -6,6 +6,7 @@ from functools import partial
 
 from agent.check import AnswerCheck
 from agent.guardrails import Guardrails
+from agent.loop.options import default_options
 from agent.models.backend import load_backend
 from agent.models.profile import profile_for
 from agent.models.throttle import Throttle
@@ -39,9 +40,12 @@ class RunnerResources:
             load_relevance(settings), partial(load_entailment, settings), finder
         )
         self.remembers = settings.memory
+        self._has_judge = default_options(settings, self.profile)["judge"]
 
-    async def warm_up_model(self) -> None:
-        """Let a slow model read its fixed prompt ahead of the first question."""
+    async def warm_up_models(self) -> None:
+        """Let a slow model read its fixed prompt, and the local check load, ahead of a question."""
+        if not self._has_judge:
+            self.check.warm_up()
         if warm_up := getattr(self.llm, "warm_up", None):
             with suppress(CiteloopError):
                 await warm_up([tool.metadata for tool in self.registry.tools.values()])

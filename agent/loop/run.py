@@ -15,6 +15,7 @@ from agent.evidence.observation import Observation, Shown
 from agent.evidence.question import Question
 from agent.loop.chat import Chat, Reply
 from agent.loop.conversation import Conversation, size
+from agent.loop.drafts import Drafts
 from agent.loop.excerpts import condense
 from agent.loop.judging import JudgeCaller
 from agent.loop.options import Options
@@ -46,6 +47,7 @@ _READS_LITTLE = (
     "comparison will be partial or declined. For these, set CITELOOP_MODEL to a larger model."
 )
 _UNCHECKED = "The model declined, in words that may state more than that."
+_REMAINDER = "No step is left, so the claims that were verified are given without the rest."
 _LAST_ATTEMPT = (
     "This is your last turn, and no tool will run. Answer now from the evidence above, "
     "with its markers, or say that you could not find the answer."
@@ -69,7 +71,8 @@ class Run:
         self._trace = trace = Trace(journal, resources.guardrails, state)
         self._chat = Chat(resources.llm, profile, resources.throttle, options, trace, state.usage)
         judges = replace(self._chat, llm=resources.judge_llm, throttle=resources.judge_throttle)
-        self._judge = JudgeCaller(judges, resources.judge_model, state) if options.judge else None
+        judge = JudgeCaller(judges, resources.judge_model, state) if options.judge else None
+        self._drafts = Drafts(state, self._check, judge, options.confidence_threshold, trace)
         synthesize = self._chat.complete_once
         self._context = context = ToolContext(
             knowledge=resources.knowledge.view(request.owner),
@@ -210,40 +213,46 @@ class Run:
         if step.blocked:
             await self._trace.emit(RetractedEvent(step=number, reason=BLOCKED_ANSWER))
             return await self._conclude("blocked", BLOCKED_ANSWER)
-        review = await self._review(step)
+        review = await self._drafts.review(step)
         if review.verdict == "rejected":
             note = LoopNote(kind="rejection", text=f"Your answer was not accepted. {review.reason}")
-            async with self._trace.commit(RetractedEvent(step=number, reason=review.reason)):
+            reason = await self._trace.masked("answer", review.reason)  # It may quote the judge.
+            async with self._trace.commit(RetractedEvent(step=number, reason=reason)):
                 step.rejected = True
                 step.notes.append(note)
+                self._drafts.keep_remainder(step, review)
             return None
-        if review.verdict == "declined":
-            if review.answer.strip() != step.text.strip():
-                await self._trace.emit(RetractedEvent(step=number, reason=_UNCHECKED))
-            return await self.decline(review.answer)
+        if review.verdict != "declined":
+            return await self._deliver(review)
+        if remainder := self._drafts.remainder_despite_decline():
+            await self._trace.emit(RetractedEvent(step=number, reason=_REMAINDER))
+            return await self._deliver(remainder)
+        if review.answer.strip() != step.text.strip():
+            await self._trace.emit(RetractedEvent(step=number, reason=_UNCHECKED))
+        return await self._decline(review.answer)
+
+    async def end_without_draft(self) -> QueryResult:
+        """No step is left, and no draft has passed."""
+        if remainder := await self._drafts.remainder():
+            await self._trace.emit(NoticeEvent(step=self._trace.step, text=_REMAINDER))
+            return await self._deliver(remainder)
+        return await self._decline()
+
+    async def _deliver(self, review: Review) -> QueryResult:
+        for claim in review.claims:
+            # Without its markers and Markdown, a claim is a text that no guardrail has read.
+            if claim.text not in review.answer:
+                claim.text = await self._trace.masked("answer", claim.text)
         return await self._conclude(
-            review.verdict,
+            "replied" if review.verdict == "replied" else "answered",
             review.answer,
             citations=await self._mask_quotes(review.citations),
+            claims=review.claims,
             confidence=review.confidence,
             partial=review.partial,
         )
 
-    async def _review(self, step: Step) -> Review:
-        if step.cut_off:
-            return Review("rejected", reason="Your reply was cut off. Give a shorter one.")
-        if not step.text.strip():
-            return Review("rejected", reason="Your reply was empty. Call a tool, or answer.")
-        return await self._check.review(
-            self.state.question,
-            step.text,
-            self.state.ledger,
-            threshold=self.options.confidence_threshold,
-            judge=self._judge,
-            earlier=[turn.question for turn in self.state.earlier],
-        )
-
-    async def decline(self, opening: str = "") -> QueryResult:
+    async def _decline(self, opening: str = "") -> QueryResult:
         nearest = await self._check.nearest(self.state.question, self.state.ledger)
         return await self._conclude(
             "declined", opening, tried=self.state.tried(), nearest=await self._mask_quotes(nearest)

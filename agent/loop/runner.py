@@ -58,7 +58,7 @@ class Runner:
         """Load what the first run would wait for. What fails here, each run reports."""
         try:
             resources, _ = await self._load()
-            self._warming_up = self._warming_up or asyncio.create_task(resources.warm_up_model())
+            self._warming_up = self._warming_up or asyncio.create_task(resources.warm_up_models())
             await in_thread(self._threads, self._knowledge.warm_up)
         except CiteloopError as error:
             logger.warning("The agent is not ready: %s", error)

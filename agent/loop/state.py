@@ -10,7 +10,7 @@ from agent.evidence.ledger import Ledger, LedgerEntry, render
 from agent.evidence.observation import Observation
 from agent.tools.calls import Call
 from citeloop.errors import ConfigurationError
-from citeloop.schemas import Citation, Usage
+from citeloop.schemas import Citation, Claim, Usage
 
 CHECKPOINT_VERSION = 1
 SEARCH_TOOLS = frozenset({"vector_search", "file_search"})
@@ -60,6 +60,18 @@ class EarlierTurn(BaseModel):
     answer: str
 
 
+class Remainder(BaseModel):
+    """The verified claims of a rejected draft, as a partial answer."""
+
+    draft: str
+    evidence_seen: int
+    """The length of the ledger when it was checked."""
+    answer: str
+    citations: list[Citation]
+    claims: list[Claim]
+    confidence: float
+
+
 class RunState(BaseModel):
     version: int = CHECKPOINT_VERSION
     question: str = ""
@@ -74,6 +86,7 @@ class RunState(BaseModel):
     usage: Usage = Usage()
     judgements: dict[str, str] = {}
     """The judge's replies, by step and request. Empty where it gave none."""
+    remainder: Remainder | None = None
     last_attempt: int | None = None
     """The number of the step after which there is no other."""
     window_share: float = 1.0

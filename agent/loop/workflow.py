@@ -81,10 +81,10 @@ class CitingWorkflow(CachedStepsWorkflow):
 
     @step
     async def setup_agent(self, ctx: Context, ev: AgentInput) -> AgentSetup | StopEvent:
-        """Prepare the prompt, or decline when the steps or the tokens are used up."""
+        """Prepare the prompt, or end the run when the steps or the tokens are used up."""
         run = await _run_of(ctx)
         if (prompt := await run.prepare_prompt(ev.input)) is None:
-            return StopEvent(result=await run.decline())
+            return StopEvent(result=await run.end_without_draft())
         return AgentSetup(input=prompt, current_agent_name=_AGENT)
 
     @step

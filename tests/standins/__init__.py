@@ -3,6 +3,7 @@
 They speak the real wire formats, and refuse what the real services refuse.
 """
 
+from tests.standins.judge import rules
 from tests.standins.model import ScriptedModel
 from tests.standins.script import Call, Prompt, Reply, call, cite, fail, say, search_then_cite
 from tests.standins.tavily import Tavily
@@ -16,6 +17,7 @@ __all__ = [
     "call",
     "cite",
     "fail",
+    "rules",
     "say",
     "search_then_cite",
 ]

@@ -10,6 +10,7 @@ from dataclasses import replace
 from aiohttp import web
 
 from tests.standins import bedrock_api, openai_api
+from tests.standins.judge import passes
 from tests.standins.script import Call, RefusedError, Reply, say
 from tests.standins.server import LoopbackServer
 
@@ -20,25 +21,23 @@ USAGE = (100, 10)
 class ScriptedModel(LoopbackServer):
     """`script` is a list with an entry for each step of a run, whose last entry repeats, or
     one entry for all steps. An entry is a `Reply`, a string, or a function from the `Prompt`
-    to any of these. `completion` answers `complete_once` (syntheses, judgements) in the same way.
+    to any of these. `completion` answers a synthesis in the same way, and `judge` a judgement.
 
     `delay` is the seconds that a step takes, and `capacity` the most streams at once, past
     which the model throttles. With `record=False` it keeps counts and no prompts.
     """
 
-    def __init__(
-        self, script=(), *, completion="Noted.", delay=0, capacity=None, record=True, port=0
-    ):
+    def __init__(self, script=(), *, delay=0, capacity=None, record=True, port=0, **replies):
         super().__init__(port)
         self.delay, self.capacity, self.record = delay, capacity, record
         self.open_streams = 0
         self._call_numbers = itertools.count(1)
-        self.play(script, completion=completion)
+        self.play(script, **replies)
 
-    def play(self, script, *, completion="Noted."):
+    def play(self, script, *, completion="Noted.", judge=passes):
         """Take a new script, and forget what was asked."""
-        self.script, self.completion = script, completion
-        self.prompts, self.completions, self.refusals = [], [], []
+        self.script, self.completion, self.judge = script, completion, judge
+        self.prompts, self.completions, self.judgements, self.refusals = [], [], [], []
         # requests, finished, abandoned (the client hung up), throttled, peak (streams at once)
         self.counts = Counter()
 
@@ -80,9 +79,10 @@ class ScriptedModel(LoopbackServer):
         except RefusedError as error:
             self.refusals.append(str(error))
             return api.refusal(400, str(error))
+        asked, entry, delay = self._part_for(prompt)
         if self.record:
-            (self.completions if prompt.is_completion else self.prompts).append(prompt)
-        reply = self._reply_to(prompt)
+            asked.append(prompt)
+        reply = self._reply_to(prompt, entry, delay)
         if reply.status != 200:
             return api.refusal(reply.status, reply.text)
         self.open_streams += 1
@@ -95,8 +95,15 @@ class ScriptedModel(LoopbackServer):
         finally:
             self.open_streams -= 1
 
-    def _reply_to(self, prompt):
-        entry = self.completion if prompt.is_completion else self.script
+    def _part_for(self, prompt):
+        """Where the prompt is recorded, what answers it, and how long that takes."""
+        if prompt.is_judgement:
+            return self.judgements, self.judge, 0
+        if prompt.is_completion:
+            return self.completions, self.completion, 0
+        return self.prompts, self.script, self.delay
+
+    def _reply_to(self, prompt, entry, delay):
         while not isinstance(entry, Reply):
             if isinstance(entry, str):
                 entry = say(entry)
@@ -112,9 +119,7 @@ class ScriptedModel(LoopbackServer):
             )
             for call in entry.calls
         ]
-        return replace(
-            entry, calls=calls, delay=entry.delay or (0 if prompt.is_completion else self.delay)
-        )
+        return replace(entry, calls=calls, delay=entry.delay or delay)
 
     async def _stream(self, request, api, prompt, reply):
         response = web.StreamResponse(headers={"Content-Type": api.CONTENT_TYPE})

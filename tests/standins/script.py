@@ -25,8 +25,13 @@ class Prompt:
 
     @property
     def is_completion(self):
-        """A synthesis or a judgement, and not a step of the loop."""
+        """A synthesis, and not a step of the loop."""
         return not self.system
+
+    @property
+    def is_judgement(self):
+        """Only the loop's system prompt tells of its notes."""
+        return bool(self.system) and NOTE_PREFIX not in self.system
 
     @property
     def question(self):

@@ -50,12 +50,14 @@ async def test_the_trace_tells_a_run_of_all_four_tools_in_order(agent, model, pr
     assert run.result.outcome == "answered"
 
 
-async def test_a_plain_run_calls_the_model_only_for_its_steps_and_its_synthesis(ask, model):
+async def test_a_plain_run_calls_the_model_only_for_its_steps_its_synthesis_and_its_judge(
+    ask, model
+):
     model.play(search_then_cite(LEAVE))
     usage = (await ask()).result.usage
 
-    assert (len(model.prompts), len(model.completions)) == (2, 1)
-    assert (usage.input_tokens, usage.output_tokens) == (300, 30)
+    assert (len(model.prompts), len(model.completions), len(model.judgements)) == (2, 1, 1)
+    assert (usage.input_tokens, usage.output_tokens) == (400, 40)
 
 
 @pytest.mark.parametrize(

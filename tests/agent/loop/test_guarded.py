@@ -12,7 +12,7 @@ def findings(run):
 
 
 def sent_to(model):
-    return "\n".join(prompt.text for prompt in model.prompts + model.completions)
+    return "\n".join(prompt.text for prompt in model.prompts + model.completions + model.judgements)
 
 
 async def test_a_blocked_question_never_reaches_the_model(agent, model):

@@ -68,6 +68,7 @@ async def test_a_run_resumed_from_any_checkpoint_repeats_nothing(agent, model, p
         assert after.result == whole.result
         assert milestones(before.events + after.events) == milestones(whole.events)
         assert ([p.step for p in model.prompts], len(model.completions)) == ([1, 2, 3, 4], 1)
+        assert len(model.judgements) == 1
 
 
 async def test_a_checkpoint_from_a_newer_version_is_refused(ask):

@@ -1,4 +1,4 @@
-"""Earlier turns and memories are hints. Their sources count only while they are current."""
+"""Earlier turns and memories are hints. Their sources count only while they are unchanged."""
 
 from types import SimpleNamespace
 
@@ -82,9 +82,34 @@ async def test_an_earlier_answer_can_be_reworded_without_a_search(agent, knowled
 
 
 async def test_a_finding_is_recalled_for_its_owner_alone(ask, model, turn):
+    model.play([call("file_search", pattern="holidays"), FROM_MEMORY])
+
     assert (await ask(REWORDED, owner=ANNA)).result.outcome == "answered"
     for stranger in (BORIS, Owner(key="other", user="anna"), Owner(key="portal")):
         assert (await ask(REWORDED, owner=stranger)).result.outcome == "declined"
+
+
+@pytest.mark.parametrize(
+    "first",
+    [[], [call("file_read", path="fleet/heron.md")], [call("vector_search")]],
+    ids=["no call", "a reading", "a search that failed"],
+)
+async def test_a_memory_does_not_stand_in_for_a_search(ask, model, turn, first):
+    model.play([*first, FROM_MEMORY])
+    run = await ask(REWORDED, owner=ANNA, max_iterations=2)
+
+    assert run.result.outcome == "declined"
+    assert "Search first" in run.of("retracted")[0].reason
+
+
+async def test_a_memory_is_shown_with_a_warning_and_only_where_a_search_is_offered(
+    ask, model, turn
+):
+    await ask(REWORDED, owner=ANNA, max_iterations=1)
+    assert "A newer document may have replaced it" in model.prompts[0].system
+
+    await ask(REWORDED, owner=ANNA, tools=["file_read"])
+    assert model.prompts[-1].evidence == {}
 
 
 async def test_redacted_text_reaches_neither_a_memory_nor_the_log(agent, model, knowledge, caplog):

@@ -26,6 +26,8 @@ def knowledge(make_settings, chroma_url):
     ("question", "page", "partial"),
     [
         pytest.param("List the stops of the Heron.", 2, False, id="a whole page"),
+        pytest.param("Summarise page 2 of stops.pptx", 2, False, id="a summary of that page"),
+        pytest.param("Summarise stops.pptx", 2, True, id="a summary of the document"),
         pytest.param("List the stops of the Heron.", 3, True, id="the start of a long page"),
         pytest.param("List the stops of the Heron.", None, True, id="the start of the document"),
     ],
