@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from citeloop.readers.extraction import TRAIL_SEPARATOR
 
 _LONGEST_TITLE = 120
+_LONGEST_CAPTION = 200
 
 
 @dataclass
@@ -25,6 +26,12 @@ class Outline:
         self.page: int | None = None
         self.heading: str | None = None
         self._parts = [_Part()]
+        self._caption = ""
+
+    @property
+    def title(self) -> str:
+        """The last heading of the trail."""
+        return (self.heading or "").rpartition(TRAIL_SEPARATOR)[2]
 
     @property
     def files(self) -> list[str]:
@@ -54,6 +61,11 @@ class Outline:
             part.titles[level] = title[:_LONGEST_TITLE].rstrip()
         self._update()
 
+    def set_caption(self, caption: str) -> None:
+        """A table's caption ends the trail, until an empty one is set."""
+        self._caption = caption[:_LONGEST_CAPTION].rstrip()
+        self._update()
+
     def _update(self) -> None:
         steps = (step for p in self._parts for step in (p.name, p.page, *p.titles.values()))
-        self.heading = TRAIL_SEPARATOR.join(filter(None, steps)) or None
+        self.heading = TRAIL_SEPARATOR.join(filter(None, (*steps, self._caption))) or None

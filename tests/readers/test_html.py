@@ -15,7 +15,20 @@ from tests.readers.files import lines, place_of, read
         ("<ol start=4><li><p>a</p><ul><li>b</ul><li>c</ol>", ["4. a", "- b", "5. c"]),
         ("<pre>if x:\n    y</pre>", ["if x:", "    y"]),
         ("<a>Home</a><a>Docs</a>", ["Home Docs"]),
-        ("10<sup>6</sup>", ["10⁶"]),
+        ("10<sup>6</sup>, 101<sub>2</sub>, CO<sub>2</sub>", ["10⁶, 101₂, CO2"]),
+        ("75<sup><a href=#n>2</a>,3</sup> on the 4<sup>th</sup>", ["75²,³ on the 4th"]),
+        ("75<span style='position:relative;top:-3pt'>(2)</span>", ["75⁽²⁾"]),
+        ("2<sup>0.5</sup>", ["2^(0.5)"]),
+        ("<s>9</s> <strike>8</strike> <i style='text-decoration: line-through'>7</i> 6", ["6"]),
+        (
+            "<style>.a,.b{vertical-align:super} i.c{text-decoration:line-through}"
+            "@media print{.d{text-decoration:line-through}}</style>"
+            "<i class=c>9</i><i class=d>75</i><i class='x b'>2</i>",
+            ["75²"],
+        ),
+        ("Name <input value=Ida><input type=hidden value=x>", ["Name Ida"]),
+        ("Size <select><option>Small<option value=l selected>Large</select>", ["Size Large"]),
+        ("<input type=radio>Yes <input type=radio checked>No", ["☐ Yes ☒ No"]),
         pytest.param("<font>" * 3000 + "Deep", ["Deep"], id="deep"),
     ],
 )
@@ -44,6 +57,11 @@ def test_a_name_that_spans_columns_joins_the_names_under_it(cells):
     assert lines(markup, "a.html") == [
         "Shop: Quay | Price net: {} | Price gross: {}".format(*cells)
     ]
+
+
+def test_a_cell_that_is_struck_out_keeps_its_place():
+    rows = "<tr><th>Item<th>Was<th>Now<tr><td>Tea<td style='text-decoration:line-through'>5<td>4"
+    assert lines(f"<table>{rows}</table>", "page.html")[-1] == "Item: Tea | Now: 4"
 
 
 def test_a_table_needs_no_header_tags():

@@ -1,8 +1,11 @@
+import re
 import struct
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
@@ -14,6 +17,7 @@ from tests.readers.files import (
     refusal,
     relationships,
     saved,
+    unzipped,
     workbook,
     zipped,
 )
@@ -98,9 +102,63 @@ def test_comments_and_printed_headers_are_read():
     assert lines(saved(book))[2:] == ["Comment on A1: Ask first.", "R&D only"]
 
 
-def test_a_formula_that_was_never_calculated_is_reported():
-    found = read(saved(workbook([["Sum", "=1+1"]])))
+def test_formulas_with_no_saved_result_are_calculated():
+    book = workbook([["Item", "Cost"], ["Tea", "=Rates!A1*2"], ['="A"&"ll"', "=SUM(B2:B2)/8"]])
+    book.create_sheet("Rates").append([3])
+    book.active["B3"].number_format = "0%"
+    found = read(saved(book))
+    assert "Item: Tea | Cost: 6\nItem: All | Cost: 75%" in found.text
+    assert not found.warnings
+
+
+def with_result(formula, result, calculate_on_load):
+    book = workbook([["Sum", formula]])
+    book.calculation.fullCalcOnLoad = calculate_on_load
+    parts = unzipped(saved(book))
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = re.sub(rb"<v ?/>|<v></v>", f"<v>{result}</v>".encode(), parts[sheet])
+    return zipped(parts)
+
+
+@pytest.mark.parametrize(
+    ("result", "calculate_on_load", "shown"), [(0, True, "2"), (0, False, "0"), (7, True, "7")]
+)
+def test_a_saved_result_holds_unless_it_is_a_placeholder(result, calculate_on_load, shown):
+    assert lines(with_result("=1+1", result, calculate_on_load))[1] == f"Sum | {shown}"
+
+
+@pytest.mark.parametrize("formula", ["=IFERROR(OURMACRO(1),0)", "=[1]Other!A1"])
+def test_a_formula_that_cannot_be_calculated_is_reported_and_is_not_zero(formula):
+    found = read(with_result(formula, 0, calculate_on_load=True))
+    assert found.text == "Sheet\n\nSum"
     assert "no saved result" in found.warnings[0]
+
+
+def test_today_is_the_day_on_which_the_workbook_was_saved():
+    parts = unzipped(saved(workbook([["=YEAR(TODAY())"]])))
+    core = "docProps/core.xml"
+    parts[core] = re.sub(rb">\d{4}-\d\d-\d\dT", b">2019-05-06T", parts[core])
+    assert lines(zipped(parts))[1] == "2019"
+
+
+def test_a_cell_that_is_struck_out_is_left_out():
+    book = workbook([["Item", "Was", "Now"], ["Tea", 5, 4], ["Pot", "dear", 9]])
+    book.active["B2"].font = book.active["B3"].font = Font(strike=True)
+    assert lines(saved(book))[2:] == ["Item: Tea | Now: 4", "Item: Pot | Now: 9"]
+
+
+@pytest.mark.parametrize(
+    ("font", "shown"), [({"strike": True}, "75"), ({"vertAlign": "superscript"}, "75²")]
+)
+def test_a_part_of_a_cell_may_be_struck_out_or_raised(font, shown):
+    book = workbook([[CellRichText("75", TextBlock(InlineFont(**font), "2"))]])
+    assert lines(saved(book))[1] == shown
+
+
+def test_a_filter_marks_its_first_row_as_the_header():
+    book = workbook([["Term", "What it means"], ["Berth", "A place to moor"]])
+    book.active.auto_filter.ref = "A1:B2"
+    assert lines(saved(book))[1] == "Term: Berth | What it means: A place to moor"
 
 
 def test_an_open_document_spreadsheet_is_read():

@@ -46,6 +46,17 @@ def test_a_table_row_keeps_its_column_names(deck):
     assert lines(saved(deck)) == ["Item: Tea | Price: 4"]
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "shown"), [("strike", "sngStrike", "75"), ("baseline", "30000", "75²")]
+)
+def test_a_run_may_be_struck_out_or_raised(deck, name, value, shown):
+    paragraph = blank_slide(deck).shapes.add_textbox(*BOX).text_frame.paragraphs[0]
+    paragraph.text = "75"
+    (run := paragraph.add_run()).text = "2"
+    run.font._element.set(name, value)
+    assert lines(saved(deck)) == [shown]
+
+
 def test_a_chart_gives_its_figures(deck):
     figures = CategoryChartData(number_format="0%")
     figures.categories = ["North", "South"]

@@ -93,6 +93,20 @@ def test_markdown_is_kept_and_its_headings_are_marked():
     assert place_of(found, "Dust it") == (None, "Guide > Care")
 
 
+@pytest.mark.parametrize(
+    ("text", "live"),
+    [
+        ("Pay in ~~sixty~~ ten days, ~~or\nlater~~.", "Pay in ten days, ."),
+        ("Pay <del>9</del> <s>8</s> 7", "Pay 7"),
+        ("|A|B|\n|-|-|\n|x|~~9~~ 7|", "A: x | B: 7"),
+        ("Type `~~a~~` or ~5 to ~~ 6 ~~", "Type `~~a~~` or ~5 to ~~ 6 ~~"),
+        ("~~~\n~~code~~\n~~~", "~~~\n~~code~~\n~~~"),
+    ],
+)
+def test_struck_out_markdown_is_left_out_except_in_code(text, live):
+    assert read(text, "terms.md").text == live
+
+
 def test_front_matter_is_no_heading():
     assert read("---\ntitle: Notes\n---\n\nBody.", "notes.md").landmarks == []
 

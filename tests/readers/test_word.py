@@ -144,6 +144,12 @@ def test_a_deleted_table_row_is_gone():
         ([f"<w:sdt><w:sdtContent>{run('chosen')}</w:sdtContent></w:sdt>"], "chosen"),
         ([field("begin"), "code", field("separate"), "result", field("end")], "result"),
         (["seen", run("hidden", "<w:vanish/>")], "seen"),
+        (["in ", run("60 ", "<w:strike/>"), run("30 ", "<w:dstrike/>"), "days"], "in days"),
+        ([run("live", '<w:strike w:val="0"/>')], "live"),
+        (["2", *(run(t, '<w:vertAlign w:val="superscript"/>') for t in "0.5")], "2^(0.5)"),
+        (["75", run("2", '<w:position w:val="7"/><w:sz w:val="14"/>')], "75²"),
+        (["5 ", run("m", '<w:rFonts w:ascii="Symbol"/>'), "g"], "5 μg"),
+        (['<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>', " Yes"], "☑ Yes"),
         (["INV", "<w:r><w:noBreakHyphen/></w:r>", "117"], "INV-117"),
         (["10", run("6", '<w:vertAlign w:val="superscript"/>')], "10⁶"),
         (["5 ", '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>', "g"], "5 μg"),
@@ -166,6 +172,30 @@ def test_a_deleted_table_row_is_gone():
 )
 def test_a_paragraph_reads_as_word_shows_it(runs, expected):
     assert read(word_file(paragraph(*runs))).text == expected
+
+
+def test_a_style_can_strike_out_or_raise_text():
+    styles = (
+        '<w:style w:styleId="Gone"><w:rPr><w:strike/></w:rPr></w:style>'
+        '<w:style w:styleId="Note"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
+    )
+    body = paragraph('<w:pPr><w:pStyle w:val="Gone"/></w:pPr>', "Old.") + paragraph(
+        run("90", '<w:rStyle w:val="Gone"/>'), "75", run("2", '<w:rStyle w:val="Note"/>')
+    )
+    assert read(word_file(body, styles=styles)).text == "75²"
+
+
+def test_a_clause_that_is_struck_out_keeps_its_number():
+    document = docx.Document()
+    document.add_paragraph("Old", "List Number").runs[0].font.strike = True
+    document.add_paragraph("New", "List Number")
+    assert lines(saved(document)) == ["2. New"]
+
+
+def test_a_table_style_with_a_header_row_names_two_columns_of_words():
+    document, table = word_table([["Term", "Meaning"], ["Berth", "A place to moor"]])
+    table.style = "Light Shading"
+    assert lines(saved(document)) == ["Term: Berth | Meaning: A place to moor"]
 
 
 def test_strict_ooxml_with_a_dangling_relationship_is_read():

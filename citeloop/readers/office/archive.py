@@ -29,7 +29,7 @@ class OfficeArchive:
     def __init__(self, data: bytes, settings: ReadingSettings) -> None:
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         self._settings = settings
-        self._unzipped = 0
+        self.unzipped = 0
         # Part names ignore case, and some writers use backslashes.
         self._members = {
             member.filename.replace("\\", "/").lstrip("/").lower(): member
@@ -117,6 +117,6 @@ class OfficeArchive:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise corrupt("a part is compressed in a way that Office never uses")
         # Counted at every opening, since one part can be pointed to any number of times.
-        self._unzipped += member.file_size * charge
-        check_expanded_size(self._unzipped, self._settings)
+        self.unzipped += member.file_size * charge
+        check_expanded_size(self.unzipped, self._settings)
         return self._zip.open(member)

@@ -1,13 +1,16 @@
 """DrawingML, which the Office formats share: shapes, their tables, charts and SmartArt."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from citeloop.readers import blocks
-from citeloop.readers.blocks import Block, Row, as_row
-from citeloop.readers.characters import one_line, superscript
+from citeloop.readers.blocks import Block, Cell, Row
+from citeloop.readers.characters import one_line, subscript, superscript
 from citeloop.readers.office.archive import OfficeArchive
 from citeloop.readers.office.elements import Element, attribute, children, find, name_of
 from citeloop.readers.sheets.number_formats import show_stored
+
+_ON = ("1", "true")
 
 
 def read_drawing(element: Element, archive: OfficeArchive, part: str) -> Iterator[Block]:
@@ -16,8 +19,8 @@ def read_drawing(element: Element, archive: OfficeArchive, part: str) -> Iterato
     if name in ("txBody", "rich", "t"):
         yield blocks.Paragraph("\n".join(paragraphs(element)))
     elif name == "tbl":
-        rows = (map(_cell_text, row.iterchildren("{*}tc")) for row in element.iter("{*}tr"))
-        yield blocks.Table(map(as_row, rows))
+        styled = attribute(find(element, "tblPr"), "firstRow") in _ON
+        yield blocks.Table([_row(row) for row in element.iter("{*}tr")], header_likely=styled)
     elif name == "chart" and (chart := archive.target(part, element)):
         yield from _chart(archive.xml(chart))
     elif name == "relIds" and (diagram := archive.target(part, element, "dm")):
@@ -29,21 +32,39 @@ def read_drawing(element: Element, archive: OfficeArchive, part: str) -> Iterato
 
 def paragraphs(body: Element) -> Iterator[str]:
     for paragraph in body.iter("{*}p"):
-        if text := "".join(map(_run_text, children(paragraph))).strip():
+        text = ""
+        for offset, runs in groupby(children(paragraph), key=_offset):
+            piece = "".join(map(_run_text, runs))
+            if offset:
+                piece = superscript(piece) if offset > 0 else subscript(piece, after=text)
+            text += piece
+        if text := text.strip():
             yield text
+
+
+def _offset(run: Element) -> int:
+    """1 above the line, and -1 below it."""
+    baseline = attribute(find(run, "rPr"), "baseline") or "0"
+    return 0 if baseline[0] == "0" else -1 if baseline[0] == "-" else 1
 
 
 def _run_text(run: Element) -> str:
     if name_of(run) == "br":
         return "\n"
-    text = "".join(piece.text or "" for piece in run.iter("{*}t"))
-    baseline = attribute(find(run, "rPr"), "baseline") or "0"
-    return text if baseline[0] in "0-" else superscript(text)
+    if attribute(find(run, "rPr"), "strike") in ("sngStrike", "dblStrike"):
+        return ""
+    return "".join(piece.text or "" for piece in run.iter("{*}t"))
 
 
-def _cell_text(cell: Element) -> str:
-    covered = {cell.get("hMerge"), cell.get("vMerge")} & {"1", "true"}
-    return "" if covered else " ".join(paragraphs(cell))
+def _row(row: Element) -> Row:
+    cells: Row = {}
+    for column, cell in enumerate(row.iterchildren("{*}tc")):
+        is_covered = cell.get("hMerge") in _ON or cell.get("vMerge") in _ON
+        if not is_covered and (text := one_line(" ".join(paragraphs(cell)))):
+            bold = all(attribute(find(run, "rPr"), "b") in _ON for run in cell.iter("{*}r"))
+            spans = int(cell.get("rowSpan", 1)), int(cell.get("gridSpan", 1))
+            cells[column] = Cell(text, *spans, bold)
+    return cells
 
 
 def _chart(chart: Element) -> Iterator[Block]:

@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 Element: TypeAlias = Any
 
+OFF = ("0", "false", "off")
+
 
 def name_of(element: Element) -> str:
     tag = element.tag
@@ -42,7 +44,7 @@ def number_at(element: Element | None, path: str, default: int) -> int:
 def is_on(element: Element | None, path: str) -> bool:
     """Whether a switch such as `rPr/b` is there and not turned off."""
     switch = find(element, path)
-    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
+    return switch is not None and attribute(switch, "val") not in OFF
 
 
 def children(element: Element) -> Iterator[Element]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from citeloop.errors import UnreadableFileError
 from citeloop.readers import blocks
-from citeloop.readers.blocks import Block, Row
+from citeloop.readers.blocks import Block
 from citeloop.readers.errors import SKIP_CODES
 from citeloop.readers.formats import read_blocks
 from citeloop.readers.input_file import InputFile
@@ -16,14 +16,11 @@ from citeloop.readers.office.drawings import read_drawing
 from citeloop.readers.office.elements import (
     Element,
     attribute,
-    children,
-    find,
-    is_on,
     name_of,
-    number_at,
 )
-from citeloop.readers.office.word_runs import NOTE_REFERENCES, REMOVED, RunReader
+from citeloop.readers.office.word_runs import NOTE_REFERENCES, RunReader, within
 from citeloop.readers.office.word_styles import WordStyles
+from citeloop.readers.office.word_tables import WordTable
 from citeloop.readers.text_builder import inline_text
 
 _LONGEST_HEADING = 300
@@ -66,10 +63,10 @@ class _PartReader:
         self._document = document
         self._archive = document.file.archive
         self._part = part
-        self._runs = RunReader()
+        self._runs = RunReader(document.styles)
 
     def blocks(self, container: Element) -> Iterator[Block]:
-        for block in _within(container, "p", "tbl", "altChunk"):
+        for block in within(container, "p", "tbl", "altChunk"):
             if (name := name_of(block)) == "p":
                 yield from self._paragraph(block)
             elif name == "tbl":
@@ -88,8 +85,10 @@ class _PartReader:
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         text, anchored = self._runs.read(paragraph)
+        # A clause that was struck out keeps its number on the page.
+        is_counted = text.strip() or any(r.findtext("{*}t") for r in within(paragraph, "r"))
+        label = self._document.styles.next_label(paragraph) if is_counted else None
         if text.strip():
-            label = self._document.styles.next_label(paragraph)
             level = self._document.styles.heading_level(paragraph)
             if level is not None and len(text) <= _LONGEST_HEADING:
                 yield blocks.Heading(f"{label or ''} {text}", level)
@@ -111,31 +110,13 @@ class _PartReader:
         else:
             yield from read_drawing(element, self._archive, self._part)
 
-    def _table(self, table: Element) -> Iterator[Block]:
-        rows = [row for row in _within(table, "tr") if find(row, "trPr/del") is None]
-        cells = [list(_within(row, "tc")) for row in rows]
-        if self._is_layout(cells):
-            for cell in (cell for row in cells for cell in row):
+    def _table(self, element: Element) -> Iterator[Block]:
+        table = WordTable(element, self._document.styles)
+        if table.is_layout():
+            for cell in table.cells():
                 yield from self.blocks(cell)
-            return
-        header = True if is_on(rows[0], "trPr/tblHeader") else False if _is_form(cells) else None
-        grid = [self._row(row, own) for row, own in zip(rows, cells, strict=True)]
-        yield blocks.Table(grid, header)
-
-    def _is_layout(self, cells: list[list[Element]]) -> bool:
-        """One column, or headings below the first row: a page design rather than data."""
-        paragraphs = (p for row in cells[1:] or cells for cell in row for p in _within(cell, "p"))
-        return max(map(len, cells), default=0) < 2 or any(
-            self._document.styles.heading_level(paragraph) in (0, 1, 2) for paragraph in paragraphs
-        )
-
-    def _row(self, row: Element, cells: list[Element]) -> Row:
-        texts, column = {}, number_at(row, "trPr/gridBefore", 0)
-        for cell in cells:
-            if find(cell, "tcPr/cellDel") is None and (text := self.text_of(cell)):
-                texts[column] = text
-            column += max(1, number_at(cell, "tcPr/gridSpan", 1))
-        return texts
+        else:
+            yield table.block(self.text_of)
 
     def _imported(self, part: str) -> Iterator[Block]:
         """Report generators embed HTML or a whole document, for Word to merge on opening."""
@@ -148,25 +129,5 @@ class _PartReader:
             yield blocks.ReadWarning(f"An embedded part was not read. {error}")
 
 
-def _within(container: Element, *names: str) -> Iterator[Element]:
-    """The named children, also inside content controls and insertions, but not deletions."""
-    for child in children(container):
-        if (name := name_of(child)) in names:
-            yield child
-        elif name not in REMOVED and not name.endswith("Pr"):
-            yield from _within(child, *names)
-
-
 def _note_key(element: Element) -> tuple[str, str | None]:
     return name_of(element).removesuffix("Reference"), attribute(element, "id")
-
-
-def _is_form(cells: list[list[Element]]) -> bool:
-    """Bold labels down the left, beside plain values: the first row is one more pair."""
-
-    def is_bold(cell: Element) -> bool:
-        return is_on(next(cell.iter("{*}r"), None), "rPr/b")
-
-    return (
-        len(cells[0]) > 1 and not is_bold(cells[0][1]) and all(r and is_bold(r[0]) for r in cells)
-    )

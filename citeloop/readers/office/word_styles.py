@@ -1,13 +1,23 @@
-"""What Word keeps outside a paragraph: whether it is a heading, and its number in a list."""
+"""What Word keeps outside a paragraph: its heading level, its list number and its type."""
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from citeloop.readers.office.archive import OfficeArchive
-from citeloop.readers.office.elements import Element, attribute, find, number_at, value_at
+from citeloop.readers.office.elements import (
+    OFF,
+    Element,
+    attribute,
+    find,
+    name_of,
+    number_at,
+    value_at,
+)
 
 _HEADING_NAME = re.compile(r"heading ?([1-9])|title", re.I)
 _BODY_TEXT = 9
+_FIRST_ROW = 0x20
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
     *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
@@ -17,6 +27,11 @@ _ROMAN = (
 class WordStyles:
     def __init__(self, archive: OfficeArchive) -> None:
         self._styles = _by_id(archive, "styles", "style", "styleId")
+        self._run_properties = {
+            name_of(setting)
+            for style in self._styles.values()
+            for setting in style.iterfind("{*}rPr/*")
+        }
         self._lists = _by_id(archive, "numbering", "num", "numId")
         self._definitions = _by_id(archive, "numbering", "abstractNum", "abstractNumId")
         self._counts: dict[str | None, dict[int, int]] = {}
@@ -53,11 +68,40 @@ class WordStyles:
         def spell(place: re.Match[str]) -> str:
             shown = self._level(listing, int(place[1]) - 1)
             count = counts.setdefault(int(place[1]) - 1, number_at(shown, "start", 1))
-            return _spell(
+            return spell_number(
                 count, "" if find(level, "isLgl") is not None else value_at(shown, "numFmt")
             )
 
         return re.sub(r"%([1-9])", spell, value_at(level, "lvlText") or "")
+
+    def run_property(self, run: Element, name: str) -> Element | None:
+        """A property such as `strike`, from the run, its own style, or its paragraph's style."""
+        if (direct := find(run, f"rPr/{name}")) is not None or name not in self._run_properties:
+            return direct
+        paragraph = next(run.iterancestors("{*}p"), None)
+        styles = chain(
+            self._styles_from(value_at(run, "rPr/rStyle")),
+            self._styles_from(value_at(paragraph, "pPr/pStyle")),
+        )
+        found = (find(style, f"rPr/{name}") for style, _ in styles)
+        return next((setting for setting in found if setting is not None), None)
+
+    def run_is(self, run: Element, switch: str) -> bool:
+        setting = self.run_property(run, switch)
+        return setting is not None and attribute(setting, "val") not in OFF
+
+    def marks_first_row(self, table: Element) -> bool:
+        """Whether the table's style sets its first row apart."""
+        look = find(table, "tblPr/tblLook")
+        flags = attribute(look, "val") or "20"
+        if attribute(look, "firstRow") in OFF or not int(flags, 16) & _FIRST_ROW:
+            return False
+        return any(
+            attribute(part, "type") == "firstRow"
+            for style, _ in self._styles_from(value_at(table, "tblPr/tblStyle"))
+            if style is not None
+            for part in style.iterchildren("{*}tblStylePr")
+        )
 
     def _level(self, listing: Element, depth: int) -> Element | None:
         if (own := find(_at_depth(listing, "lvlOverride", depth), "lvl")) is not None:
@@ -75,7 +119,10 @@ class WordStyles:
     def _lineage(self, paragraph: Element) -> Iterator[tuple[Element | None, str]]:
         """The paragraph, its style, and the styles that this is based on, each with its name."""
         yield paragraph, ""
-        style_id, seen = value_at(paragraph, "pPr/pStyle"), set()
+        yield from self._styles_from(value_at(paragraph, "pPr/pStyle"))
+
+    def _styles_from(self, style_id: str | None) -> Iterator[tuple[Element | None, str]]:
+        seen = set()
         while style_id and style_id not in seen:
             seen.add(style_id)
             style = self._styles.get(style_id)
@@ -97,7 +144,7 @@ def _at_depth(parent: Element | None, name: str, depth: int) -> Element | None:
     return next((level for level in levels if attribute(level, "ilvl") == str(depth)), None)
 
 
-def _spell(number: int, form: str | None) -> str:
+def spell_number(number: int, form: str | None) -> str:
     if form == "none":
         return ""
     if form == "decimalZero":

@@ -1,142 +1,168 @@
-"""Finds the names of a table's columns.
+"""Finds the header at the top of a table, and the titles above it."""
 
-A wrong name is worse than none: a table whose first row looks like data gets no names.
-"""
-
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from citeloop.readers.blocks import Row
-
-_VALUE = re.compile(
-    r"[-+−(]?(?:[$€£¥]|[A-Z]{3} )? ?[-+]?\.?\d[\d.,:/'’ TE+-]*(?:%|[$€£]|[A-Z]{3})?\)?"
+from citeloop.readers.tables.captions import is_scale
+from citeloop.readers.tables.first_row import is_header
+from citeloop.readers.tables.header_rows import (
+    MOST_HEADER_ROWS,
+    could_name,
+    is_labelled,
+    is_lower_row,
+    is_note_row,
+    is_upper_row,
 )
-_PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}|\d\d?[./]\d\d?[./]\d{2,4}")
-NO_VALUE = re.compile(r"\W*|#.*|n/?a|nan|null|none|nil|tb[acd]|unknown|pending", re.I)
-_UNIT = re.compile(r"\(\D{1,12}\)|\[\D{1,12}\]|[$€£¥%]|°[CF]|[A-Z]{3}|(?!n/?a)[a-zµμ/²³]{1,5}")
+from citeloop.readers.tables.merged import spread
+from citeloop.readers.tables.values import all_bold, is_period, is_value, is_word
+
 MOST_TITLE_ROWS = 20
-_LONGEST_HEADER_CELL = 250
+SAMPLE_ROWS = 120
+"""How many rows from the top `find_header` needs to see."""
 
 
-class NamedTable(NamedTuple):
-    titles: list[Row]
-    names: Row
-    body: list[Row]
+class Header(NamedTuple):
+    titles: Sequence[Row] = ()
+    rows: Sequence[Row] = ()
+    length: int = 0  # The body starts after this many rows.
 
 
-def name_columns(rows: Iterable[Row], has_header: bool | None = None) -> NamedTable:
-    filled = [row for row in rows if row]
-    at = None if has_header is False else find_header(filled, certain=bool(has_header))
-    if at is None:
-        return NamedTable([], {}, filled)
-    names, titles, body = filled[at], filled[:at], filled[at + 1 :]
-    # A printed table repeats its header on every page.
-    body = [row for row in body if row != names]
-    if titles and _is_upper_header(titles[-1], names):
-        names = _grouped_names(titles.pop(), names)
-    elif len(body) > 1 and _is_lower_header(body[0], names, body[1]):
-        lower = body[0]
-        names, body = _grouped_names(names, lower), [row for row in body if row != lower]
-    if len(body) > 1 and _is_unit_row(body[0], names, body[1]):
-        names = names | {c: f"{names[c]} ({unit.strip('()[]')})" for c, unit in body.pop(0).items()}
-    return NamedTable(titles, names, body)
+def find_header(rows: Sequence[Row], gaps: Container[int], likely: bool) -> Header:
+    """`rows` are filled ones, and `gaps` the indexes of those that follow an empty row.
+
+    With no sure header, the result has only the titles.
+    """
+    rows = _first_table(rows, gaps)
+    skipped = _title_with_commas(rows, gaps)
+    if (at := _widest_row(rows[skipped:])) is not None:
+        at += skipped
+        start, end = header_start(rows, at, skipped), _header_end(rows, at)
+        if end - start > 1 or is_header(rows[at], rows[end:], likely):
+            return _header(rows[:start], rows[start:end])
+    titles = next((n for n, row in enumerate(rows[:MOST_TITLE_ROWS]) if len(row) > 1), 0)
+    return Header(rows[:titles], (), titles)
 
 
-def is_value(cell: str) -> bool:
-    return bool(_VALUE.fullmatch(cell))
+def stated_header(rows: Sequence[Row], count: int) -> Header:
+    """The header that a file marks. Its mark may take in titles, or miss a lower row."""
+    first = min(map(min, rows))
+    start = next((n for n in range(count) if rows[n].keys() != {first}), None)
+    if start is None:
+        return find_header(rows, (), likely=True)
+    return _header(rows[:start], rows[start : _header_end(rows, count - 1, start)])
 
 
-def find_header(rows: Sequence[Row], certain: bool) -> int | None:
-    """The header is the first row as wide as the table. Narrower ones above it are titles."""
-    sample = [row for row in rows[: MOST_TITLE_ROWS + 100] if len(row) > 1]
+def header_start(rows: Sequence[Row], at: int, floor: int = 0) -> int:
+    """The top row of the header that has the row `at`."""
+    start = at
+    for above in range(at - 1, max(floor, at - MOST_HEADER_ROWS + 1) - 1, -1):
+        if is_note_row(rows[above]):
+            continue
+        if not is_upper_row(rows[above], rows[start]):
+            break
+        start = above
+    return start
+
+
+def _heads_figures(row: Row, below: Row) -> bool:
+    """Whether a row of words has figures right under it."""
+    if not all(map(is_word, row.values())):
+        return False
+    figures = {column for column, cell in below.items() if is_value(cell)}
+    return bool(figures) and figures <= spread(row).keys()
+
+
+def _first_table(rows: Sequence[Row], gaps: Container[int]) -> Sequence[Row]:
+    """Without a later table that is plainly set apart, whose columns would confuse the search."""
+    heads = [
+        at
+        for at, (row, below) in enumerate(pairwise(rows))
+        if len(row) > 1 and _heads_figures(row, below)
+    ]
+    for at in heads[1:]:
+        if len(rows[at]) > len(rows[heads[0]]):
+            # Two rows above a wider table are more likely notes about it.
+            return rows[:at] if at - heads[0] > 2 else rows
+        if at in gaps or len(rows[at - 1]) == 1:
+            return rows[:at]
+    return rows
+
+
+def _title_with_commas(rows: Sequence[Row], gaps: Container[int]) -> int:
+    """Where the table starts, if its seeming header is one line set apart above the real one."""
+    wide = [at for at, row in enumerate(rows[:MOST_TITLE_ROWS]) if len(row) > 1][:3]
+    if len(wide) < 3 or not any(at in gaps for at in range(wide[0] + 1, wide[1] + 1)):
+        return 0
+    title, names, below = (rows[at] for at in wide)
+    is_wider = max(names) > max(spread(title)) and could_name(names, below)
+    is_real = (is_wider or _heads_figures(names, below)) and not is_upper_row(title, names)
+    return wide[0] + 1 if is_real else 0
+
+
+def _header_end(rows: Sequence[Row], at: int, start: int | None = None) -> int:
+    header, end = list(rows[at if start is None else start : at + 1]), at + 1
+    while end < min(len(rows) - 1, at + MOST_HEADER_ROWS):
+        if not is_note_row(rows[end]):
+            if not is_lower_row(rows[end], header, rows[end + 1 : end + 1 + MOST_HEADER_ROWS]):
+                break
+            header.append(rows[end])
+        end += 1
+    return end
+
+
+def _header(titles: Sequence[Row], rows: Sequence[Row]) -> Header:
+    """A scale in the corner, or in a row of its own, is a title and names no column."""
+    notes, kept = [], []
+    for row in rows:
+        corner = min(row)
+        if is_note_row(row) or (corner == min(map(min, rows)) and _is_corner_scale(row)):
+            notes.append({corner: row[corner]})
+            row = {column: cell for column, cell in row.items() if column != corner}
+        if row:
+            kept.append(row)
+    notes = [note for n, note in enumerate(notes) if note not in notes[:n]]
+    return Header([*titles, *notes], kept, len(titles) + len(rows))
+
+
+def _is_corner_scale(row: Row) -> bool:
+    first, *others = row.values()
+    return is_scale(first) and not any(map(is_scale, others))
+
+
+def _widest_row(rows: Sequence[Row]) -> int | None:
+    """The first row as wide as the table, if it could be names. Narrower ones above are titles."""
+    sample = [row for row in rows if len(row) > 1]
     counts = Counter(column for row in sample for column in row)
     columns = sorted(column for column, count in counts.items() if 2 * count >= len(sample))
     for at, row in enumerate(rows[: min(MOST_TITLE_ROWS, len(rows) - 1)] if sample else ()):
         below, further = rows[at + 1], rows[at + 2] if at + 2 < len(rows) else {}
-        # The corner above a column of row labels is often blank.
-        covers = all(column in row for column in columns[1:]) and (len(row) > 1 or len(columns) > 1)
-        if further and not covers and _is_upper_header(row, below) and could_name(below, further):
-            return at + 1
-        if certain and len(row) > 1:
-            return at
-        if _is_dateline(row, below, further):
+        if len(row) == 1 and (len(columns) < 2 or min(row) <= columns[0] or is_note_row(row)):
             continue
-        if not covers and len(below) > len(row) and heads_figures(below, further):
+        # The corner above a column of row labels is often blank.
+        covers = spread(row).keys() >= set(columns[1:])
+        if further and not covers and is_upper_row(row, below) and could_name(below, further):
+            return at + 1
+        if _is_dateline(row, below, further):
             continue
         if covers:
             return at if could_name(row, below) else None
-        if len(row) > max(2, len(columns) // 2) and could_name(row, below):
+        if len(below) > len(row) and _heads_figures(below, further):
+            continue
+        is_marked = all_bold(row) and not all_bold(below) and row.keys() == below.keys()
+        if (is_marked or len(row) > max(2, len(columns) // 2)) and could_name(row, below):
             return at
     return None
 
 
 def _is_dateline(row: Row, below: Row, further: Row) -> bool:
     """Such as `Exported, 2024-03-01`, which is as wide as a table of two columns."""
-    if len(row) != 2 or not (_is_labelled(row) or _PERIOD.fullmatch(row[max(row)])):
+    if len(row) != 2 or not (is_labelled(row) or is_period(row[max(row)])):
         return False
-    return heads_figures(below, further) or (_is_labelled(row) and _is_labelled(below))
-
-
-def heads_figures(row: Row, below: Row) -> bool:
-    """Whether a row of words has figures right under it."""
-    words = not any(is_value(cell) or NO_VALUE.fullmatch(cell) for cell in row.values())
-    figures = {column for column, cell in below.items() if is_value(cell)}
-    return words and bool(figures) and figures <= row.keys()
-
-
-def _is_unit_row(row: Row, names: Row, below: Row) -> bool:
-    return min(names) not in row and all(
-        _UNIT.fullmatch(cell) and column in names and is_value(below.get(column, ""))
-        for column, cell in row.items()
+    if is_period(row[min(row)]):
+        return False
+    return (_heads_figures(below, further) and not is_labelled(below)) or (
+        is_labelled(row) and is_labelled(below)
     )
-
-
-def _is_labelled(row: Row) -> bool:
-    return len(row) == 2 and row[min(row)].endswith(":")
-
-
-def could_name(row: Row, below: Row) -> bool:
-    """Years and dates can name columns, unless the column goes on with more of them."""
-    if _is_labelled(row) and not row[max(row)].endswith(":"):
-        return False
-    periods = [column for column, cell in row.items() if _PERIOD.fullmatch(cell)]
-    if periods and all(_PERIOD.fullmatch(below.get(column, "")) for column in periods):
-        return False
-    others = (cell for column, cell in row.items() if column not in periods)
-    return not any(len(cell) > _LONGEST_HEADER_CELL or is_value(cell) for cell in others)
-
-
-def _is_upper_header(above: Row, names: Row) -> bool:
-    """Whether `above` is the upper line of a header, whose cells span several columns each."""
-    repeats = len(set(names.values())) < len(names)
-    interlocks = bool(above.keys() - names.keys()) and len(names.keys() - above.keys()) > 0
-    spans = len(above) > 1 and len(names) > 1 and max(names) > max(above)
-    return spans and (repeats or interlocks) and could_name(above, {})
-
-
-def _is_lower_header(row: Row, names: Row, below: Row) -> bool:
-    """Whether `row` is the lower line of a header, which parts a name into several columns.
-
-    Such a name is repeated over its columns, or stands over the first of them alone.
-    """
-    spanned = [c for c in row if c - 1 in row and c - 1 in names and c not in names]
-    repeated = [c for c in row if c - 1 in row and c in names and names[c] == names.get(c - 1)]
-    if not could_name(row, below) or _is_unit_row(row, names, below):
-        return False
-    if any(
-        is_value(below.get(c, "")) and not NO_VALUE.fullmatch(row[c]) for c in spanned + repeated
-    ):
-        return True
-    # Above words, only a first name that is merged over both lines tells the row from data.
-    first = min(names)
-    return bool(spanned) and first in below and row.get(first, names[first]) == names[first]
-
-
-def _grouped_names(above: Row, names: Row) -> Row:
-    grouped, group = {}, ""
-    for column in sorted(above.keys() | names.keys()):
-        group = above.get(column, group)
-        grouped[column] = " ".join(dict.fromkeys(filter(None, (group, names.get(column)))))
-    return grouped

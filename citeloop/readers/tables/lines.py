@@ -1,28 +1,87 @@
 """Writes each row as one line with its column names, since a chunk may hold any few rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from citeloop.readers.blocks import Row
-from citeloop.readers.tables.headers import name_columns
+from citeloop.readers.blocks import Cell, Row
+from citeloop.readers.tables.merged import spread, width_of
+from citeloop.readers.tables.named import NamedTable
+from citeloop.readers.tables.values import is_bold, is_value
 
-_LONGEST_NAME = 80
+_LONGEST_NAME = 100
+_MOST_BLANKS = 20
 
 
-def table_lines(rows: Iterable[Row], header_rows: int | None = None) -> Iterator[str]:
-    titles, names, body = name_columns(rows, None if header_rows is None else bool(header_rows))
-    yield from (_line(row, {}) for row in titles)
-    used = {column for row in body if not _is_caption(row, names) for column in row}
-    if unwritten := [n for c, n in names.items() if c not in used or len(n) > _LONGEST_NAME]:
+def table_lines(table: NamedTable, scale: str = "") -> Iterator[str]:
+    """`scale` ends every row that has figures, so that it is quoted with them."""
+    yield from (" | ".join(row.values()) for row in table.titles)
+    names = table.names
+    if unwritten := _unwritten(names, table.body):
         yield " | ".join(unwritten)
-    labels = {column: f"{name[:_LONGEST_NAME].rstrip(': ')}: " for column, name in names.items()}
+    labels = {column: _shortened(name) for column, name in names.items()}
+    columns = [] if names else _shared_columns(table.body)
+    for row in table.body:
+        if _is_subheading(row, names):
+            yield row[min(row)]
+            continue
+        line = " | ".join(_named(row, labels) if names else _with_blanks(row, columns))
+        yield f"{line} | ({scale})" if scale and any(map(is_value, row.values())) else line
+
+
+def _named(row: Row, labels: Row) -> Iterator[str]:
+    for column, cell in row.items():
+        label = labels.get(column)
+        if isinstance(cell, Cell) and cell.columns > 1 and column > min(labels):
+            covered = (name for c, name in labels.items() if column <= c < column + cell.columns)
+            label = " / ".join(dict.fromkeys(covered))
+        yield f"{label}: {cell}" if label else cell
+
+
+def _with_blanks(row: Row, columns: list[int]) -> Iterable[str]:
+    """With no names, only its place tells a value's column, so an empty cell keeps its own."""
+    blanks = [c for c in columns if c not in row and c < max(row)]
+    if not blanks or len(row) < 2:
+        return row.values()
+    covered = spread(row)
+    return [row.get(c, "") for c in sorted({*row, *(c for c in blanks if c not in covered)})]
+
+
+def _shared_columns(body: list[Row]) -> list[int]:
+    counts = Counter(column for row in body if len(row) > 1 for column in row)
+    shared = [column for column, count in counts.items() if count > 1]
+    return shared if len(shared) <= _MOST_BLANKS else []
+
+
+def _unwritten(names: Row, body: list[Row]) -> list[str]:
+    """The names that no row will show in full."""
+    unseen = {column for column, name in names.items() if len(name) <= _LONGEST_NAME}
+    shown: set[str] = set()
     for row in body:
-        yield _line(row, {} if _is_caption(row, names) else labels)
+        if not unseen:
+            break
+        if not _is_subheading(row, names):
+            first = min(row)
+            found = unseen & (spread(row) if first > min(names) else _after_label(row)).keys()
+            shown |= {names[column] for column in found}
+            unseen -= found
+    return [name for name in dict.fromkeys(names.values()) if name not in shown]
 
 
-def _line(row: Row, labels: Row) -> str:
-    return " | ".join(labels.get(column, "") + cell for column, cell in row.items())
+def _after_label(row: Row) -> Row:
+    """A row's own label takes the first name alone, however many columns it spans."""
+    first = min(row)
+    return spread(row | {first: str(row[first])})
 
 
-def _is_caption(row: Row, names: Row) -> bool:
+def _shortened(name: str) -> str:
+    """The end of a name from several rows is what tells it from its neighbours."""
+    half = _LONGEST_NAME // 2
+    return (name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}").rstrip(":, ")
+
+
+def _is_subheading(row: Row, names: Row) -> bool:
     """A note or a subheading across the table, which belongs to no column."""
-    return len(row) == 1 and len(names) > 2 and len(row.get(min(names), "").split()) > 5
+    if len(row) > 1 or not names or (cell := row.get(min(names))) is None:
+        return False
+    is_marked = width_of(cell) > 1 or is_bold(cell) or cell.endswith(":")
+    return not is_value(cell) and (is_marked or (len(names) > 2 and len(cell.split()) > 5))

@@ -35,3 +35,30 @@ def merge_ranges(rows: Sequence[Row], ranges: Iterable[tuple[Position, Position]
         if 0 <= top < len(rows) and (text := rows[top].get(left)):
             bold = isinstance(text, Cell) and text.bold
             rows[top][left] = Cell(text, bottom - top + 1, right - left + 1, bold)
+
+
+def width_of(cell: str) -> int:
+    return cell.columns if isinstance(cell, Cell) else 1
+
+
+def spread(row: Row) -> Row:
+    """The row with each merged cell in all of its columns."""
+    return {
+        covered: cell
+        for column, cell in row.items()
+        for covered in range(column, column + min(width_of(cell), _WIDEST_SPAN))
+    } | row
+
+
+def repeat_down(rows: Iterable[Row]) -> Iterator[Row]:
+    """A cell that spans rows is repeated in each filled one, since each must make sense alone."""
+    hanging: dict[int, tuple[int, str]] = {}
+    for index, row in enumerate(rows):
+        if hanging and row:
+            hanging = {column: held for column, held in hanging.items() if held[0] > index}
+            yield dict(sorted(({c: cell for c, (_, cell) in hanging.items()} | row).items()))
+        else:
+            yield row
+        for column, cell in row.items():
+            if isinstance(cell, Cell) and cell.rows > 1:
+                hanging[column] = (index + cell.rows, cell)
