@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 # Seven bits: without VNNI, x86 adds two products in 16 bits, where full weights would overflow.
 LARGEST_WEIGHT = 63
@@ -29,15 +29,12 @@ class BertGraph:
     def __init__(self, checkpoint: Path) -> None:
         self._config = json.loads((checkpoint / "config.json").read_bytes())
         prefix = f"{self._config['model_type'].removesuffix('-v2')}."
-        tensors = load_file(checkpoint / "model.safetensors")
-        self._weights = {name.removeprefix(prefix): value for name, value in tensors.items()}
+        self._checkpoint: Any = safe_open(checkpoint / "model.safetensors", "numpy")
+        self._stored_names = {name.removeprefix(prefix): name for name in self._checkpoint.keys()}  # noqa: SIM118
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
     def save(self, target: Path, output: Output) -> None:
-        onnx.save(self.model(output), target)
-
-    def model(self, output: Output) -> onnx.ModelProto:
         states = self.embeddings()
         layers = self._config["num_hidden_layers"]
         for layer in range(layers):
@@ -50,11 +47,12 @@ class BertGraph:
             for name in self.inputs
         ]
         outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)]
-        return helper.make_model(
+        model = helper.make_model(
             helper.make_graph(self._nodes, "bert", inputs, outputs, self._constants),
             opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
             ir_version=8,
         )
+        onnx.save(model, target)
 
     def embeddings(self) -> str:
         words, positions, types = (
@@ -109,7 +107,7 @@ class BertGraph:
         return self._node("Tanh", self._exact_linear("pooler.dense", first))
 
     def _linear(self, name: str, states: str, *, bias: bool = True) -> str:
-        weight = self._weights[f"{name}.weight"].astype(np.float32)
+        weight = self._read(f"{name}.weight")
         scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / LARGEST_WEIGHT
         return self._node(
             "DynamicQuantizeMatMul",
@@ -136,15 +134,21 @@ class BertGraph:
         )
 
     def _parameter(self, name: str) -> str:
-        return self._constant(self._weights[name].astype(np.float32))
+        return self._constant(self._read(name))
+
+    def _read(self, name: str, kind: DTypeLike = np.float32) -> NDArray[Any]:
+        return np.asarray(self._checkpoint.get_tensor(self._stored_names[name]), kind)
 
     def _index(self, *values: int) -> str:
         return self._constant(np.array(values, dtype=np.int64))
 
     def _constant(self, value: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        self._constants.append(self._tensor(np.ascontiguousarray(value), name))
         return name
+
+    def _tensor(self, value: NDArray[Any], name: str) -> TensorProto:
+        return numpy_helper.from_array(value, name)
 
     def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"{operator}{len(self._nodes)}"

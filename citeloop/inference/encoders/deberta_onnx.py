@@ -6,18 +6,19 @@ two tokens stand: the query against a key for that distance, and the key against
 
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto
+from onnx import TensorProto, helper
 
 from citeloop.inference.encoders.bert_onnx import BertGraph, Output
 
 BLOCK = 128
 """How many neighbouring weights, or activations, share one scale."""
 INT8_ACTIVATIONS = 4
+WEIGHTS_FILE = "model.onnx_data"
+PAGE_BYTES = 4096
 
 
 class _Distances(NamedTuple):
@@ -32,12 +33,11 @@ class DebertaGraph(BertGraph):
     inputs = ("input_ids",)
 
     def save(self, target: Path, output: Output) -> None:
-        """The runtime maps a separate file of weights, so unused words take no memory."""
-        weights = f"{target.name}_data"
-        onnx.save(self.model(output), target, save_as_external_data=True, location=weights)
+        with target.with_name(WEIGHTS_FILE).open("wb") as self._weights_file:
+            super().save(target, output)
 
     def embeddings(self) -> str:
-        table = self._constant(self._weights["embeddings.word_embeddings.weight"])
+        table = self._constant(self._read("embeddings.word_embeddings.weight", np.float16))
         words = self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         return self._normalize("embeddings", words)
 
@@ -90,15 +90,15 @@ class DebertaGraph(BertGraph):
 
     def _project_distances(self, name: str, order: list[int]) -> str:
         """No text changes these, so they are computed here. A text picks those that it spans."""
-
-        def exact(parameter: str) -> NDArray[np.float32]:
-            return self._weights[parameter].astype(np.float32)
-
-        table = exact("encoder.rel_embeddings.weight")
+        table = self._read("encoder.rel_embeddings.weight")
         table -= table.mean(axis=1, keepdims=True)
         table /= np.sqrt(table.var(axis=1, keepdims=True) + self._config["layer_norm_eps"])
-        table = table * exact("encoder.LayerNorm.weight") + exact("encoder.LayerNorm.bias")
-        projected = (table @ exact(f"{name}.weight").T + exact(f"{name}.bias")) * self._scale
+        table = table * self._read("encoder.LayerNorm.weight") + self._read(
+            "encoder.LayerNorm.bias"
+        )
+        projected = (
+            table @ self._read(f"{name}.weight").T + self._read(f"{name}.bias")
+        ) * self._scale
         by_head = self._constant(projected.reshape(len(table), self._heads, -1).transpose(order))
         start, end, _ = self._distances
         return self._node("Slice", by_head, start, end, self._index(order.index(0)))
@@ -109,7 +109,7 @@ class DebertaGraph(BertGraph):
 
     def _linear(self, name: str, states: str, *, bias: bool = True) -> str:
         """A few of DeBERTa's activations are huge, and one scale for all would erase the rest."""
-        weight = self._weights[f"{name}.weight"].astype(np.float32)
+        weight = self._read(f"{name}.weight")
         outputs, inputs = weight.shape
         blocks = weight.reshape(outputs, -1, BLOCK)
         scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
@@ -130,6 +130,22 @@ class DebertaGraph(BertGraph):
         weight = self._parameter("pooler.dense.weight")
         pooled = self._node("Gemm", first, weight, transB=1)
         return self._node("BiasGelu", pooled, self._parameter("pooler.dense.bias"))
+
+    def _tensor(self, value: NDArray[Any], name: str) -> TensorProto:
+        """Large ones go straight to a file, which the runtime maps: unused words take no memory."""
+        if value.nbytes < PAGE_BYTES:
+            return super()._tensor(value, name)
+        file = self._weights_file
+        file.write(bytes(-file.tell() % PAGE_BYTES))
+        place = {"location": WEIGHTS_FILE, "offset": file.tell(), "length": value.nbytes}
+        file.write(value.data)
+        return TensorProto(
+            name=name,
+            dims=value.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(value.dtype),
+            data_location=TensorProto.EXTERNAL,
+            external_data=[{"key": key, "value": str(entry)} for key, entry in place.items()],
+        )
 
 
 def _buckets(window: int, count: int) -> NDArray[np.int64]:

@@ -1,13 +1,18 @@
 """Our int8 graphs against the same weights on torch."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from citeloop.inference.encoders import (
     ANSWER_FINDER_MODEL,
+    ENTAILMENT_MODEL,
     RELEVANCE_MODEL,
+    Inference,
     load_answer_finder,
     load_embedder,
+    load_entailment,
     load_relevance,
 )
 from citeloop.inference.encoders.sanity_check import QUESTIONS_AND_ANSWERS
@@ -101,3 +106,26 @@ def test_the_answer_finder_marks_the_words_that_torch_marks(make_settings):
     marked = tokens["input_ids"][0, starts.argmax() : ends.argmax() + 1]
     assert found.text == tokenizer.decode(marked).strip() != ""
     assert found.margin == pytest.approx(starts.max() + ends.max() - starts[0] - ends[0], abs=1.5)
+
+
+def test_the_entailment_model_gives_torchs_probabilities(make_settings):
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    folder = fetch(ENTAILMENT_MODEL, files).folder
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    reference = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
+    order = [reference.config.label2id[label] for label in Inference._fields]
+    # The last premise is cut, and has tokens so far apart that their distances share buckets.
+    pairs = [*zip(ANSWERS, QUESTIONS_AND_ANSWERS, strict=True), *pairwise(TEXTS[1:])]
+    pairs.append((" ".join([ANSWERS[0], *ANSWERS[1:] * 12]), ANSWERS[0]))
+
+    def exact(pair):
+        tokens = tokenizer(*pair, truncation="only_first", max_length=512, return_tensors="pt")
+        return reference(**tokens).logits[0].softmax(0).detach().numpy()[order]
+
+    errors = np.abs(load_entailment(make_settings()).infer(pairs) - np.array([*map(exact, pairs)]))
+
+    assert errors.mean() < 0.02
+    assert errors.max() < 0.1
