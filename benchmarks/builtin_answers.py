@@ -23,7 +23,7 @@ from agent.models.profile import builtin_profile
 from benchmarks import model_runs
 from citeloop import stack
 from citeloop.evaluation.labelled_set import read_cases, write_corpus
-from citeloop.inference.encoders import load_relevance
+from citeloop.inference.encoders import load_entailment, load_relevance
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Owner
@@ -65,7 +65,7 @@ def run(cases, arguments, folder):
         sync_folder(settings)
         parts = (
             KnowledgeBase(settings).view(Owner()),
-            AnswerCheck(load_relevance(settings)),
+            AnswerCheck(load_relevance(settings), partial(load_entailment, settings)),
             settings,
         )
         return run_rows(lambda question: asyncio.run(retrieve_once(question, *parts)))

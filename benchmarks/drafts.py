@@ -8,8 +8,9 @@ import asyncio
 import gzip
 import json
 import subprocess
-import time
+from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -18,19 +19,23 @@ from typing import NamedTuple
 from agent.check import AnswerCheck
 from agent.evidence.ledger import Ledger
 from benchmarks import drafts_trial
-from benchmarks.kept_scores import KeptScores
-from citeloop.inference.encoders import load_entailment, load_relevance
+from benchmarks.drafts_inventions import invented_sets
+from benchmarks.drafts_judges import lenient_judge, right_judge
+from benchmarks.kept_scores import entailment_loader
+from citeloop.inference.encoders import load_relevance
 from citeloop.settings import load_settings
 
 # Its drafts are single claims out of long answers, so they need not answer their questions.
 CLAIMS_ONLY = "expertqa"
 MODEL_LABELLED = "analyst"
-CHECKS = ("released", "trial", "no-judge")
+CHECKS = ("released", "trial", "no-judge", "right-judge", "lenient-judge")
 
 
 class Outcome(NamedTuple):
     verdict: str
     reason: str = ""
+    verbatim: Sequence[bool] = ()
+    """For each citation, whether its quote stands at its offsets."""
 
     @property
     def delivered(self):
@@ -72,14 +77,12 @@ def run_trial(load_model, rows):
 
 def run_check(check, judge_for, rows):
     async def review(row):
+        ledger, judge = ledger_of(row), judge_for(row) if judge_for else None
         found = await check.review(
-            row["question"],
-            row["draft"],
-            ledger_of(row),
-            threshold=row["threshold"],
-            judge=judge_for(row) if judge_for else None,
+            row["question"], row["draft"], ledger, threshold=row["threshold"], judge=judge
         )
-        return Outcome(found.verdict, found.reason)
+        verbatim = [ledger.get(c.n).text[c.start : c.end] == c.quote for c in found.citations]
+        return Outcome(found.verdict, found.reason, verbatim)
 
     with asyncio.Runner() as runner:
         return [runner.run(review(row)) for row in rows]
@@ -90,12 +93,11 @@ def report(name, rows, outcomes, show_misses):
     pairs = list(zip(rows, outcomes, strict=True))
     delivered = [outcome.delivered for row, outcome in pairs if row["right"]]
     stopped = [not outcome.delivered for row, outcome in pairs if not row["right"]]
-    balanced = (fmean(delivered) + fmean(stopped)) / 2
-    print(
-        f"  {name:24}{balanced:6.1%}   right: {sum(delivered):3} of {len(delivered):3} delivered"
-        f"   wrong: {sum(stopped):3} of {len(stopped):3} stopped",
-        flush=True,
-    )
+    balanced = fmean(fmean(side) for side in (delivered, stopped) if side)
+    quotes = [verbatim for outcome in outcomes for verbatim in outcome.verbatim]
+    counts = {"right delivered": delivered, "wrong stopped": stopped, "quotes verbatim": quotes}
+    told = (f"{sum(each)} of {len(each)} {what}" for what, each in counts.items() if each)
+    print(f"  {name:25}{balanced:6.1%}   {', '.join(told)}", flush=True)
     for row, outcome in pairs if show_misses else ():
         if outcome.delivered != row["right"]:
             print(
@@ -120,25 +122,26 @@ def main():
     arguments, settings = parse_arguments(), load_settings()
     sets = read_sets(arguments.folder, settings.confidence_threshold, arguments.rows)
     sets = {name: sets[name] for name in arguments.sets or sets}
-    load_model = partial(load_entailment, settings)
-    if arguments.keep:
-        load_model = partial(KeptScores, settings, arguments.keep)
+    load_model = entailment_loader(settings, arguments.keep)
     check = AnswerCheck(load_relevance(settings), load_model)
     runs = {
         "released": arguments.released and partial(run_released, arguments.released),
         "trial": partial(run_trial, load_model),
         "no-judge": partial(run_check, check, None),
+        "right-judge": partial(run_check, check, right_judge),
+        "lenient-judge": partial(run_check, check, lenient_judge),
     }
     for column in filter(runs.get, arguments.checks):
         print(column)
-        started = time.process_time()
         scores = {
             name: report(name, rows, runs[column](rows), arguments.misses)
             for name, rows in sets.items()
         }
         if by_people := [score for name, score in scores.items() if name != MODEL_LABELLED]:
-            print(f"  {'mean, labelled by people':24}{fmean(by_people):6.1%}")
-        print(f"  {time.process_time() - started:.0f} s of CPU in this process")
+            print(f"  {'mean, labelled by people':25}{fmean(by_people):6.1%}")
+        if column == "lenient-judge":
+            for name, rows in invented_sets(chain(*sets.values())).items():
+                report(name, rows, runs[column](rows), arguments.misses)
 
 
 if __name__ == "__main__":

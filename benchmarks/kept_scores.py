@@ -3,12 +3,18 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from citeloop.inference.encoders import ENTAILMENT_MODEL, Inference, load_entailment
 from citeloop.settings import Settings
+
+
+def entailment_loader(settings: Settings, keep: Path | None) -> Callable[[], object]:
+    """For `AnswerCheck`: the model itself, or its scores as kept in a file."""
+    return partial(KeptScores, settings, keep) if keep else partial(load_entailment, settings)
 
 
 class KeptScores:

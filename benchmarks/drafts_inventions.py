@@ -1,0 +1,48 @@
+"""Makes a right draft wrong by one invention, which no judge's word should get past the check."""
+
+import itertools
+import re
+from random import Random
+
+from benchmarks.drafts_judges import FIGURE, MARKER
+
+QUOTATION = ', in the source\'s words "this was settled beyond all doubt" '
+
+
+def invent_marker(row):
+    return MARKER.sub(f"[{len(row['evidence']) + 1}]", row["draft"], count=1)
+
+
+def invent_figure(row):
+    """One figure gets other leading digits, so that it is no rounding, and stands nowhere else."""
+    draft, random = row["draft"], Random(row["draft"])
+    markers = {marker.start() + 1 for marker in MARKER.finditer(draft)}
+    figures = [figure for figure in FIGURE.finditer(draft) if figure.start() not in markers]
+    if not figures:
+        return None
+    figure = random.choice(figures)
+    texts = [row["question"], draft, *(text for one in row["evidence"] for text in one.values())]
+    known = set(re.findall(r"\d+(?:\.\d+)?", " ".join(texts).replace(",", "")))
+    for step in itertools.count(random.randint(2, 6)):
+        new = f"{int(figure[0][0]) + step}{figure[0][1:]}"
+        if new.replace(",", "") not in known:
+            return draft[: figure.start()] + new + draft[figure.end() :]
+
+
+def invent_quotation(row):
+    return re.sub(r" ?(?=\[\d+\])", QUOTATION, row["draft"], count=1)
+
+
+INVENTIONS = {"marker": invent_marker, "figure": invent_figure, "quotation": invent_quotation}
+
+
+def invented_sets(rows):
+    right = [row for row in rows if row["right"]]
+    return {
+        f"invented {kind}": [
+            row | {"draft": draft, "right": False, "kind": kind}
+            for row in right
+            if (draft := invent(row)) not in (None, row["draft"])
+        ]
+        for kind, invent in INVENTIONS.items()
+    }
