@@ -22,11 +22,15 @@ def invent_figure(row):
         return None
     figure = random.choice(figures)
     texts = [row["question"], draft, *(text for one in row["evidence"] for text in one.values())]
-    known = set(re.findall(r"\d+(?:\.\d+)?", " ".join(texts).replace(",", "")))
-    for step in itertools.count(random.randint(2, 6)):
-        new = f"{int(figure[0][0]) + step}{figure[0][1:]}"
-        if new.replace(",", "") not in known:
-            return draft[: figure.start()] + new + draft[figure.end() :]
+    known = set(map(_digits, re.findall(r"\d+(?:[.,]\d+)*", " ".join(texts))))
+    leads = itertools.count(int(figure[0][0]) + random.randint(2, 6))
+    new = next(one for lead in leads if _digits(one := f"{lead}{figure[0][1:]}") not in known)
+    return draft[: figure.start()] + new + draft[figure.end() :]
+
+
+def _digits(figure):
+    """The same at any scale, since $1,100 million is no invention beside $1.1 billion."""
+    return re.sub(r"\D", "", figure).strip("0")
 
 
 def invent_quotation(row):
