@@ -23,6 +23,7 @@ class Extraction:
     landmarks: Sequence[Landmark] = ()
     pages: int | None = None
     warnings: Sequence[str] = ()
+    recognised_pages: Sequence[int] = ()  # Read by OCR, so their text may have errors.
 
     @property
     def version(self) -> str:
