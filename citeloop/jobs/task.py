@@ -106,8 +106,12 @@ class Task:
         checkpoint: str | None = None,
         observations: Mapping[str, str] | None = None,
         question: str | None = None,
+        advanced: bool = False,
     ) -> None:
-        """All or none, and once. Calls must not overlap."""
+        """All or none, and once. Calls must not overlap.
+
+        `advanced` counts as a new checkpoint does, for a task that keeps its work elsewhere.
+        """
         self._writes += 1
         await self._write(
             "record",
@@ -116,6 +120,7 @@ class Task:
             checkpoint=checkpoint,
             observations=dict(observations) if observations else None,
             question=question,
+            advanced=advanced,
         )
 
     async def progress(self, event: ProgressEvent) -> None:
@@ -166,6 +171,11 @@ class Task:
         """Put the task back at the front of its queue. This counts as no crash."""
         await self._run("hand_over")
         logger.info("handed over")
+
+    async def requeue(self, checkpoint: str) -> None:
+        """End this turn, and go on from `checkpoint` after all that is waiting in the queue."""
+        await self._run("requeue", checkpoint=checkpoint)
+        logger.info("requeued")
 
     async def crashed_in_isolation(self, *, alone: bool) -> None:
         await self._run("crashed_in_isolation", alone=alone)

@@ -120,6 +120,25 @@ async def test_a_task_that_is_handed_over_goes_first_and_is_no_suspect(rig):
     assert (task.id, task.lease.is_suspect) == (started.id, False)
 
 
+async def test_a_requeued_task_goes_last_and_shows_no_interruption(rig):
+    long, other = await rig.ask(), await rig.ask()
+    await (await rig.start()).requeue("page 3")
+
+    first, second = await rig.start(), await rig.start()
+    assert (first.id, second.id, second.lease.checkpoint) == (other.id, long.id, "page 3")
+    await write_answer(second, RESULT, "?")
+    assert await rig.types(long.id) == ["queued", "started", "answer"]
+
+
+async def test_crashes_of_a_task_that_advances_make_no_suspect(short_leases):
+    await short_leases.ask()
+    for _ in range(2):
+        await (await short_leases.start()).record([], advanced=True)
+        await short_leases.recovered()
+
+    assert not (await short_leases.start()).lease.is_suspect
+
+
 async def test_only_crashes_with_no_new_checkpoint_make_a_suspect(short_leases):
     await short_leases.ask()
     suspicions = []

@@ -68,7 +68,7 @@ function operations.record()
   if call.number <= tonumber(task.writes or 0) then return end
   local task_key = key.task(call.task)
   redis.call('HSET', task_key, 'writes', call.number)
-  if call.checkpoint and call.checkpoint ~= task.checkpoint then
+  if call.advanced or (call.checkpoint and call.checkpoint ~= task.checkpoint) then
     save(task_key, {checkpoint = call.checkpoint, advanced = 1})
     redis.call('HDEL', task_key, 'troubled_since')
   end
@@ -142,6 +142,15 @@ function operations.hand_over()
   leased_task()
   release(call.task)
   enqueue(call.task, true)
+end
+
+-- A turn that ended well is no interruption, and clears the task of its earlier crashes.
+function operations.requeue()
+  leased_task()
+  release(call.task)
+  redis.call('HDEL', key.task(call.task), 'interrupted', 'troubled_since', 'crashes', 'splits')
+  redis.call('HSET', key.task(call.task), 'checkpoint', call.checkpoint)
+  enqueue(call.task, false)
 end
 
 -- Something that the task needs is down: it is enqueued again shortly, until patience runs out.
