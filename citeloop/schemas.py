@@ -143,7 +143,9 @@ class Document(Response):
     reason: str | None = None
     """Why the file was skipped or failed."""
     warnings: list[str] = []
-    """What is missing from a file that was read, such as its scanned pages."""
+    """What is missing from a file that was read, such as a page that is illegible."""
+    recognised_pages: list[int] = []
+    """The pages that were read by OCR. Their text may have errors."""
     version: str | None = None
     """A hash of the extracted text."""
     size: int = 0
@@ -267,7 +269,7 @@ class IndexResult(Response):
     unchanged: int = 0
     chunks_embedded: int = 0
     skipped: list[FileProblem] = []
-    """Files that hold no text for us: encrypted, scanned, or of another format."""
+    """Files that hold no text for us: encrypted, blank, or of another format."""
     failed: list[FileProblem] = []
     """Files that should have been readable: corrupt, over a limit, or not permitted."""
     warnings: list[FileProblem] = []
