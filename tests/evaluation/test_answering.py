@@ -94,7 +94,8 @@ def test_answers_declines_citations_and_costs_are_scored(questions, remote, mode
         "cites_support": (2, 2),
         "valid_citations": (2, 2),
     }
-    assert (cost.steps, cost.input_tokens, cost.output_tokens) == (2, 2 * USAGE[0], 2 * USAGE[1])
+    calls = 2.5  # Two steps each, and a judgement for the half that were answered.
+    assert (cost.steps, cost.input_tokens, cost.output_tokens) == (2, *(calls * n for n in USAGE))
     assert cost.seconds > 0
     assert (scores.by_threshold[0].coverage.rate, scores.by_threshold[0].precision.rate) == (
         0.5,

@@ -117,6 +117,21 @@ def test_a_declined_question_shows_what_was_tried_and_retracted(page, service):
     expect(page.locator(".whole")).to_contain_text("The log ends here.")
 
 
+def test_the_judge_shows_in_the_trace_and_can_be_switched_off(page, service):
+    service.model.play([call("file_search", pattern="locker"), cite(LOCKER, "locker")])
+    ask(page, "What does the locker label read?")
+    expect(page.locator(".event.judgement")).to_contain_text("supported")
+    expect(page.locator(".answer.answered")).to_be_visible()
+
+    page.get_by_text("Options").click()
+    page.get_by_label("Checked by").click()
+    page.get_by_role("option", name="The local model").click()
+    ask(page, "What does the locker label read?")
+
+    expect(page.locator(".answer")).to_have_count(2)
+    assert len(service.model.judgements) == 1
+
+
 def test_hostile_text_stays_text(page, service):
     service.model.play([call("file_search", HOSTILE, pattern="locker"), cite(LOCKER, "locker")])
     question = f"What does the locker label read? {HOSTILE}"

@@ -18,7 +18,7 @@ from tests.processes import ChromaServer, RedisServer, wait_until
 from tests.standins import call, cite
 from tests.workers.conftest import ANSWER, FACT, QUESTION, SEARCH, WORKER_SETTINGS, QueryService
 
-RESUMED_ONCE = ["queued", "started", "action", "observation", "resumed", "answer"]
+RESUMED_ONCE = ["queued", "started", "action", "observation", "resumed", "judgement", "answer"]
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,14 @@ def _plain_script(model):
 def test_a_question_is_answered_with_its_tokens_traced_logged_and_measured(service):
     job = service.ask()
 
-    assert service.types(job) == ["queued", "started", "action", "observation", "answer"]
+    assert service.types(job) == [
+        "queued",
+        "started",
+        "action",
+        "observation",
+        "judgement",
+        "answer",
+    ]
     tokens = "".join(event["text"] for event in service.trace(job) if event["type"] == "token")
     assert tokens == service.job(job).result.answer
     wait_until(

@@ -115,7 +115,7 @@ def both_ferries(answer):
         ),
         (
             "What documents do you have?",
-            [call("file_read", path="."), "I have 8 documents, such as staff/leave.md [1]."],
+            [call("file_read", path="."), "I have 7 documents, such as staff/leave.md [1]."],
         ),
     ],
     ids=["summary", "comparison", "sum", "yes or no", "listing"],

@@ -40,7 +40,7 @@ async def test_a_passing_refusal_is_waited_out(agent, model, provider, status):
     run = await agent(provider)()
 
     assert (run.result.outcome, run.result.steps, len(run.of("waiting"))) == ("answered", 2, 1)
-    assert model.counts["requests"] == 3
+    assert [prompt.step for prompt in model.prompts] == [1, 1, 2]
 
 
 @pytest.mark.parametrize("how", ["drop", "end", "error"])
@@ -62,8 +62,8 @@ async def test_the_tokens_of_a_broken_stream_are_counted(agent, model):
     model.play([READ, at_first(say("Deckhands get nothing.", breaks="end"), then=cite(LEAVE))])
     usage = (await agent()()).result.usage
 
-    assert usage.input_tokens > 2 * USAGE[0]
-    assert usage.output_tokens > 2 * USAGE[1]
+    assert usage.input_tokens > 3 * USAGE[0]
+    assert usage.output_tokens > 3 * USAGE[1]
 
 
 async def test_a_model_server_that_restarts_is_survived(agent, model, provider):
