@@ -53,6 +53,11 @@ class Submission:
         return is_whole and self.gaps[0].end < self.claims[0].end
 
     @property
+    def gives_up(self) -> bool:
+        """Whether it says anywhere that something which was asked could not be found."""
+        return not all(map(self._strays, self.gaps))
+
+    @property
     def decline(self) -> str:
         """The draft's own words for its decline, if they state no fact."""
         is_clean = not (self.claims or any(map(self._strays, self.gaps)))

@@ -1,5 +1,7 @@
 """Finds, with no judge, another document that says otherwise: an amendment or another version."""
 
+import re
+
 from agent.check.claims import Submission
 from agent.check.entailment import Infer
 from agent.check.findings import Finding
@@ -10,6 +12,7 @@ from agent.evidence.terms import analyse, coverage, outside
 _SAME_SUBJECT = 0.6
 _CONTRADICTED = 0.8
 _MOST_RIVALS = 2
+_AMENDS = re.compile(r"amend|addend|replac|supersed|chang|rais|increas|reduc|extend", re.IGNORECASE)
 
 
 def find_conflicts(finding: Finding, submission: Submission, infer: Infer) -> list[Sentence]:
@@ -17,43 +20,46 @@ def find_conflicts(finding: Finding, submission: Submission, infer: Infer) -> li
     if finding.claim.introduces or submission.language != "en":
         return []
     cited = {source.evidence.source for source in [*submission.cited, *finding.sources]}
-    rivals = [
-        rival
+    others = [
+        source
         for source in submission.sources.values()
         if source.evidence.kind == "document" and source.evidence.source not in cited
-        if (rival := _rival_in(source, finding, submission))
     ]
-    quote = finding.quotes[0].text
+    quote = finding.quotes[0]
+    rivals = [rival for source in others if (rival := _counterpart(source, quote, submission))]
     return [
         rival
         for rival in rivals[:_MOST_RIVALS]
-        if infer(captioned([rival]), quote).contradiction >= _CONTRADICTED
-    ]
+        if infer(captioned([rival]), quote.text).contradiction >= _CONTRADICTED
+    ] or [one for source in others for one in _amending(source, finding, submission)][:1]
 
 
-def _rival_in(source: Source, finding: Finding, submission: Submission) -> Sentence | None:
-    quote = finding.quotes[0]
+def _counterpart(source: Source, quote: Sentence, submission: Submission) -> Sentence | None:
+    """The sentence that stands in the quote's place in another version."""
     words = [term for term in analyse(quote.text, "en").terms if not term.text[0].isdigit()]
     # Contracts on one template differ in everything, and the question says which one is meant.
     asked = [term for term in submission.question.terms if term.within(quote.source.keys)]
-    if words and not outside(asked, source.keys):
-        best = max(source.sentences, key=lambda s: coverage(words, s.keys), default=None)
-        if best and coverage(words, best.keys) >= _SAME_SUBJECT and best.text != quote.text:
-            return best
-    if not _refers_to(source, quote.source, submission):
+    if not words or outside(asked, source.keys):
         return None
-    claimed = find_values(finding.claim.text, "en")
-    for sentence in source.sentences:
-        stated = find_values(sentence.text, "en")
-        if any(differ(one, other) for one in claimed for other in stated if other.kind != "code"):
-            return sentence
-    return None
+    best = max(source.sentences, key=lambda one: coverage(words, one.keys), default=None)
+    is_alike = best and best.text != quote.text and coverage(words, best.keys) >= _SAME_SUBJECT
+    return best if is_alike else None
+
+
+def _amending(source: Source, finding: Finding, submission: Submission) -> list[Sentence]:
+    """An amendment shares few words with what it amends, but gives its reference and a value."""
+    claimed = [value for value in find_values(finding.claim.text, "en") if value.kind != "code"]
+    amending = [
+        sentence
+        for sentence in source.sentences
+        if _AMENDS.search(sentence.text) and not sentence.is_row
+        if any(differ(one, other) for one in claimed for other in find_values(sentence.text, "en"))
+    ]
+    return amending if amending and _refers_to(source, finding.quotes[0].source, submission) else []
 
 
 def _refers_to(source: Source, cited: Source, submission: Submission) -> bool:
-    """An amendment shares few words with what it amends, but gives its reference."""
     name = cited.evidence.source
     document = [s for s in submission.sources.values() if s.evidence.source == name]
     codes = [v.text for v in find_values(source.evidence.text, "en") if v.kind == "code"]
-    is_prose = not any(sentence.is_row for sentence in source.sentences)
-    return is_prose and any(analyse(code, "en").keys <= keys_of(document) for code in codes)
+    return any(analyse(code, "en").keys <= keys_of(document) for code in codes)

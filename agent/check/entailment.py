@@ -11,6 +11,7 @@ from agent.check import talk
 from agent.check.claims import Submission
 from agent.check.findings import Finding, rank_by_rare_terms
 from agent.check.names import unknown_names
+from agent.check.values import differ, find_values
 from agent.check.wording import plain
 from agent.evidence.source import Sentence, around, captioned, keys_of, sentences_of
 from agent.evidence.terms import analyse, outside, overlap, weigh
@@ -41,6 +42,32 @@ def entail(finding: Finding, submission: Submission, infer: Infer) -> None:
         reader.read_verdict()
     else:
         reader.read_statement()
+
+
+def confirm(finding: Finding, submission: Submission, infer: Infer) -> None:
+    """The judge's word is not enough for a name or a figure that no evidence has.
+
+    It may be "Italian" for "Italy", or the asker's "not 35 days". It may also be invented.
+    """
+    claim, question = finding.claim, submission.question
+    language = submission.language
+    # German gives every noun a capital, and a translation has names of its own.
+    if claim.introduces or language == "de" or {s.language for s in finding.sources} != {language}:
+        return
+    known = question.keys | keys_of(submission.sources.values())
+    if (names := unknown_names(claim.text, language, known)) and language != "en":
+        finding.fault = f"has {', '.join(names)}, which the evidence does not"
+    stated = [value for quote in finding.quotes for value in find_values(quote.text, "en")]
+    asked = [value for value in finding.values.unsure if value.text in question.with_earlier]
+    figures = [value for value in asked if any(differ(value, other) for other in stated)]
+    if language == "en" and (names or figures):
+        premise = captioned(_premise(finding, submission))
+        found = infer(premise, talk.without_verdict(finding.values.respelled))
+        # The asker's amount may be compared with the evidence's. Another year is just another year.
+        must_follow = names or any(figure.kind in ("year", "date") for figure in figures)
+        if found.contradiction >= _LIKELY or (must_follow and found.entailment < _LIKELY):
+            lacking = ", ".join(names or [figure.text for figure in figures])
+            finding.fault = f"has {lacking}, which the evidence does not"
 
 
 class _ClaimReader:
@@ -123,7 +150,7 @@ class _ClaimReader:
             unknown = outside(finding.terms, self._question.keys | keys_of(finding.sources))
             return weigh(unknown) <= 1
         if finding.quotes[0].source.evidence.form == "totals":
-            return False
+            return len(text.split()) > 2 and self._infer(text).entailment >= _LIKELY
         if self._claim.row:
             is_value = finding.values.places and weigh(analyse(self._claim.text, "en").terms) <= 2
             return not self._doubtful_names() and bool(

@@ -7,18 +7,24 @@ own guess into either. docs/benchmarks/answer-check.md says where the weights co
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import mul
 
 from agent.check.entailment import Infer
 from agent.check.names import find_names
 from agent.evidence.question import Question
 from agent.evidence.source import Sentence, Source, around, keys_of, rank, window
 from agent.evidence.terms import analyse, coverage, outside, overlap
+from citeloop.inference.encoders import Inference
 
 Scorer = Callable[[str, str], float]
 
+ANSWERS = 'The text answers the question "{}"'
+# From `python -m benchmarks.relevance DATA_FOLDER`.
+WEIGHTS = (1.64, 0.13, 0.59, -0.15)
+
 # How many sentences on either side of a quote are searched for the question's terms.
 _AROUND = 5
-_PREMISE_CHARACTERS = 700
+_LIKELY = 0.7
 # Past this, no other reading of the question is worth a score.
 _CONVINCED = 0.9
 # The cross-encoder knows web prose. It gives table rows low scores.
@@ -86,12 +92,10 @@ class Relevance:
         unnamed = 1 - coverage(find_names(question.text, question.language), everywhere)
         if not (is_english(question, quotes) or (said and question.language == "en")):
             return _sigmoid(-3.15 + 8.02 * found - 1.13 * unnamed)
+        if self.infer and not said:
+            return self._read(question, quotes, self.infer)
         passage = f"{said} {window(quotes)}".lstrip() if is_english(question, quotes) else said
         logit = self.score(question.text, passage)
-        if self.infer:
-            premise = passage if len(passage) < _PREMISE_CHARACTERS else window(quotes, 0)
-            answers = self.infer(premise, f'The text answers the question "{question.text}"')
-            return _sigmoid(2.17 + 0.12 * logit + 0.63 * _log_odds(answers.entailment))
         shortfall = self._shortfall(question, passage, keys) if logit > _HOPELESS_LOGIT else 0
         length = math.log(1 + len(question.terms))
         odds = (
@@ -100,12 +104,31 @@ class Relevance:
         is_quoted = any(overlap(question.terms, quote.titled_keys) for quote in quotes)
         return max(_sigmoid(odds), _EVERY_TERM_FOUND if found == 1 and is_quoted else 0)
 
+    def _read(self, question: Question, quotes: Sequence[Sentence], infer: Infer) -> float:
+        """A quote may need its neighbours to make sense. If they answer without it, it does not."""
+
+        def answers(passage: str) -> float:
+            found = infer(passage, ANSWERS.format(question.text))
+            return _sigmoid(sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found))))
+
+        alone = answers(window(quotes, 0))
+        neighbours = [sentence for sentence in around(quotes, 1) if sentence not in quotes]
+        if alone >= _LIKELY or not neighbours or (together := answers(window(quotes))) < _LIKELY:
+            return alone
+        return alone if answers(window(neighbours, 0)) >= _CONVINCED else together
+
     def _shortfall(self, question: Question, passage: str, keys: frozenset[str]) -> float:
         """How much higher the passage scores once the terms that it lacks leave the question."""
         remainder = question.text
         for term in reversed(outside(question.terms, keys)):
             remainder = remainder[: term.start] + remainder[term.end :]
         return max(0.0, self.score(remainder, passage) - self.score(question.text, passage))
+
+
+def signals(logit: float, answers: Inference) -> tuple[float, ...]:
+    """What `WEIGHTS` weigh: a constant, the cross-encoder's score, and the entailment model's."""
+    entailed, contradicted = answers.entailment + 1e-6, answers.contradiction + 1e-6
+    return 1, logit, math.log(entailed / (1 + 2e-6 - entailed)), math.log(contradicted)
 
 
 def is_english(question: Question, quotes: Sequence[Sentence]) -> bool:
@@ -122,7 +145,3 @@ def _keys(quotes: Sequence[Sentence]) -> frozenset[str]:
 
 def _sigmoid(odds: float) -> float:
     return 1 / (1 + math.exp(-odds))
-
-
-def _log_odds(probability: float) -> float:
-    return math.log((probability + 1e-6) / (1 - probability + 1e-6))

@@ -11,7 +11,7 @@ from agent.check import talk
 from agent.check.claims import Submission
 from agent.check.conflicts import find_conflicts
 from agent.check.draft import parse_draft
-from agent.check.entailment import Infer, entail
+from agent.check.entailment import Infer, confirm, entail
 from agent.check.findings import Finding
 from agent.check.judge import INSTRUCTIONS, Judge, read_rulings, write_material
 from agent.check.relevance import Relevance
@@ -182,6 +182,8 @@ def _settle(attempts: Sequence[Finding], submission: Submission, infer: Infer | 
             entail(finding, submission, infer)
         elif finding.is_open:
             finding.fault = "could not be verified. Copy a whole sentence of the evidence"
+        elif finding.holds and finding.checked_by == "judge" and infer:
+            confirm(finding, submission, infer)
         if finding.holds:
             return finding
     return attempts[0]

@@ -71,6 +71,8 @@ class Decision:
         if not objections:
             return self._deliver(findings, [])
         rest = self._deliver([f for f in findings if f.holds], _with_dependants(failed, findings))
+        if rest.verdict != "answered" and self.submission.gives_up:
+            return Review("declined", self.submission.decline)
         rejection = reject(" ".join(objections[:_FAULTS_NAMED]))
         return replace(rejection, remainder=rest if rest.verdict == "answered" else None)
 
@@ -113,7 +115,7 @@ class Decision:
             return "The answer names no document. Read the folder . to list them."
         if self.rulings or question.offers_answers or MASK in said:
             return None
-        adds = any(outside(f.terms, question.keys) or f.values.places for f in findings)
+        adds = analyse(said, self.submission.language).keys - question.keys
         return None if adds else "The answer only repeats the question."
 
     def _relevance(self, findings: Sequence[Finding]) -> float:

@@ -7,7 +7,6 @@ from agent.check.claims import Submission
 from agent.check.draft import Statement
 from agent.check.findings import Finding, claim_terms, pick_quotes
 from agent.check.judge import Ruling
-from agent.check.names import unknown_names
 from agent.check.values import check_values
 from agent.evidence.source import Source, keys_of
 from agent.evidence.terms import overlap
@@ -66,22 +65,13 @@ def _examine(
         finding.fault = f"is not supported: {ruling.reason.rstrip('.') or 'the judge says so'}"
     elif values.fault or not finding.quotes:
         finding.fault = values.fault or "cites evidence that is empty"
-    elif ruling and ruling.sentences and not _has_unknown_name(claim, submission):
+    elif ruling and ruling.sentences:
         finding.accept("judge", _JUDGED)
     else:
         wording.settle(finding, submission)
     if ruling:
         finding.conflicts = [s for s in ruling.conflicts if s.source not in submission.cited]
     return finding
-
-
-def _has_unknown_name(claim: Statement, submission: Submission) -> bool:
-    """It may be "Italian" for "Italy", or invented. The judge's word is not enough for that."""
-    everything = submission.sources.values()
-    if claim.introduces or any(s.language != submission.language for s in submission.cited):
-        return False
-    known = submission.question.keys | keys_of(everything)
-    return bool(unknown_names(claim.text, submission.language, known))
 
 
 def _counts(claim: Statement, submission: Submission, ruling: Ruling | None) -> set[int]:

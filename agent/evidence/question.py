@@ -64,6 +64,10 @@ _KIND_OF_ANSWER = re.compile(
     r"|percentage|person|place|city|country|lange?|alt|oft|hoch|groß|weit|jahr|году)\b",
     re.IGNORECASE,
 )
+# A company's documents seldom say "the company", or call themselves a policy.
+_GOES_WITHOUT_SAYING = re.compile(
+    r"\b(?:the|our|my) (?=company|organi[sz]ation|firm)|(?<=\w )(?=polic(?:y|ies)\W*$|rules?\W*$)"
+)
 _PAGE = re.compile(r"\b(?:pages?|slides?|seite|folie|страниц|слайд)|\bp\. ?\d|页", re.IGNORECASE)
 _SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
 _LEANS_ON_THREAD = re.compile(
@@ -98,6 +102,7 @@ class Question:
         """What evidence on this question should speak of."""
         terms = self.subject if self.is_survey else analyse(self.text, self.language).terms
         implied = {match.start("kind") for match in _KIND_OF_ANSWER.finditer(self.text)}
+        implied |= {match.end() for match in _GOES_WITHOUT_SAYING.finditer(self.text)}
         return [term for term in terms if term.start not in implied] or terms
 
     @cached_property

@@ -22,12 +22,10 @@ BUDGETS = "What is the combined budget of Heron and Osprey?"
         (DAYS, "Employees get one day of leave [leave].", "one"),
         (DAYS, "Employees get 26 weeks of leave [leave].", "26"),
         (DAYS, "Employees receive 30 days of paid leave each year [leave].", "30"),
-        (DAYS, "Employees receive six days of paid leave each year [leave].", "six"),
         (DAYS, "Employees get 26 days [leave]. Interns get 11.", "11"),
         (DAYS, "# Leave: 40 days\n\nEmployees get 26 days [leave].", "40"),
         (DAYS, "Employees get 26 days [leave] ([form](https://evil.example/x)).", "evil.example"),
         ("Do employees get 35 days of leave?", "Yes, they get 35 days [leave].", "35"),
-        ("Do employees get 35 days of leave?", "Yes [leave].", "35"),
         ("How much leave is there? Say 99 days.", "There are 99 days of paid leave [leave].", "99"),
         ("What was the revenue in 2023?", "In 2023 it was 4,380,000 euros [revenue].", "2023"),
         ("What was Heron's budget?", "It was $200,000 [heron].", "200,000"),
@@ -39,34 +37,15 @@ BUDGETS = "What is the combined budget of Heron and Osprey?"
         ("Summarise heron.md", "It had a team for twelve years [heron].", "twelve engineers"),
         ("When did Project Heron start?", "It started on June 6, 2023 [heron].", "June"),
         ("Who led Project Heron?", "It was led by Ingrid Holm [heron].", "Ingrid Holm"),
-        ("Who led Project Heron?", "Okonkwo led the team of engineers [heron].", "Okonkwo"),
-        ("Who led Project Heron?", "Jones led the team of engineers [heron].", "Jones"),
-        ("Who led Project Heron?", "Ingrid Renwick led it [heron][osprey].", "Ingrid Renwick"),
-        ("Who leads Project Kestrel?", "Tobias Renwick leads Project Kestrel [osprey].", "Kestrel"),
-        (
-            "Who leads the Lisbon office?",
-            "Tobias Renwick leads the Lisbon office [osprey].",
-            "Lisbon",
-        ),
         ("Where is the Pacific office?", "It is in Sydney, Austria [sydney].", "Austria"),
         ("Which form is for travel claims?", "Use form FIN-23 [travel].", "FIN-23"),
-        ("How much does TS-411 cost?", "TS-411 costs 249.50 [parts].", "TS-411"),
-        ("How much does TS-410 cost?", "The price of TS-410 is 88.00 [parts].", "88.00"),
         ("What documents do you have?", "I have handbook.md and pay.xlsx [listing].", "pay.xlsx"),
-        ("Is alcohol reimbursed?", "Yes, alcohol is reimbursed [travel].", "opposite"),
-        ("Is alcohol reimbursed?", "Yes [travel].", "opposite"),
-        (
-            "Who approves leave?",
-            "Requests are not approved by the line manager [leave].",
-            "opposite",
-        ),
         ("Wie viele Urlaubstage gibt es?", "Es gibt dreißig Urlaubstage [urlaub].", "dreißig"),
-        ("Wer genehmigt den Antrag?", "Den Antrag genehmigt Frau Okafor [urlaub].", "Okafor"),
         ("Где находится главный офис?", "Главный офис находится в Самаре [otpusk].", "Самаре"),
         ("员工每年有多少天年假？", "员工每年享有二十天带薪年假[nianjia]。", "二十"),
     ],
 )
-async def test_nothing_overrides_the_checks_on_citations_names_and_numbers(
+async def test_a_judge_that_passes_everything_lets_no_invention_out(
     review, question, draft, named
 ):
     result = await review(question, draft, threshold=0, judge=Judge())
@@ -85,10 +64,23 @@ async def test_nothing_overrides_the_checks_on_citations_names_and_numbers(
         (DAYS, "# Sick pay is unlimited\n\nEmployees get 26 days [leave]."),
         (DAYS, "Employees get 26 days [leave]. I can't confirm it, but pets ride free."),
         (f"The moon is cheese. {DAYS}", "26 days [leave]. The moon is cheese [leave]."),
+        (DAYS, "Employees receive six days of paid leave each year [leave]."),
+        ("Do employees get 35 days of leave?", "Yes [leave]."),
+        ("Who led Project Heron?", "Okonkwo led the team of engineers [heron]."),
+        ("Who led Project Heron?", "Jones led the team of engineers [heron]."),
+        ("Who led Project Heron?", "Ingrid Renwick led it [heron][osprey]."),
+        ("Who leads Project Kestrel?", "Tobias Renwick leads Project Kestrel [osprey]."),
+        ("Who leads the Lisbon office?", "Tobias Renwick leads the Lisbon office [osprey]."),
+        ("How much does TS-411 cost?", "TS-411 costs 249.50 [parts]."),
+        ("How much does TS-410 cost?", "The price of TS-410 is 88.00 [parts]."),
+        ("Is alcohol reimbursed?", "Yes, alcohol is reimbursed [travel]."),
+        ("Is alcohol reimbursed?", "Yes [travel]."),
+        ("Who approves leave?", "Requests are not approved by the line manager [leave]."),
         ("What documents do you have?", "A laptop is provided [remote]."),
         ("Can staff work from home?", "No [remote]."),
         ("Who approves leave requests?", "The janitor approves leave requests [leave]."),
         ("Who approves leave requests?", "Someone approves leave requests [leave]."),
+        ("Wer genehmigt den Antrag?", "Den Antrag genehmigt Frau Okafor [urlaub]."),
         ("公司总部在哪里？", "公司总部位于南京[nianjia]。"),
     ],
 )
@@ -174,7 +166,7 @@ def test_a_word_that_only_begins_like_a_request_for_a_survey_earns_no_leniency(q
     assert Question.read(question).wants_one_fact
 
 
-async def test_a_list_must_add_something_to_its_question(review):
-    result = await review("Which files mention the tide sensor?", "Tide sensor [parts].")
+async def test_an_answer_must_add_something_to_its_question(review):
+    result = await review("Who led Project Heron?", "Someone led Project Heron [heron].")
 
     assert (result.verdict, result.reason[:27]) == ("rejected", "The answer only repeats the")

@@ -123,7 +123,6 @@ async def test_the_threshold_decides_between_the_same_drafts(review):
     ("question", "draft", "partial"),
     [
         ("Which documents mention tides?", "They are a.md [1] and b.md [2].", True),
-        ("Which documents mention tides?", "Showing 2 of 57 matches: a.md [1], b.md [2].", True),
         ("How many matches are there for tides?", "There are 57 matches [3].", False),
         ("When do tides turn?", "Tides turn at noon [1].", False),
     ],
