@@ -26,7 +26,7 @@ def find_conflicts(finding: Finding, submission: Submission, infer: Infer) -> li
         if source.evidence.kind == "document" and source.evidence.source not in cited
     ]
     quote = finding.quotes[0]
-    rivals = [rival for source in others if (rival := _counterpart(source, quote, submission))]
+    rivals = [rival for source in others if (rival := _counterpart(source, finding, submission))]
     return [
         rival
         for rival in rivals[:_MOST_RIVALS]
@@ -34,12 +34,14 @@ def find_conflicts(finding: Finding, submission: Submission, infer: Infer) -> li
     ] or [one for source in others for one in _amending(source, finding, submission)][:1]
 
 
-def _counterpart(source: Source, quote: Sentence, submission: Submission) -> Sentence | None:
+def _counterpart(source: Source, finding: Finding, submission: Submission) -> Sentence | None:
     """The sentence that stands in the quote's place in another version."""
+    quote = finding.quotes[0]
     words = [term for term in analyse(quote.text, "en").terms if not term.text[0].isdigit()]
-    # Contracts on one template differ in everything, and the question says which one is meant.
+    # Contracts on one template differ in everything, and a name says which one is meant.
     asked = [term for term in submission.question.terms if term.within(quote.source.keys)]
-    if not words or outside(asked, source.keys):
+    named = [t for t in finding.terms if t.within(quote.source.title_keys) and t.text.istitle()]
+    if not words or outside([*asked, *named], source.keys):
         return None
     best = max(source.sentences, key=lambda one: coverage(words, one.keys), default=None)
     is_alike = best and best.text != quote.text and coverage(words, best.keys) >= _SAME_SUBJECT

@@ -5,15 +5,15 @@ The model reads statements. A yes, a fragment or a table's cell is first made in
 
 import re
 from collections.abc import Callable
-from functools import partial
 
 from agent.check import talk
 from agent.check.claims import Submission
-from agent.check.findings import Finding, rank_by_rare_terms
+from agent.check.findings import Finding
 from agent.check.names import unknown_names
+from agent.check.premise import premise, widened
 from agent.check.values import differ, find_values
 from agent.check.wording import plain
-from agent.evidence.source import Sentence, around, captioned, keys_of, sentences_of
+from agent.evidence.source import captioned, keys_of
 from agent.evidence.terms import analyse, outside, overlap, weigh
 from citeloop.inference.encoders import Inference
 
@@ -24,8 +24,6 @@ _LIKELY = 0.5
 _SURE = 0.9
 # The support of a claim that only just passes, which the default threshold still lets through.
 _LEAST_SUPPORT = 0.72
-_PREMISE_SENTENCES = 4
-_PREMISE_CHARACTERS = 1500
 _FRAGMENT_TERMS = 6
 _ATTRIBUTION = re.compile(r"(?:according to|based on|per|under|as stated in)\b[^,]*, ", re.I)
 _INVERTED = re.compile(
@@ -61,8 +59,8 @@ def confirm(finding: Finding, submission: Submission, infer: Infer) -> None:
     asked = [value for value in finding.values.unsure if value.text in question.with_earlier]
     figures = [value for value in asked if any(differ(value, other) for other in stated)]
     if language == "en" and (names or figures):
-        premise = captioned(_premise(finding, submission))
-        found = infer(premise, talk.without_verdict(finding.values.respelled))
+        evidence = captioned(premise(finding, submission))
+        found = infer(evidence, talk.without_verdict(finding.values.respelled))
         # The asker's amount may be compared with the evidence's. Another year is just another year.
         must_follow = names or any(figure.kind in ("year", "date") for figure in figures)
         if found.contradiction >= _LIKELY or (must_follow and found.entailment < _LIKELY):
@@ -74,9 +72,12 @@ class _ClaimReader:
     def __init__(self, finding: Finding, submission: Submission, infer: Infer) -> None:
         self._finding, self._claim, self._submission = finding, finding.claim, submission
         self._question = submission.question
-        self._sentences = _premise(finding, submission)
-        premise = " ".join([captioned(self._sentences), *finding.values.workings])
-        self._infer = partial(infer, premise)
+        self._model = infer
+        self._sentences = premise(finding, submission)
+
+    def _infer(self, hypothesis: str) -> Inference:
+        text = " ".join([captioned(self._sentences), *self._finding.values.workings])
+        return self._model(text, hypothesis)
 
     def read_verdict(self) -> None:
         """A yes asserts what was asked, and a no denies it. With reasons, it must not clash."""
@@ -96,7 +97,11 @@ class _ClaimReader:
             return
         text = self._as_statement(text)
         context = self._context(text)
-        found, names = self._infer(f"{context} {text}".strip()), self._doubtful_names()
+        hypothesis, names = f"{context} {text}".strip(), self._doubtful_names()
+        found = self._infer(hypothesis)
+        if found.neutral >= _LIKELY and not context:
+            self._sentences = widened(self._sentences, finding)
+            found = self._infer(hypothesis)
         if found.entailment >= (_SURE if names else _LIKELY):
             self._accept(found.entailment)
         elif found.contradiction >= _LIKELY:
@@ -156,6 +161,9 @@ class _ClaimReader:
             return not self._doubtful_names() and bool(
                 is_value or self._is_copied(self._claim.text)
             )
+        if context and ": " in text:
+            quoted = frozenset().union(*(quote.titled_keys for quote in finding.quotes))
+            return not outside(finding.terms, quoted)
         return bool(context) and (self._is_copied(text) or self._infer(text).entailment >= _SURE)
 
     def _doubtful_names(self) -> list[str]:
@@ -183,17 +191,3 @@ class _ClaimReader:
     def _accept(self, probability: float) -> None:
         margin = (probability - _LIKELY) / (1 - _LIKELY)
         self._finding.accept("entailment", _LEAST_SUPPORT + (1 - _LEAST_SUPPORT) * margin)
-
-
-def _premise(finding: Finding, submission: Submission) -> list[Sentence]:
-    """The quotes, and the sentences most like them. Other rows of a table would only mislead."""
-    chosen = [*finding.quotes]
-    ranked = rank_by_rare_terms(finding, submission.question.terms)
-    if len(sentences_of(finding.sources)) > _PREMISE_SENTENCES:
-        ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
-    for sentence in [*ranked, *around(finding.quotes, 1)]:
-        if len(chosen) < _PREMISE_SENTENCES and not (sentence.is_row or sentence in chosen):
-            chosen.append(sentence)
-    while len(chosen) > 1 and sum(len(one.text) for one in chosen) > _PREMISE_CHARACTERS:
-        chosen.pop()
-    return around(chosen, 0)

@@ -109,7 +109,9 @@ class Relevance:
 
         def answers(passage: str) -> float:
             found = infer(passage, ANSWERS.format(question.text))
-            return _sigmoid(sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found))))
+            return _sigmoid(
+                sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found)))
+            )
 
         alone = answers(window(quotes, 0))
         neighbours = [sentence for sentence in around(quotes, 1) if sentence not in quotes]

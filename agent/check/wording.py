@@ -1,4 +1,4 @@
-"""Settles a claim by its words: a copy, a heading, a count of rows, or a language with no model."""
+"""Settles by its words a copy, a heading, a count, a sum, or a language with no model."""
 
 import re
 
@@ -34,6 +34,8 @@ def settle(finding: Finding, submission: Submission) -> None:
     elif totals := _counted_rows(finding, submission):
         finding.quotes = [*totals.sentences]
         finding.accept("wording", _SAME_WORDS)
+    elif _is_plain_sum(finding, submission):
+        finding.accept("wording", _SAME_WORDS)
     if finding.is_open and submission.language != "en":
         _settle_unreadable(finding, submission)
 
@@ -62,6 +64,18 @@ def _names(finding: Finding, submission: Submission) -> list[str]:
     known = submission.question.keys | keys_of(finding.sources)
     is_title = finding.claim.shape == "title" and not finding.claim.text.endswith(":")
     return [] if is_title else unknown_names(finding.claim.text, submission.language, known)
+
+
+def _is_plain_sum(finding: Finding, submission: Submission) -> bool:
+    """Code has done the sum, which is all that it says. So many figures would confuse the model."""
+    evidence = keys_of(finding.sources)
+    words = [term for term in finding.terms if not term.text[0].isdigit()]
+    return (
+        len(finding.values.operands) > 2
+        and not outside(find_names(finding.claim.text, "en"), evidence)
+        and not outside(find_names(submission.question.text, "en"), evidence)
+        and weigh(outside(words, evidence | submission.question.keys)) <= 1
+    )
 
 
 def _counted_rows(finding: Finding, submission: Submission) -> Source | None:
