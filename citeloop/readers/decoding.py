@@ -9,6 +9,10 @@ from itertools import islice
 from citeloop.readers.errors import unsupported
 
 _DOS_HEBREW = ("cp856", "cp862")  # They would turn Windows' "15 €" into "15 א".
+_REMEDY = "If it is a document, export it as PDF from its own program"
+# Mail programs name a standard, and use the characters that Windows adds to it.
+_WINDOWS_SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
+_CODE_PAGES = {20127: "ascii", 20866: "koi8-r", 50220: "iso2022_jp", 51932: "euc_jp"}
 _C1_BYTE = re.compile(rb"[\x80-\x9f]")
 _CONTROL_CODE = re.compile("[\0-\x07\x0e-\x19\x1c-\x1f]")
 # A run of accents, a symbol or a capital inside a word, or a letter that is rare in the West.
@@ -24,8 +28,23 @@ def decode(data: bytes) -> str:
     # chardet takes an array of small integers for UTF-32. Zeros at the end are only padding.
     head = (text.rstrip("\0") or text)[:200_000]
     if len(_CONTROL_CODE.findall(head)) > max(2, len(head) // 50):
-        raise unsupported("binary data")
+        raise unsupported("binary data of an unknown kind", _REMEDY)
     return text.rstrip("\0")
+
+
+def decode_as(data: bytes, charset: str | None) -> str:
+    """For text whose encoding is declared, which is believed if it fits."""
+    with contextlib.suppress(LookupError, ValueError):
+        name = codecs.lookup(charset or "ascii").name
+        if charset or b"\x1b$B" not in data:
+            return data.decode(_WINDOWS_SUPERSETS.get(name, name))
+    return decode(data)
+
+
+def windows_charset(code_page: int) -> str | None:
+    if 28591 <= code_page <= 28605:
+        return f"iso8859-{code_page - 28590}"
+    return _CODE_PAGES.get(code_page, f"cp{code_page}") if code_page else None
 
 
 def _decode(data: bytes) -> str:
@@ -47,7 +66,7 @@ def _decode(data: bytes) -> str:
         sample, prefer_superset=windows, exclude_encodings=_DOS_HEBREW, compat_names=False
     )
     if not (encoding := guess["encoding"]) and wide:
-        raise unsupported("binary data")
+        raise unsupported("binary data of an unknown kind", _REMEDY)
     # With few accents to go by, it takes a price list's "£4" for a Polish "Ł4".
     if guess["confidence"] < 0.1 and not _NOT_WESTERN.search(sample.decode("cp1252", "replace")):
         encoding = "cp1252"

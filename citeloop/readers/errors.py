@@ -31,11 +31,11 @@ def corrupt(cause: object) -> UnreadableFileError:
     )
 
 
-def encrypted() -> UnreadableFileError:
-    return UnreadableFileError("It is encrypted. Save a copy without a password.", code="encrypted")
+def encrypted(remedy: str = "Save a copy without a password") -> UnreadableFileError:
+    return UnreadableFileError(f"It is encrypted. {remedy}.", code="encrypted")
 
 
-def unsupported(what: str, remedy: str = "Save it as PDF, .docx or text") -> UnreadableFileError:
+def unsupported(what: str, remedy: str) -> UnreadableFileError:
     return UnreadableFileError(
         f"It is {what}, which is an unsupported format. {remedy}.", code="unsupported_format"
     )

@@ -17,43 +17,63 @@ from citeloop.settings.reading import MEGABYTE
 
 MAX_DEPTH = 8
 MAX_FILES = 10_000
+_BOMB_SIZE, _BOMB_RATIO = 50 * MEGABYTE, 100
 
 
 class ContainerLimitError(UnreadableFileError):
     """Ends the reading of the outermost file."""
 
     def __init__(self, cause: str, remedy: str = "") -> None:
-        super().__init__(f"{cause}. Unpack it into the folder{remedy}.", code="too_large")
+        super().__init__(
+            f"{cause}. Split it, or unpack it into the folder{remedy}.", code="too_large"
+        )
 
 
 def check_limits(outer: InputFile, files: int, size: int) -> None:
     """Whether so much more may be unpacked. For a container that lists its contents ahead."""
     if outer.depth >= MAX_DEPTH and files:
         raise ContainerLimitError(f"Its files are nested over {MAX_DEPTH} deep")
-    if outer.unpacked.files + files > MAX_FILES:
+    unpacked = outer.unpacked
+    unpacked.packed_size = unpacked.packed_size or len(outer.data)
+    if unpacked.files + files > MAX_FILES:
         raise ContainerLimitError(f"It holds over {MAX_FILES:,} files")
-    if outer.unpacked.size + size > (limit := outer.settings.max_unzipped_mb) * MEGABYTE:
+    if unpacked.size + size > (limit := outer.settings.max_unzipped_mb) * MEGABYTE:
         raise ContainerLimitError(
             f"It is too large: the files in it come to over {limit} MB",
             ", or raise the limit CITELOOP_MAX_UNZIPPED_MB",
         )
+    if unpacked.size + size > max(_BOMB_SIZE, _BOMB_RATIO * unpacked.packed_size):
+        raise ContainerLimitError(
+            f"It is too large: it unpacks to over {_BOMB_RATIO} times its size, as a zip bomb does"
+        )
+
+
+def unpack(outer: InputFile, name: str, data: bytes) -> InputFile:
+    """The inner file, once it is counted against the limits."""
+    check_limits(outer, 1, len(data))
+    outer.unpacked.files += 1
+    outer.unpacked.size += len(data)
+    return replace(outer, data=data, name=name, depth=outer.depth + 1)
+
+
+def read_unpacked(inner: InputFile) -> Iterator[Block]:
+    yield from read_blocks(inner)
+    if archive := vars(inner).get("archive"):  # It was an Office file, and has unzipped its parts.
+        check_limits(inner, 0, archive.unzipped)
+        inner.unpacked.size += archive.unzipped
 
 
 def read_inner_file(
     outer: InputFile, name: str, data: bytes
 ) -> Generator[Block, None, UnreadableFileError | None]:
     """Yields the file's blocks under its name, and returns the error if it was not read."""
-    check_limits(outer, 1, len(data))
-    outer.unpacked.files += 1
-    outer.unpacked.size += len(data)
-    inner = replace(outer, data=data, name=name, depth=outer.depth + 1)
-    return (yield from read_part(name, read_blocks(inner)))
+    return (yield from read_part(name, read_unpacked(unpack(outer, name, data))))
 
 
 def read_part(
     name: str, content: Iterable[Block]
 ) -> Generator[Block, None, UnreadableFileError | None]:
-    """As `read_inner_file`, for a part that needs no unpacking, such as a mailbox's message."""
+    """As `read_inner_file`, for blocks from anywhere. Their errors must arise as they are read."""
     failure = None
     yield blocks.InnerFileStart(name)
     try:

@@ -20,6 +20,7 @@ class Unpacked:
 
     files: int = 0
     size: int = 0
+    packed_size: int = 0  # Of that one file.
 
 
 @dataclass

@@ -1,35 +1,39 @@
 """Which reader a file gets, and the reason when it gets none."""
 
-import contextlib
+import gzip
+import io
 import random
+import re
 import struct
+import tarfile
 import tracemalloc
 
 import pytest
 
-from citeloop.errors import UnreadableFileError
 from citeloop.readers.errors import SKIP_CODES
 from tests.readers.files import (
     paragraph,
     pdf_file,
     read,
     refusal,
-    saved,
     show,
-    unzipped,
     word_file,
-    word_table,
-    workbook,
     zipped,
 )
+from tests.readers.legacy_files import compound_file
 
 WORD = word_file(paragraph("Hello there."))
 NOISE = random.Random(0).randbytes(4000)
 MEGABYTE = 1024 * 1024
 
 
-def compound_file(stream):
-    return b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(512, b"\0") + f"{stream}\0".encode("utf-16-le")
+def tar_file():
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        member = tarfile.TarInfo("note.txt")
+        member.size = 100_000
+        archive.addfile(member, io.BytesIO(b"word " * 20_000))
+    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("name", ["a.DOCX", "a.pdf", "a.doc", "a.txt", "a.xls", "a"])
@@ -40,6 +44,40 @@ def compound_file(stream):
 )
 def test_the_content_counts_and_not_the_extension(data, name):
     assert read(data, name).text == "Hello there."
+
+
+@pytest.mark.parametrize(
+    ("data", "what", "remedy"),
+    [
+        (gzip.compress(b"A note."), "gzip", "Unpack"),
+        (tar_file(), "a tar archive", "Unpack"),
+        (b"7z\xbc\xaf\x27\x1c" + NOISE, "7-Zip", "Unpack"),
+        (b"!BDN" + NOISE, "Outlook data file", ".msg or .mbox"),
+        (b"\0\0\0\x18ftypheic" + NOISE, "HEIC", "PNG or JPEG"),
+        (b"\0\0\0\x18ftypmp42" + NOISE, "video", "transcript"),
+        (b"SQLite format 3\0" + NOISE, "SQLite", "CSV"),
+        (b"%!PS-Adobe-3.0\nshowpage", "PostScript", "PDF"),
+        (b'<?xml version="1.0"?>\n<svg width="1"/>', "SVG", "PNG"),
+        (zipped({"Index/Document.iwa": "x", "preview.txt": "x"}), "Pages", "Export"),
+        (zipped({"visio/document.xml": "<VisioDocument/>"}), "Visio", "PDF"),
+        (zipped({"mimetype": "application/hwp+zip"}), "application/hwp+zip", "PDF"),
+        (compound_file({"VisioDocument": b"x"}), "Visio", "PDF"),
+        (compound_file({"WordDocument": b"\xdc\xa5\x68\0"}), "Word 95", ".docx"),
+        (compound_file({"Other": b"x"}), "unknown program", "PDF"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else value,
+)
+def test_a_format_that_is_not_read_is_named_with_what_to_do(data, what, remedy):
+    error = refusal(data, "file.bin")
+    assert error.code == "unsupported_format"
+    assert re.search(f"{re.escape(what)}.*unsupported.*{remedy}", str(error))
+
+
+@pytest.mark.parametrize(
+    "note", ["MZ is a place.", "ID3 tags name a song.", "From now on:\nTo: all"]
+)
+def test_a_note_that_starts_like_another_format_is_a_note(note):
+    assert read(note).text == note
 
 
 def test_text_that_claims_to_be_a_document_is_read_with_a_warning():
@@ -57,12 +95,7 @@ def test_a_note_that_quotes_a_signature_is_still_a_note():
         ("a.txt", b"\xef\xbb\xbf \r\n", "empty", "empty"),
         ("a.txt", b"\xff\xfe", "empty", "empty"),
         ("a.docx", word_file(""), "no_text", "no text"),
-        ("a.docx", compound_file("EncryptedPackage"), "encrypted", "password"),
-        ("a.docx", compound_file("WordDocument"), "unsupported_format", "Save it as .docx"),
-        ("a.ppt", compound_file("PowerPoint Document"), "unsupported_format", ".pptx"),
-        ("a.txt", b"\x89PNG\r\n\x1a\n", "unsupported_format", "image"),
-        ("a.doc", rb"{\rtf1 Hello}", "unsupported_format", "Rich Text"),
-        ("a.zip", zipped({"a.txt": "x"}), "unsupported_format", "Unpack"),
+        ("a.docx", compound_file({"EncryptedPackage": b"x"}), "encrypted", "password"),
         ("a.bin", NOISE, "unsupported_format", "binary"),
         ("a.bin", bytes(range(256)), "unsupported_format", "binary"),
         ("a.bin", struct.pack("<500i", *range(500)), "unsupported_format", "binary"),
@@ -84,20 +117,6 @@ def test_a_file_with_nothing_for_us_is_skipped_with_its_reason(name, data, code,
 def test_a_damaged_document_fails(data):
     assert refusal(data, "a.docx").code == "corrupt"
     assert "corrupt" not in SKIP_CODES
-
-
-def test_random_damage_gives_text_or_a_reason_and_nothing_else():
-    chance = random.Random(1)
-    table = [["Item", "Price"], ["Tea", "4"]]
-    small_word = {"word/document.xml": unzipped(saved(word_table(table)[0]))["word/document.xml"]}
-    for parts in (small_word, unzipped(saved(workbook(table))), {"": pdf_file(show("Tea"))}):
-        for _ in range(40):
-            name = chance.choice([n for n in parts if "theme" not in n])
-            damaged = bytearray(parts[name])
-            damaged[chance.randrange(len(damaged))] = chance.randrange(256)
-            data = zipped(parts | {name: bytes(damaged)}) if name else bytes(damaged)
-            with contextlib.suppress(UnreadableFileError):
-                assert read(data).text.encode()
 
 
 def test_the_limit_on_file_size_names_its_setting():

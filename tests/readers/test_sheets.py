@@ -1,7 +1,5 @@
 import re
-import struct
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
 
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
@@ -14,8 +12,6 @@ from tests.readers.files import (
     lines,
     place_of,
     read,
-    refusal,
-    relationships,
     saved,
     unzipped,
     workbook,
@@ -159,73 +155,3 @@ def test_a_filter_marks_its_first_row_as_the_header():
     book = workbook([["Term", "What it means"], ["Berth", "A place to moor"]])
     book.active.auto_filter.ref = "A1:B2"
     assert lines(saved(book))[1] == "Term: Berth | What it means: A place to moor"
-
-
-def test_an_open_document_spreadsheet_is_read():
-    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    number = '<table:table-cell office:value-type="float" office:value="12"/>'
-    rows = [text.format("Item") + text.format("Price"), text.format("Tea") + number]
-    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
-    data = zipped(
-        {
-            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-            "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": f'<table:table table:name="Menu">{body}</table:table>',
-        }
-    )
-    assert lines(data, "menu.ods") == ["Menu", "Item: Tea | Price: 12"]
-
-
-LEGACY_WORKBOOK = Path(__file__).with_name("menu.xls")
-
-
-@pytest.mark.parametrize("name", ["menu.xls", "menu.xlsx"])
-def test_a_legacy_workbook_gives_its_values_sheet_by_sheet(name):
-    assert lines(LEGACY_WORKBOOK.read_bytes(), name) == [
-        "Menu",
-        "Code: 007 | Item: Thé | Price: 12 | Since: 2024-03-01 | Hot: TRUE",
-        "Code: 012 | Item: Квас | Price: 0.3 | Since: 2024-03-01 14:30:00 | Hot: FALSE",
-        "Staff",
-        "Three cooks",
-    ]
-
-
-def test_a_legacy_workbook_that_was_cut_short_is_corrupt():
-    assert refusal(LEGACY_WORKBOOK.read_bytes()[:-300], "menu.xls").code == "corrupt"
-
-
-def binary_workbook(name, rows):
-    """The fewest records that make an .xlsb. No kind needs over two bytes, and no size over one."""
-
-    def record(kind, body=b""):
-        head = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
-        return bytes([*head, len(body)]) + body
-
-    def string(text):
-        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
-
-    def cell(column, value):
-        place = struct.pack("<II", column, 0)
-        if isinstance(value, str):
-            return record(6, place + string(value))
-        return record(5, place + struct.pack("<d", value))
-
-    cells = b"".join(
-        record(0, struct.pack("<I", number)) + b"".join(map(cell, range(len(row)), row))
-        for number, row in enumerate(rows)
-    )
-    extent = record(148, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1))
-    sheet = record(156, bytes(8) + string("worksheet") + string(name))
-    return zipped(
-        {
-            "_rels/.rels": relationships(officeDocument="xl/workbook.bin"),
-            "xl/workbook.bin": sheet + record(144) + record(132),
-            "xl/_rels/workbook.bin.rels": relationships(worksheet="worksheets/sheet1.bin"),
-            "xl/worksheets/sheet1.bin": extent + record(145) + cells + record(146),
-        }
-    )
-
-
-def test_a_binary_workbook_is_read():
-    data = binary_workbook("Menu", [["Item", "Price"], ["Thé", 12]])
-    assert lines(data, "menu.xlsb") == ["Menu", "Item: Thé | Price: 12"]

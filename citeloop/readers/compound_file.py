@@ -1,0 +1,37 @@
+"""Office's old container: folders ("storages") of streams in one file."""
+
+import io
+from typing import Any, Self
+
+import olefile
+
+
+class Storage:
+    def __init__(self, file: Any, entry: Any, path: list[str]) -> None:
+        self._file, self._path = file, path
+        self._entries = {child.name.lower(): child for child in entry.kids}
+
+    @classmethod
+    def root(cls, data: bytes) -> Self:
+        file = olefile.OleFileIO(io.BytesIO(data))
+        return cls(file, file.root, [])
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._entries
+
+    def read(self, name: str) -> bytes:
+        """Empty if there is no such stream."""
+        entry = self._entries.get(name.lower())
+        if entry is None or entry.entry_type != olefile.STGTY_STREAM or not entry.size:
+            return b""
+        data: bytes = self._file.openstream([*self._path, entry.name]).read()
+        if len(data) < entry.size:  # olefile hands over what there is, and says nothing.
+            raise EOFError("the file was cut short")
+        return data
+
+    def storages(self, prefix: str) -> list["Storage"]:
+        return [
+            Storage(self._file, entry, [*self._path, entry.name])
+            for name, entry in sorted(self._entries.items())
+            if name.startswith(prefix.lower()) and entry.entry_type == olefile.STGTY_STORAGE
+        ]

@@ -1,0 +1,1 @@
+"""Word and PowerPoint 97-2003, and Rich Text."""

@@ -1,0 +1,1 @@
+"""E-mail: MIME messages, mailboxes of them, and the messages that Outlook saves."""

@@ -1,0 +1,1 @@
+"""The formats of LibreOffice: .odt, .ods, .odp and .odg, zipped or flat."""
