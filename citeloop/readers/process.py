@@ -1,34 +1,40 @@
-"""Reads files in a child process, since a parser can hang, crash or eat all memory.
-
-Replies are JSON and never pickles, because the child handles untrusted files.
-"""
+"""Reads files in a child process, since a parser can hang, crash or eat all memory."""
 
 import contextlib
 import json
-import os
-import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection, Pipe
-from typing import Any, Self
+from multiprocessing.connection import Pipe
+from typing import Any, NamedTuple, Self
 
 import psutil
 
 from citeloop.errors import UnavailableError, UnreadableFileError
-from citeloop.readers import OnPage, extract
+from citeloop.readers import OnPage
 from citeloop.readers.errors import check_file_size, over_limit
 from citeloop.readers.extraction import Extraction
+from citeloop.readers.ocr import OcrPostponed, PageStore, RecognisedPage
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
 
 _WATCH_INTERVAL = 0.05
-_BLOATED_MB = 200
+_BLOATED_MB, _OCR_MB = 200, 300
+_OCR_PAGE_SECONDS = 300
+"""Each recognised page has at least this long, apart from the file's own time."""
 _PEER_IS_GONE = (EOFError, OSError)
 
-_OnWait = Callable[[], None]
+_Message = dict[str, Any]
+
+
+class _Request(NamedTuple):
+    data: bytes
+    name: str
+    on_page: OnPage
+    on_wait: Callable[[], None]
+    pages: PageStore
 
 
 class ReaderProcess:
@@ -51,33 +57,37 @@ class ReaderProcess:
             child.kill()
 
     def extract(
-        self, data: bytes, name: str, on_page: OnPage | None = None, on_wait: _OnWait | None = None
+        self,
+        data: bytes,
+        name: str,
+        on_page: OnPage = lambda done, total: None,
+        on_wait: Callable[[], None] = lambda: None,
+        pages: PageStore | None = None,
     ) -> Extraction:
         """As `readers.extract`. `on_wait` is called again and again while the child is silent.
 
-        An exception from either callback ends the parse and propagates.
+        An exception from a callback or from `pages` ends the parse and propagates.
         """
         check_file_size(len(data), self._settings)
+        request = _Request(data, name, on_page, on_wait, pages or PageStore())
         with self._lock:
             # A child can be killed from outside, so only a second death is blamed on the file.
             for _ in range(2):
                 with contextlib.suppress(_ChildDiedError):
-                    return _as_extraction(self._ask(data, name, on_page, on_wait))
+                    return _as_extraction(self._ask(request))
         raise UnreadableFileError(
             "It crashed the parser. Open it in its own program and save it again.", code="corrupt"
         )
 
-    def _ask(
-        self, data: bytes, name: str, on_page: OnPage | None, on_wait: _OnWait | None
-    ) -> dict[str, Any]:
+    def _ask(self, request: _Request) -> _Message:
         try:
             self._child = self._child or _ParserChild(self._settings)
-            reply = self._child.ask(data, name, on_page, on_wait)
+            reply = self._child.ask(request)
         except BaseException:
             self.close()
             raise
         # Memory that a large file left behind would count against the next one.
-        if self._child.megabytes() > _BLOATED_MB:
+        if self._child.megabytes() > _BLOATED_MB + _OCR_MB * self._child.has_recognised:
             self.close()
         return reply
 
@@ -93,33 +103,29 @@ class _ParserChild:
         self._pipe, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, limits, str(theirs.fileno())],
+                [sys.executable, "-P", "-m", f"{__name__}_child", limits, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # Whatever a library prints belongs in the log.
                 pass_fds=[theirs.fileno()],
             )
-        self._started = False
+        self._started = self.has_recognised = False
 
-    def ask(
-        self, data: bytes, name: str, on_page: OnPage | None, on_wait: _OnWait | None
-    ) -> dict[str, Any]:
+    def ask(self, request: _Request) -> _Message:
+        """Only the child's time outside OCR is charged to the file, and none of the caller's."""
         self._await_start()
-        # If the child is dead, the next read says so.
-        with contextlib.suppress(*_PEER_IS_GONE):
-            self._pipe.send_bytes(json.dumps(name).encode())
-            self._pipe.send_bytes(data)
-        deadline = time.monotonic() + self._settings.parse_timeout
+        self._send(json.dumps(request.name).encode())
+        self._send(request.data)
+        seconds = self._settings.parse_timeout
         while True:
-            replied = self._pipe.poll(_WATCH_INTERVAL)
-            if replied and "page" not in (reply := self._receive()):
-                return reply
-            self._enforce_limits(deadline)
-            if replied and on_page:
-                paused = time.monotonic()
-                on_page(*reply["page"])
-                deadline += time.monotonic() - paused
-            elif on_wait:
-                on_wait()
+            began = time.monotonic()
+            message = self._await_message(seconds, request)
+            seconds -= time.monotonic() - began
+            if message["kind"] == "progress":
+                request.on_page(message["done"], message["total"])
+            elif message["kind"] == "get":
+                self._supply_page(message["name"], request)
+            else:
+                return message
 
     def megabytes(self) -> float:
         try:
@@ -132,7 +138,35 @@ class _ParserChild:
         self._process.wait()
         self._pipe.close()
 
-    def _receive(self) -> dict[str, Any]:
+    def _supply_page(self, name: str, request: _Request) -> None:
+        try:
+            stored = request.pages.get(name)
+        except OcrPostponed:
+            self._send(b'"postponed"')
+            return
+        self._send(stored.model_dump_json().encode() if stored else b"null")
+        if stored is None:
+            self.has_recognised = True
+            seconds = max(self._settings.parse_timeout, _OCR_PAGE_SECONDS)
+            page = self._await_message(seconds, request)["page"]
+            request.pages.put(name, page and RecognisedPage.model_validate(page))
+
+    def _await_message(self, seconds: float, request: _Request) -> _Message:
+        deadline = time.monotonic() + seconds
+        while not self._pipe.poll(_WATCH_INTERVAL):
+            self._enforce_limits(deadline)
+            request.on_wait()
+        message = self._receive()
+        if message["kind"] == "progress":  # A child that is never silent has limits too.
+            self._enforce_limits(deadline)
+        return message
+
+    def _send(self, data: bytes) -> None:
+        # If the child is dead, the next read says so.
+        with contextlib.suppress(*_PEER_IS_GONE):
+            self._pipe.send_bytes(data)
+
+    def _receive(self) -> _Message:
         try:
             return dict(json.loads(self._pipe.recv_bytes()))
         except _PEER_IS_GONE:
@@ -158,39 +192,10 @@ class _ParserChild:
             raise over_limit(f"Reading it took over {megabytes} MB of memory", "parse_memory_mb")
 
 
-def _as_extraction(reply: dict[str, Any]) -> Extraction:
-    if "code" in reply:
+def _as_extraction(reply: _Message) -> Extraction:
+    if reply["kind"] == "postponed":
+        raise OcrPostponed
+    if reply["kind"] == "unreadable":
         raise UnreadableFileError(reply["reason"], code=reply["code"])
-    landmarks = [Landmark(**landmark) for landmark in reply["landmarks"]]
-    return Extraction(reply["text"], landmarks, reply["pages"], reply["warnings"])
-
-
-def _serve(settings: ReadingSettings, pipe: Connection) -> None:
-    # The parent decides when this ends: a signal to its whole group must not look like a bad file.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
-
-    def reply(**fields: object) -> None:
-        pipe.send_bytes(json.dumps(fields, ensure_ascii=False).encode())
-
-    with contextlib.suppress(*_PEER_IS_GONE):
-        reply(started=True)
-        while True:
-            name, data = json.loads(pipe.recv_bytes()), pipe.recv_bytes()
-            try:
-                found = extract(data, name, settings, lambda *page: reply(page=page))
-            except UnreadableFileError as error:
-                reply(code=error.code, reason=str(error))
-            else:
-                reply(**vars(found) | {"landmarks": [vars(mark) for mark in found.landmarks]})
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    _serve(ReadingSettings.model_construct(**json.loads(sys.argv[1])), Connection(int(sys.argv[2])))
+    fields = reply["extraction"]
+    return Extraction(**fields | {"landmarks": [Landmark(**mark) for mark in fields["landmarks"]]})

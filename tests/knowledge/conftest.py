@@ -14,8 +14,8 @@ class ReaderInProcess:
     def __init__(self, settings):
         self.settings = settings
 
-    def extract(self, data, name, on_page=None, on_wait=None):
-        return extract(data, name, self.settings, on_page)
+    def extract(self, data, name, on_page=None, on_wait=None, pages=None):
+        return extract(data, name, self.settings, on_page, pages)
 
     def close(self):
         pass

@@ -17,7 +17,7 @@ LONG_PDF = pdf_file(*[show("One more page.")] * 3000)
 def parsers(parent=None):
     children = psutil.Process(parent).children()
     alive = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
-    return [child for child in alive if "citeloop.readers.process" in child.cmdline()]
+    return [child for child in alive if "citeloop.readers.process_child" in child.cmdline()]
 
 
 @pytest.fixture

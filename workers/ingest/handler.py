@@ -11,13 +11,14 @@ from citeloop.errors import CiteloopError
 from citeloop.events import IndexedEvent, ProgressEvent
 from citeloop.inference.encoders import load_embedder
 from citeloop.jobs.task import BatchOutcome, Lease, Task
-from citeloop.knowledge.sync import Batch, Indexer, merge_results
+from citeloop.knowledge.sync import Batch, Indexer, UnfinishedBatch, merge_results
 from citeloop.schemas import IndexRequest, IndexResult
 from citeloop.settings import Settings
 from workers.ingest.progress import BatchProgress
 
 Result = TypeVar("Result")
 
+_OCR_TURN_SECONDS = 15
 _KILLS_WORKERS = (
     "Workers keep dying while they index it. Split the file, or give them more memory and "
     "run `citeloop index --rebuild`."
@@ -66,13 +67,19 @@ class IndexHandler:
             await task.succeed(result, IndexedEvent(result=result), "indexed")
 
     async def _run_batch(self, task: Task, lease: Lease) -> None:
-        """The checkpoint counts the chunks that earlier attempts embedded."""
+        """The checkpoint counts the chunks that earlier attempts and turns embedded."""
         batch = Batch.model_validate_json(lease.payload)
         embedded_before = int(lease.checkpoint or 0)
         progress = BatchProgress(task, batch.total, embedded_before)
-        result = await self._on_thread(lambda: self._indexer.run(batch, progress))
-        result.chunks_embedded += embedded_before
-        await task.finish_batch(result.model_dump_json())
+        # The first turn is without OCR, so that no file of the job waits for a scan.
+        ocr_seconds = 0 if lease.checkpoint is None else _OCR_TURN_SECONDS
+        try:
+            result = await self._on_thread(lambda: self._indexer.run(batch, progress, ocr_seconds))
+        except UnfinishedBatch as rest:
+            await task.requeue(checkpoint=str(embedded_before + rest.chunks_embedded))
+        else:
+            result.chunks_embedded += embedded_before
+            await task.finish_batch(result.model_dump_json())
 
     async def _on_thread(self, function: Callable[[], Result]) -> Result:
         context = contextvars.copy_context()

@@ -40,5 +40,8 @@ class BatchProgress(BatchObserver):
             event = ProgressEvent(done=done, total=self._total, path=path, detail=detail)
             self._call(self._task.progress(event))
 
+    def recognised(self) -> None:
+        self._call(self._task.record([], advanced=True))
+
     def _call(self, write: Coroutine[Any, Any, None]) -> None:
         asyncio.run_coroutine_threadsafe(write, self._loop).result()

@@ -24,18 +24,27 @@ class DocumentContent(BaseModel):
     landmarks: list[Landmark] = []
     pages: int | None = None
     warnings: list[str] = []
+    recognised_pages: list[int] = []
+    page_keys: list[int] = []
+    """Of the blobs with what OCR made of each page, which last as long as this does."""
     chunks: list[StoredChunk]
 
     @classmethod
-    def of(cls, extraction: Extraction, chunks: list[StoredChunk]) -> "DocumentContent":
+    def of(
+        cls, extraction: Extraction, chunks: list[StoredChunk], page_keys: list[int]
+    ) -> "DocumentContent":
         return cls(
             text=extraction.text,
             landmarks=list(extraction.landmarks),
             pages=extraction.pages,
             warnings=list(extraction.warnings),
+            recognised_pages=list(extraction.recognised_pages),
+            page_keys=page_keys,
             chunks=chunks,
         )
 
     @property
     def extraction(self) -> Extraction:
-        return Extraction(self.text, self.landmarks, self.pages, self.warnings)
+        return Extraction(
+            self.text, self.landmarks, self.pages, self.warnings, self.recognised_pages
+        )

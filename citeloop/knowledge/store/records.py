@@ -46,6 +46,7 @@ class TextRef:
     indexed_at: datetime
     pages: int | None = None
     warnings: tuple[str, ...] = ()
+    recognised_pages: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,7 @@ class FileEntry:
             document.version, document.indexed_at = text.version, text.indexed_at
             document.characters, document.pages = text.characters, text.pages
             document.warnings = list(text.warnings)
+            document.recognised_pages = list(text.recognised_pages)
         return document
 
 

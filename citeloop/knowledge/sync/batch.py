@@ -23,8 +23,10 @@ from citeloop.knowledge.store.keys import digest_of, key_of
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, TextRef
 from citeloop.knowledge.sync.failures import failure_from, list_problems
+from citeloop.knowledge.sync.ocr_turn import OcrTurn, UnfinishedBatch
 from citeloop.knowledge.sync.plan import Batch, pipeline_hash_for
 from citeloop.readers.extraction import Extraction
+from citeloop.readers.ocr import OcrPostponed
 from citeloop.readers.process import ReaderProcess
 from citeloop.schemas import IndexResult
 from citeloop.settings import Settings
@@ -49,6 +51,9 @@ class BatchObserver:
 
     def working(self, done: int, path: str, detail: str) -> None:
         """How far a long file has come."""
+
+    def recognised(self) -> None:
+        """One more page is stored, and will not need OCR again."""
 
 
 @dataclass
@@ -76,9 +81,11 @@ class BatchIndexer:
         self._embedder, self._reader, self._observer = embedder, reader, observer
         self._staged = _StagedWrites()
         self._left = dict.fromkeys(file.path for file in batch.files)
+        self._postponed: set[str] = set()
+        self._page_keys: dict[int, list[int]] = {}
         self._embedded = 0
 
-    def run(self) -> IndexResult:
+    def run(self, ocr_seconds: float) -> IndexResult:
         """A file that another sync changed meanwhile, or that a sweep overtook, is done again."""
         while True:
             self._seen = self._store.catalogue.wait_for_sweep()
@@ -87,11 +94,15 @@ class BatchIndexer:
             if not self._left:
                 self._observer.finished(self._done, self._batch.files[-1].path, self._embedded)
                 return self._result()
+            if self._left.keys() <= self._postponed:
+                raise UnfinishedBatch(self._embedded)
             assert self._seen.index_version is not None
             self._seen.index_version.require_embedder(self._embedder.name)
             self._index_id = self._seen.index_version.id
-            self._pipeline_hash = pipeline_hash_for(self._index_id)
+            self._pipeline_hash = pipeline_hash_for(self._index_id, self._settings)
             try:
+                texts = self._store.texts(self._index_id)
+                self._ocr = OcrTurn(texts, ocr_seconds, self._observer.recognised)
                 self._index_pending()
             except MissingCollectionError:
                 # A whole rebuild may have come and gone, and dropped this index version.
@@ -123,15 +134,19 @@ class BatchIndexer:
         files: dict[str, tuple[int, bytes]] = {}
         for path in self._left:
             self._observer.check()
-            if (data := self._read(path)) is not None:
+            if path not in self._postponed and (data := self._read(path)) is not None:
                 # The extension can decide how the same bytes are read.
                 suffix = PurePosixPath(path).suffix.lower()
                 files[path] = key_of(self._pipeline_hash, suffix, digest_of(data)), data
         keys = list({key for key, _ in files.values()})
-        stored = {key: old.extraction for key, old in self._store.contents(self._index_id, keys)}
+        stored = dict(self._store.contents(self._index_id, keys))
         for path, (key, data) in files.items():
             self._observer.check()
-            if extraction := stored.get(key) or self._extract(path, data):
+            if old := stored.get(key):
+                self._page_keys[key] = old.page_keys
+                yield path, key, old.extraction
+            elif extraction := self._extract(path, data):
+                self._page_keys[key] = sorted(self._ocr.keys)
                 yield path, key, extraction
 
     def _read(self, path: str) -> bytes | None:
@@ -158,16 +173,20 @@ class BatchIndexer:
     def _extract(self, path: str, data: bytes) -> Extraction | None:
         def on_page(page: int, pages: int) -> None:
             self._observer.check()
-            self._observer.working(self._done, path, f"page {page:,} of {pages:,}")
+            if not self._ocr.is_catching_up:
+                self._observer.working(self._done, path, f"page {page:,} of {pages:,}")
 
         name = PurePosixPath(path).name
+        self._ocr.start_file()
         try:
-            extraction = self._reader.extract(data, name, on_page, self._observer.check)
+            extraction = self._reader.extract(data, name, on_page, self._observer.check, self._ocr)
             _require_fits_memory(extraction, self._settings)
             return extraction
         except UnreadableFileError as error:
             self._refuse(path, error)
-            return None
+        except OcrPostponed:
+            self._postponed.add(path)
+        return None
 
     def _refuse(self, path: str, error: UnreadableFileError) -> None:
         failure = failure_from(error, self._settings)
@@ -180,7 +199,7 @@ class BatchIndexer:
             vector = key_of(self._index_id, chunk.embedding_text)
             self._staged.texts[vector] = chunk.embedding_text
             stored.append(StoredChunk(chunk.start, chunk.end, chunk.page, chunk.heading, vector))
-        content = DocumentContent.of(extraction, stored)
+        content = DocumentContent.of(extraction, stored, self._page_keys[key])
         self._staged.contents[key] = content.model_dump_json(exclude_defaults=True).encode()
         entry = self._seen.files.entries[path]
         text = entry.text
@@ -264,6 +283,7 @@ def _describe(index_id: str, key: int, extraction: Extraction) -> TextRef:
         indexed_at=datetime.now(UTC),
         pages=extraction.pages,
         warnings=tuple(extraction.warnings),
+        recognised_pages=tuple(extraction.recognised_pages),
     )
 
 

@@ -1,12 +1,14 @@
 """The steps of a sync, for whoever runs them: Celery's tasks, or `sync_folder`."""
 
 import contextlib
+import math
 import queue
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from operator import attrgetter
 
 from citeloop.errors import UnreadableFileError
@@ -16,6 +18,7 @@ from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, IndexVersion
 from citeloop.knowledge.sync.batch import BatchIndexer, BatchObserver
 from citeloop.knowledge.sync.failures import failure_from, list_problems
+from citeloop.knowledge.sync.ocr_turn import UnfinishedBatch
 from citeloop.knowledge.sync.plan import Batch, SyncPlan, SyncPlanner, pipeline_hash_for
 from citeloop.knowledge.sync.sweep import sweep
 from citeloop.progress import LOG_REPORTER, Reporter
@@ -39,11 +42,14 @@ class Indexer:
         index_id = digest_of(job_id.encode())[:12]
         return planner.plan(IndexVersion(index_id, load_embedder(self._settings).name))
 
-    def run(self, batch: Batch, observer: BatchObserver) -> IndexResult:
+    def run(
+        self, batch: Batch, observer: BatchObserver, ocr_seconds: float = math.inf
+    ) -> IndexResult:
+        """Raises `UnfinishedBatch` if its scans need more than about `ocr_seconds`."""
         embedder = load_embedder(self._settings)
         with self._reader() as reader:
             indexer = BatchIndexer(batch, self._store, self._settings, embedder, reader, observer)
-            return indexer.run()
+            return indexer.run(ocr_seconds)
 
     def give_up(self, path: str, reason: str) -> IndexResult:
         """List a pending file as failed, because working on it is what kills workers."""
@@ -53,7 +59,8 @@ class Indexer:
             entry = now.files.entries.get(path)
             if not (entry and entry.pending and now.index_version):
                 return None
-            return Change({path: entry.failed(pipeline_hash_for(now.index_version.id), failure)})
+            pipeline_hash = pipeline_hash_for(now.index_version.id, self._settings)
+            return Change({path: entry.failed(pipeline_hash, failure)})
 
         result = IndexResult()
         entries = self._store.catalogue.commit(fail).files.entries
@@ -104,15 +111,29 @@ def sync_folder(
     """A whole sync in this process, on as many threads as an ingest worker has."""
     request = IndexRequest(rebuild=rebuild, paths=None if paths is None else list(paths))
     observer = _InterruptibleObserver()
+
+    def take_turn(ocr_seconds: float, batch: Batch) -> tuple[IndexResult, bool]:
+        try:
+            return indexer.run(batch, observer, ocr_seconds), True
+        except UnfinishedBatch as rest:
+            return IndexResult(chunks_embedded=rest.chunks_embedded), False
+
     with contextlib.closing(Indexer(settings)) as indexer:
         plan = indexer.plan(request, secrets.token_hex(16))
-        results, done = [plan.result], 0
+        results, unfinished, done = [plan.result], plan.batches, 0
         with ThreadPoolExecutor(settings.ingest_concurrency) as pool:
             try:
-                finished = pool.map(lambda batch: indexer.run(batch, observer), plan.batches)
-                for batch, result in zip(plan.batches, finished, strict=True):
-                    results.append(result)
-                    reporter.advance("Indexing", done := done + len(batch.files), batch.total)
+                # Scans wait until all other files are searchable.
+                for ocr_seconds in (0, math.inf):
+                    batches, unfinished = unfinished, []
+                    turns = pool.map(partial(take_turn, ocr_seconds), batches)
+                    for batch, (result, is_finished) in zip(batches, turns, strict=True):
+                        results.append(result)
+                        if is_finished:
+                            done += len(batch.files)
+                            reporter.advance("Indexing", done, batch.total)
+                        else:
+                            unfinished.append(batch)
             finally:
                 observer.stopped = True
         return indexer.finish(results)

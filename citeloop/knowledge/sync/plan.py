@@ -56,9 +56,9 @@ class SyncPlan(BaseModel):
     """What was settled without a batch."""
 
 
-def pipeline_hash_for(index_id: str) -> int:
+def pipeline_hash_for(index_id: str, settings: Settings) -> int:
     """Stands for everything but a file's bytes that decides its text, chunks and vectors."""
-    return key_of(index_id, READER_VERSION, CHUNKER_VERSION)
+    return key_of(index_id, READER_VERSION, CHUNKER_VERSION, settings.ocr)
 
 
 class SyncPlanner:
@@ -150,7 +150,7 @@ class SyncPlanner:
         return Change(changes, None if header == now.header else header)
 
     def _outdated(self, now: CatalogueSnapshot, version: IndexVersion) -> dict[str, FileEntry]:
-        entries, pipeline_hash = now.files.entries, pipeline_hash_for(version.id)
+        entries, pipeline_hash = now.files.entries, pipeline_hash_for(version.id, self._settings)
         wanted = {
             path: (entry.size, entry.stamp)
             for path in self._scope

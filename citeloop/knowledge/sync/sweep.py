@@ -51,11 +51,12 @@ def _deletions(
     assert seen.index_version is not None
     texts, vectors = store.texts(seen.index_version.id), store.vectors(seen.index_version.id)
     keys = kept.get(seen.index_version.id, set())
-    yield from _in_steps(texts.delete, texts.all_keys() - keys)
-    dead = vectors.all_keys()
+    dead_texts, dead_vectors = texts.all_keys() - keys, vectors.all_keys()
     for _, content in store.contents(seen.index_version.id, list(keys)):
-        dead.difference_update(chunk.vector for chunk in content.chunks)
-    yield from _in_steps(vectors.delete, dead)
+        dead_texts.difference_update(content.page_keys)
+        dead_vectors.difference_update(chunk.vector for chunk in content.chunks)
+    yield from _in_steps(texts.delete, dead_texts)
+    yield from _in_steps(vectors.delete, dead_vectors)
 
 
 def _in_steps(delete: Callable[[list[int]], None], keys: set[int]) -> Iterator[Deletion]:

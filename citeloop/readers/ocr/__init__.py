@@ -3,12 +3,23 @@
 from typing import TYPE_CHECKING
 
 from citeloop.readers.ocr.pages import RecognisedLine, RecognisedPage, RecognisedWord
-from citeloop.readers.ocr.recogniser import PageStore, Render
+from citeloop.readers.ocr.recogniser import OcrPostponed, PageStore, Render
 
 if TYPE_CHECKING:
     from citeloop.readers.input_file import InputFile
 
-__all__ = ["PageStore", "RecognisedLine", "RecognisedPage", "RecognisedWord", "recognise"]
+__all__ = [
+    "OCR_VERSION",
+    "OcrPostponed",
+    "PageStore",
+    "RecognisedLine",
+    "RecognisedPage",
+    "RecognisedWord",
+    "recognise",
+]
+
+OCR_VERSION = 1
+"""Raise this, and READER_VERSION, when the same image gives other words or places."""
 
 
 def recognise(
