@@ -13,6 +13,8 @@ _SIZE = (
 _STATED_SCALE = (
     rf"(?:\b(?:in|en) (?:{_MONEY} ?)?{_SIZE}|\b(?:thousands|millions|billions) of {_MONEY}"
     rf"|(?<!\w){_MONEY} ?(?:in )?(?:{_SIZE}|m|bn|k)|(?<=\()(?:thousands|millions|billions|000s))\b"
+    # Not `in Thousand Oaks`, and not `in millions of homes`.
+    rf"(?!(?: of)? (?!(?:of )?{_MONEY}|of (?:shares|units)|except|unless|and\b|but\b)\w)"
 )
 _SCALE = re.compile(_STATED_SCALE, re.I)
 _BRACKETED = re.compile(r"\([^()]{2,160}\)")

@@ -18,7 +18,7 @@ from citeloop.readers.tables.values import (
 MOST_HEADER_ROWS = 6
 
 _UNIT = re.compile(
-    rf"\(\D{{1,12}}\)|\[\D{{1,12}}\]|{CURRENCY} ?(?:m|bn|k|['’]?000s?)?|%|°[CF]"
+    rf"\(\D{{1,12}}\)|\[\D{{1,12}}\]|{CURRENCY} ?(?:m|bn|k|['’]?000s?)?|%|°[CF]|[A-Z]{{3}}"
     r"|(?!n/?a)[a-zµμ/²³]{1,5}"
 )
 _LONGEST_HEADER_CELL = 250

@@ -77,15 +77,16 @@ def _heads_figures(row: Row, below: Row) -> bool:
 
 def _first_table(rows: Sequence[Row], gaps: Container[int]) -> Sequence[Row]:
     """Without a later table that is plainly set apart, whose columns would confuse the search."""
-    heads = [
+    heads = (
         at
         for at, (row, below) in enumerate(pairwise(rows))
         if len(row) > 1 and _heads_figures(row, below)
-    ]
-    for at in heads[1:]:
-        if len(rows[at]) > len(rows[heads[0]]):
+    )
+    first = next(heads, 0)
+    for at in heads:
+        if len(rows[at]) > len(rows[first]):
             # Two rows above a wider table are more likely notes about it.
-            return rows[:at] if at - heads[0] > 2 else rows
+            return rows[:at] if at - first > 2 else rows
         if at in gaps or len(rows[at - 1]) == 1:
             return rows[:at]
     return rows

@@ -31,10 +31,15 @@ def table_lines(table: NamedTable, scale: str = "") -> Iterator[str]:
 def _named(row: Row, labels: Row) -> Iterator[str]:
     for column, cell in row.items():
         label = labels.get(column)
-        if isinstance(cell, Cell) and cell.columns > 1 and column > min(labels):
-            covered = (name for c, name in labels.items() if column <= c < column + cell.columns)
-            label = " / ".join(dict.fromkeys(covered))
+        if isinstance(cell, Cell) and cell.columns > 1:
+            label = " / ".join(dict.fromkeys(labels[c] for c in _under(column, cell, labels)))
         yield f"{label}: {cell}" if label else cell
+
+
+def _under(column: int, cell: str, names: Row) -> list[int]:
+    """The named columns of a cell. A row's own label has the first alone, however wide it is."""
+    width = width_of(cell) if column > next(iter(names)) else 1
+    return [covered for covered in range(column, column + width) if covered in names]
 
 
 def _with_blanks(row: Row, columns: list[int]) -> Iterable[str]:
@@ -54,23 +59,15 @@ def _shared_columns(body: list[Row]) -> list[int]:
 
 def _unwritten(names: Row, body: list[Row]) -> list[str]:
     """The names that no row will show in full."""
-    unseen = {column for column, name in names.items() if len(name) <= _LONGEST_NAME}
-    shown: set[str] = set()
+    unseen = set(names)
     for row in body:
         if not unseen:
             break
         if not _is_subheading(row, names):
-            first = min(row)
-            found = unseen & (spread(row) if first > min(names) else _after_label(row)).keys()
-            shown |= {names[column] for column in found}
-            unseen -= found
+            merged = (_under(c, cell, names) for c, cell in row.items() if isinstance(cell, Cell))
+            unseen.difference_update(row, *merged)
+    shown = {name for c, name in names.items() if c not in unseen and len(name) <= _LONGEST_NAME}
     return [name for name in dict.fromkeys(names.values()) if name not in shown]
-
-
-def _after_label(row: Row) -> Row:
-    """A row's own label takes the first name alone, however many columns it spans."""
-    first = min(row)
-    return spread(row | {first: str(row[first])})
 
 
 def _shortened(name: str) -> str:

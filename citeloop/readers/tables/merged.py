@@ -43,6 +43,8 @@ def width_of(cell: str) -> int:
 
 def spread(row: Row) -> Row:
     """The row with each merged cell in all of its columns."""
+    if Cell not in map(type, row.values()):
+        return row
     return {
         covered: cell
         for column, cell in row.items()

@@ -75,7 +75,8 @@ class StackedTables:
         is_apart = at in self._gaps or len(rows[at - 1]) == 1
         is_bold = all_bold(row) and not all_bold(rows[at + 1])
         # Most rows of a table of words leave here, and cheaply.
-        if not (is_apart or is_bold or _has_value(rows[at - 1]) or _has_value(rows[at + 1])):
+        is_unlike = is_apart and row.keys() != rows[at - 1].keys()
+        if not (is_unlike or is_bold or _has_value(rows[at - 1]) or _has_value(rows[at + 1])):
             return Verdict.DATA
         top = self._top(at, start)
         above = [r for r in rows[max(start, top - _NEIGHBOURS) : top] if len(r) > 1][::-1]

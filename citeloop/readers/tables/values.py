@@ -6,11 +6,15 @@ from collections.abc import Iterable
 
 from citeloop.readers.blocks import Cell, Row
 
-CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₪₺₦]|[A-Z]{3})"
+_SIGN = r"[A-Z]{0,2}[$€£¥₹₩₽₪₺₦]"
+CURRENCY = (
+    rf"(?:{_SIGN}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|ZAR"
+    r"|BRL|MXN|KRW|AED|SAR)"
+)
 _NOTE_MARK = r"(?: ?(?:[*†‡⁰¹²³⁴-⁾ᵃ-ᶻ]+|\([a-z1-9]\)))?"
 _VALUE = re.compile(
-    rf"[-+−–(<>~]?(?:[A-Z]{{0,2}}[$€£¥₹₩₽₪₺₦]|[A-Z]{{3}} )? ?[-+−–(]? ?\.?\d[\d.,:/'’ TE+-]*"
-    rf"\)? ?(?:%|{CURRENCY})?\)?{_NOTE_MARK}"
+    rf"[-+−–(<>~]?(?:{_SIGN}|[A-Z]{{3}} )? ?[-+−–(]? ?\.?\d[\d.,:/'’ TE+-]*"
+    rf"\)? ?(?:%|{_SIGN}|[A-Z]{{3}})?\)?{_NOTE_MARK}"
 )
 _YEAR = r"(?:19|20)\d\d"
 _PERIOD = re.compile(

@@ -97,3 +97,8 @@ def test_a_table_keeps_its_names_caption_and_scale_on_the_next_page(repeated):
         "Boat: Punt | Hull: Elm",
         "Boat: Yawl | Hull: Ash | Dues: 7 | (in thousands)",
     ]
+
+
+@pytest.mark.parametrize("title", ["ITEM", "Shops in Thousand Oaks", "Found in millions of homes"])
+def test_words_that_only_resemble_a_scale_are_none(title):
+    assert table_lines(title, *FEES)[-1] == "Fees | 2031: 5 | 2030: 6"
