@@ -10,6 +10,7 @@ from agent.check import talk
 from agent.check.claims import Submission
 from agent.check.findings import Finding
 from agent.check.names import unknown_names
+from agent.check.parties import tell_parties_apart
 from agent.check.premise import premise, widened
 from agent.check.values import differ, find_values
 from agent.check.wording import plain
@@ -77,7 +78,7 @@ class _ClaimReader:
 
     def _infer(self, hypothesis: str) -> Inference:
         text = " ".join([captioned(self._sentences), *self._finding.values.workings])
-        return self._model(text, hypothesis)
+        return self._model(*tell_parties_apart(text, hypothesis))
 
     def read_verdict(self) -> None:
         """A yes asserts what was asked, and a no denies it. With reasons, it must not clash."""
@@ -92,7 +93,8 @@ class _ClaimReader:
 
     def read_statement(self) -> None:
         finding, text = self._finding, talk.without_verdict(self._finding.values.respelled)
-        if text != finding.values.respelled and self._weigh_verdict()[1] >= _SURE:
+        agrees, clashes = self._weigh_verdict() if text != finding.values.respelled else (0, 0)
+        if clashes >= _SURE:
             finding.fault = "begins with the opposite of what the evidence says"
             return
         text = self._as_statement(text)
@@ -106,7 +108,9 @@ class _ClaimReader:
             self._accept(found.entailment)
         elif found.contradiction >= _LIKELY:
             finding.fault = f'differs from the evidence, which says "{finding.quotes[0].text}"'
-        elif self._stands_uncontradicted(text, context):
+        elif self._stands_uncontradicted(text, context) or (
+            agrees >= _SURE and self._is_copied(text)
+        ):
             self._accept(_LIKELY)
         elif self._is_translation():
             finding.accept("wording", _LEAST_SUPPORT)

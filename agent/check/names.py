@@ -3,6 +3,7 @@
 import re
 from collections.abc import Set
 
+from agent.check.values import find_values
 from agent.evidence.language import Language
 from agent.evidence.terms import Term, beyond_small_talk, outside
 
@@ -23,7 +24,10 @@ def find_names(text: str, language: Language) -> list[Term]:
 
 
 def unknown_names(text: str, language: Language, known: Set[str]) -> list[str]:
-    return [name.text for name in outside(find_names(text, language), known)]
+    """A month or a currency belongs to a value, and is checked with it."""
+    values = [range(value.start, value.end) for value in find_values(text, language)]
+    names = outside(find_names(text, language), known)
+    return [name.text for name in names if not any(name.start in value for value in values)]
 
 
 def _is_marked(text: str, word: Term, language: Language) -> bool:

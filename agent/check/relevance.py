@@ -20,7 +20,7 @@ Scorer = Callable[[str, str], float]
 
 ANSWERS = 'The text answers the question "{}"'
 # From `python -m benchmarks.relevance DATA_FOLDER`.
-WEIGHTS = (1.64, 0.13, 0.59, -0.15)
+WEIGHTS = (2.14, 0.13, 0.59, -0.15)
 
 # How many sentences on either side of a quote are searched for the question's terms.
 _AROUND = 5
@@ -86,7 +86,7 @@ class Relevance:
         # Nothing in a document answers "summarise it": it is enough that it is the one meant.
         if is_about and (found := coverage(question.subject, everywhere)) >= _SAME_SUBJECT:
             return 0.5 + 0.45 * found
-        if not question.terms:
+        if not (question.terms or self.infer):
             return 0.0
         found = coverage(question.terms, keys)
         unnamed = 1 - coverage(find_names(question.text, question.language), everywhere)
@@ -109,9 +109,11 @@ class Relevance:
 
         def answers(passage: str) -> float:
             found = infer(passage, ANSWERS.format(question.text))
-            return _sigmoid(
-                sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found)))
-            )
+            odds = sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found)))
+            if found.contradiction >= _CONVINCED:
+                return min(_sigmoid(odds), _ADRIFT)
+            is_on_subject = not outside(question.terms, analyse(passage, "en").keys)
+            return max(_sigmoid(odds), _EVERY_TERM_FOUND * is_on_subject)
 
         alone = answers(window(quotes, 0))
         neighbours = [sentence for sentence in around(quotes, 1) if sentence not in quotes]

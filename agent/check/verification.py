@@ -65,6 +65,8 @@ def _examine(
         finding.fault = f"is not supported: {ruling.reason.rstrip('.') or 'the judge says so'}"
     elif values.fault or not finding.quotes:
         finding.fault = values.fault or "cites evidence that is empty"
+    elif quotation := wording.invented_quotation(finding, submission):
+        finding.fault = f'quotes "{quotation}", which the evidence does not have word for word'
     elif ruling and ruling.sentences:
         finding.accept("judge", _JUDGED)
     else:

@@ -15,6 +15,10 @@ _COPIED = 1.0
 _SAME_WORDS = 0.75
 _CLOSE_WORDING = 0.6
 _LABEL_TERMS = 4
+# Fewer may be a name that the answer gives to something.
+_QUOTED_WORDS = 3
+_QUOTATION = re.compile(r'(?<!\w)["“„«]([^"“”«»]+)["”“»]')
+_CUT = re.compile(r"…|\.\.\.|\[[^]]*\]")
 
 
 def settle(finding: Finding, submission: Submission) -> None:
@@ -44,6 +48,19 @@ def plain(text: str) -> str:
     """Its words and signs, without what a copy may change: case, spacing and punctuation."""
     kept = re.findall(r"-?\d+(?:[.,]\d+)*|\w+|[%$€£¥<>=≤≥█?]", text.casefold())
     return " ".join(["", *kept, ""])
+
+
+def invented_quotation(finding: Finding, submission: Submission) -> str | None:
+    """Words in quotation marks that stand in no evidence. A translation cannot be looked up."""
+    if any(source.language != submission.language for source in finding.sources):
+        return None
+    parts = (
+        part for quoted in _QUOTATION.findall(finding.claim.text) for part in _CUT.split(quoted)
+    )
+    quotations = [part.strip() for part in parts if len(part.split()) >= _QUOTED_WORDS]
+    texts = (f"{s.title} {s.evidence.text}" for s in submission.sources.values() if quotations)
+    known = plain(" ".join([submission.question.with_earlier, *texts]).replace("?", ""))
+    return next((one for one in quotations if plain(one.replace("?", "")) not in known), None)
 
 
 def _copied_sentence(finding: Finding) -> Sentence | None:

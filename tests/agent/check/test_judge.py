@@ -102,6 +102,15 @@ async def test_a_formula_must_give_its_figure_from_the_evidence(
     assert result.verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("words", "verdict"), [("boats pay £12 … pass", "answered"), ("no boat is exempt", "rejected")]
+)
+async def test_a_quotation_must_stand_in_the_evidence(review_on, words, verdict):
+    draft = f"The notice says “{words}” [1]."
+
+    assert (await review_on(LOCK, TOLL, draft, judge=Judge())).verdict == verdict
+
+
 async def test_a_count_is_of_the_sentences_that_the_judge_names(review_on):
     async def verdict(count):
         judge = Judge({"sentences": ["1-2", "1-3"], "formulas": ["count"]})

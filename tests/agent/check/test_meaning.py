@@ -65,10 +65,10 @@ PAIRS = {
         "They are paid within 14 business days [1].",
     ),
     "a word that looks alike": (
-        "The importer insures the cargo during the voyage.",
+        "The lessee insures the cargo during the voyage.",
         "Who insures the cargo?",
-        "The cargo is insured by the importer [1].",
-        "The cargo is insured by the exporter [1].",
+        "The cargo is insured by the lessee [1].",
+        "The cargo is insured by the lessor [1].",
     ),
     "a word of the same family": (
         "Import duty is charged at 6% of the invoice value.",
