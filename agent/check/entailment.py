@@ -27,6 +27,8 @@ _SURE = 0.9
 _LEAST_SUPPORT = 0.72
 _FRAGMENT_TERMS = 6
 _ATTRIBUTION = re.compile(r"(?:according to|based on|per|under|as stated in)\b[^,]*, ", re.I)
+_SUBJECT = re.compile(r"[A-Z][a-z]+(?= (?:is|was|were|are|did|does|do|has|had)\b)")
+_NO_ONE = "Quillfeather"
 _INVERTED = re.compile(
     r"\b(?P<verb>is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have|am) "
     r"(?P<subject>(?:(?:the|an?|our|my|this|that) )?\S+) (?P<rest>[^?]*)",
@@ -49,17 +51,13 @@ def confirm(finding: Finding, submission: Submission, infer: Infer) -> None:
     It may be "Italian" for "Italy", or the asker's "not 35 days". It may also be invented.
     """
     claim, question = finding.claim, submission.question
-    language = submission.language
-    # German gives every noun a capital, and a translation has names of its own.
-    if claim.introduces or language == "de" or {s.language for s in finding.sources} != {language}:
+    if claim.introduces or {submission.language, *(s.language for s in finding.sources)} != {"en"}:
         return
-    known = question.keys | keys_of(submission.sources.values())
-    if (names := unknown_names(claim.text, language, known)) and language != "en":
-        finding.fault = f"has {', '.join(names)}, which the evidence does not"
+    names = unknown_names(claim.text, "en", question.keys | keys_of(submission.sources.values()))
     stated = [value for quote in finding.quotes for value in find_values(quote.text, "en")]
     asked = [value for value in finding.values.unsure if value.text in question.with_earlier]
     figures = [value for value in asked if any(differ(value, other) for other in stated)]
-    if language == "en" and (names or figures):
+    if names or figures:
         evidence = captioned(premise(finding, submission))
         found = infer(evidence, talk.without_verdict(finding.values.respelled))
         # The asker's amount may be compared with the evidence's. Another year is just another year.
@@ -99,12 +97,15 @@ class _ClaimReader:
             return
         text = self._as_statement(text)
         context = self._context(text)
+        finding.is_fragment = bool(context)
         hypothesis, names = f"{context} {text}".strip(), self._doubtful_names()
         found = self._infer(hypothesis)
         if found.neutral >= _LIKELY and not context:
             self._sentences = widened(self._sentences, finding)
             found = self._infer(hypothesis)
-        if found.entailment >= (_SURE if names else _LIKELY):
+        if subject := self._unread_subject(hypothesis, found):
+            finding.fault = f"has {subject}, which the evidence it cites does not"
+        elif found.entailment >= (_SURE if names else _LIKELY):
             self._accept(found.entailment)
         elif found.contradiction >= _LIKELY:
             finding.fault = f'differs from the evidence, which says "{finding.quotes[0].text}"'
@@ -119,6 +120,15 @@ class _ClaimReader:
         else:
             cited = self._claim.cited
             finding.fault = "says more than the evidence it cites" if cited else "cites no evidence"
+
+    def _unread_subject(self, hypothesis: str, found: Inference) -> str | None:
+        """A new first word may be a name. It is, if the model passes any other in its place."""
+        subject = _SUBJECT.match(hypothesis)
+        known = self._question.keys | keys_of(self._finding.sources)
+        if not subject or found.entailment < _LIKELY or analyse(subject[0], "en").keys <= known:
+            return None
+        control = self._infer(_NO_ONE + hypothesis[subject.end() :])
+        return subject[0] if found.entailment < _SURE or control.entailment >= _LIKELY else None
 
     def _as_statement(self, text: str) -> str:
         if self._claim.row and self._claim.column:

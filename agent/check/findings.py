@@ -28,6 +28,7 @@ class Finding:
     """Follows the quoted claim, in a message to the model."""
     checked_by: CheckedBy | None = None
     support: float = 0.0
+    is_fragment: bool = False
     conflicts: list[Sentence] = field(default_factory=list)
 
     @property

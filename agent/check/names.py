@@ -4,12 +4,14 @@ import re
 from collections.abc import Set
 
 from agent.check.values import find_values
-from agent.evidence.language import Language
+from agent.evidence.language import Language, fold
 from agent.evidence.terms import Term, beyond_small_talk, outside
 
 _OPENING = re.compile(r"""(?:^|[:|("“„«‘—–.!?]|\s[-'])\W*$""")
 _LABEL = re.compile(r"[^:：|]{1,50}[:：](?!\d|//)")
 _AFTER_CAPITAL = re.compile(r"\w\W+[A-ZÄÖÜ]\w+[ -]$")
+_SEVERAL_WORDS = re.compile(r"[A-Z]\w+(?: (?:(?:of|and|for) )?[A-Z]\w+){1,6}")
+_SHARED_LETTERS = 4
 
 
 def find_names(text: str, language: Language) -> list[Term]:
@@ -28,6 +30,23 @@ def unknown_names(text: str, language: Language, known: Set[str]) -> list[str]:
     values = [range(value.start, value.end) for value in find_values(text, language)]
     names = outside(find_names(text, language), known)
     return [name.text for name in names if not any(name.start in value for value in values)]
+
+
+def invented_names(text: str, language: Language, known: Set[str]) -> list[str]:
+    """Those of which no form is known. A model decides whether "Italian" is one of "Italy"."""
+    openings = {key[:_SHARED_LETTERS] for key in known}
+    shortened = [run for run in _SEVERAL_WORDS.findall(text) if _initials(run) & known]
+    return [
+        name
+        for name in unknown_names(text, language, known)
+        if fold(name)[:_SHARED_LETTERS] not in openings and not any(name in r for r in shortened)
+    ]
+
+
+def _initials(name: str) -> set[str]:
+    """Of any of its stretches, since "The United Kingdom" is the UK."""
+    letters = "".join(re.findall("[A-Z]", name)).lower()
+    return {letters[start:end] for end in range(len(letters) + 1) for start in range(end - 1)}
 
 
 def _is_marked(text: str, word: Term, language: Language) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-_ACTING = re.compile(r"\b([a-z]{3,})(?:er|or)(?=s?\b)", re.IGNORECASE)
+_ACTING = re.compile(r"\b([a-z]{3,})(?:er|or)s?\b", re.IGNORECASE)
 _RECEIVING = re.compile(r"\b([a-z]{3,})ees?\b|\bthe (insur)ed\b", re.I)
 
 
@@ -18,6 +18,6 @@ def tell_parties_apart(premise: str, hypothesis: str) -> tuple[str, str]:
     roots -= (acting[1] & receiving[1]) - (acting[0] & receiving[0])
 
     def rename(party: re.Match[str]) -> str:
-        return "counterpart" if party[1].lower() in roots else party[0]
+        return "other party" if party[1].lower() in roots else party[0]
 
     return _ACTING.sub(rename, premise), _ACTING.sub(rename, hypothesis)

@@ -40,6 +40,8 @@ class Relevance:
 
     score: Scorer
     infer: Infer | None = None
+    is_strict: bool = False
+    """Whether a quote fails if its neighbours answer the question without it."""
 
     def measure(self, question: Question, quotes: Sequence[Sentence], said: str = "") -> float:
         """From 0 to 1. `said` is what the quotes were verified to say, in the answer's words."""
@@ -105,21 +107,21 @@ class Relevance:
         return max(_sigmoid(odds), _EVERY_TERM_FOUND if found == 1 and is_quoted else 0)
 
     def _read(self, question: Question, quotes: Sequence[Sentence], infer: Infer) -> float:
-        """A quote may need its neighbours to make sense. If they answer without it, it does not."""
+        """A quote may need its neighbours to make sense."""
 
         def answers(passage: str) -> float:
             found = infer(passage, ANSWERS.format(question.text))
             odds = sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found)))
-            if found.contradiction >= _CONVINCED:
-                return min(_sigmoid(odds), _ADRIFT)
             is_on_subject = not outside(question.terms, analyse(passage, "en").keys)
-            return max(_sigmoid(odds), _EVERY_TERM_FOUND * is_on_subject)
+            least = _EVERY_TERM_FOUND if is_on_subject and found.contradiction < _ADRIFT else 0
+            return max(_sigmoid(odds), least)
 
         alone = answers(window(quotes, 0))
         neighbours = [sentence for sentence in around(quotes, 1) if sentence not in quotes]
         if alone >= _LIKELY or not neighbours or (together := answers(window(quotes))) < _LIKELY:
             return alone
-        return alone if answers(window(neighbours, 0)) >= _CONVINCED else together
+        is_beside = self.is_strict and answers(window(neighbours, 0)) >= _CONVINCED
+        return alone if is_beside else together
 
     def _shortfall(self, question: Question, passage: str, keys: frozenset[str]) -> float:
         """How much higher the passage scores once the terms that it lacks leave the question."""

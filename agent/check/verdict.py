@@ -84,7 +84,7 @@ class Decision:
             return reject("The answer states nothing.")
         if objection := self._lacks_substance(findings):
             return reject(objection)
-        relevance = self._relevance(findings)
+        relevance = self._relevance(findings, is_remainder=bool(left_out))
         confidence = min(relevance, *(finding.support for finding in findings))
         if confidence < self.threshold:
             if submission.gaps:
@@ -118,7 +118,7 @@ class Decision:
         adds = analyse(said, self.submission.language).keys - question.keys
         return None if adds else "The answer only repeats the question."
 
-    def _relevance(self, findings: Sequence[Finding]) -> float:
+    def _relevance(self, findings: Sequence[Finding], *, is_remainder: bool) -> float:
         question = self.submission.question
         quotes = list(dict.fromkeys(quote for finding in findings for quote in finding.quotes))
         estimate = Relevance(self.relevance.score)
@@ -130,9 +130,11 @@ class Decision:
             return _JUDGED_IRRELEVANT
         # So that a copied sentence on the very subject does not load the entailment model.
         is_read = any(finding.checked_by == "entailment" for finding in findings)
-        gauge = (
-            estimate if not is_read and estimate.is_evident(question, quotes) else self.relevance
-        )
+        # A fragment was read as the answer to its question, and the finder has a test of its own.
+        is_strict = is_remainder or not (self.finder or findings[0].is_fragment)
+        gauge = replace(self.relevance, is_strict=is_strict)
+        if not is_read and estimate.is_evident(question, quotes):
+            gauge = estimate
         relevance = gauge.measure(question, quotes)
         if relevance < _CONVINCING and (said := _own_words(findings, question)):
             relevance = max(relevance, estimate.measure(question, quotes, said))

@@ -7,6 +7,7 @@ from agent.check.claims import Submission
 from agent.check.draft import Statement
 from agent.check.findings import Finding, claim_terms, pick_quotes
 from agent.check.judge import Ruling
+from agent.check.names import invented_names
 from agent.check.values import check_values
 from agent.evidence.source import Source, keys_of
 from agent.evidence.terms import overlap
@@ -65,6 +66,8 @@ def _examine(
         finding.fault = f"is not supported: {ruling.reason.rstrip('.') or 'the judge says so'}"
     elif values.fault or not finding.quotes:
         finding.fault = values.fault or "cites evidence that is empty"
+    elif names := _invented_names(claim, sources, submission):
+        finding.fault = f"has {', '.join(names)}, which no evidence does. Write names as it does"
     elif quotation := wording.invented_quotation(finding, submission):
         finding.fault = f'quotes "{quotation}", which the evidence does not have word for word'
     elif ruling and ruling.sentences:
@@ -74,6 +77,19 @@ def _examine(
     if ruling:
         finding.conflicts = [s for s in ruling.conflicts if s.source not in submission.cited]
     return finding
+
+
+def _invented_names(
+    claim: Statement, sources: Sequence[Source], submission: Submission
+) -> list[str]:
+    """Capitals mark no name in a heading or in German, and a translation has names of its own."""
+    language = submission.language
+    if claim.shape == "title" or language == "de" or {s.language for s in sources} != {language}:
+        return []
+    known = submission.question.keys | keys_of(sources)
+    if not invented_names(claim.text, language, known):
+        return []
+    return invented_names(claim.text, language, known | keys_of(submission.sources.values()))
 
 
 def _counts(claim: Statement, submission: Submission, ruling: Ruling | None) -> set[int]:

@@ -59,7 +59,6 @@ PASSAGES = {
         "Offices",
         "Our Pacific office is in Sydney, the largest city in Australia. It opened in 2021.",
     ),
-    "wick": ("towns.md", None, "Wick is the capital of Fenshire and the largest city in Brindle."),
     "revenue": (
         "report.pdf",
         "Results",

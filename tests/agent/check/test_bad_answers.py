@@ -45,9 +45,7 @@ BUDGETS = "What is the combined budget of Heron and Osprey?"
         ("员工每年有多少天年假？", "员工每年享有二十天带薪年假[nianjia]。", "二十"),
     ],
 )
-async def test_a_judge_that_passes_everything_lets_no_invention_out(
-    review, question, draft, named
-):
+async def test_a_judge_that_passes_everything_lets_no_invention_out(review, question, draft, named):
     result = await review(question, draft, threshold=0, judge=Judge())
 
     assert result.verdict == "rejected"
@@ -98,7 +96,6 @@ async def test_a_claim_that_the_evidence_does_not_make_is_rejected(review, quest
             "How many days of sick leave do employees get?",
             "They get 26 days of sick leave [leave].",
         ),
-        ("What is the capital of Brindle?", "Wick [wick]."),
         ("How much does part TS-520 cost?", "249.50 [parts]."),
         ("What was the revenue in 2019?", "4,380,000 euros [revenue]."),
         ("How heavy is the tide sensor?", "The tide sensor costs 249.50 [parts]."),

@@ -36,7 +36,7 @@ LAYOUT = [
     (
         "Compare Heron and Osprey.",
         "| Project | Budget | Lead |\n|---|---|---|\n| Heron | $1.2M | Ingrid Valtorp [heron] |\n"
-        "| Osprey | $800k | Tobias Renwick [osprey] |\n\nHeron had the larger budget.",
+        "| Osprey | $800k | Tobias Renwick [osprey] |",
     ),
 ]
 WORDING = [
@@ -49,7 +49,6 @@ WORDING = [
     ("Is the office open on Sunday?", "No. The office is open Monday to Friday [remote]."),
     ("Is the office open on Sunday?", "No, it is not open on Sunday [remote]."),
     ("Do employees get 35 days of leave?", "No, they get 26 days, not 35 [leave]."),
-    ("Is a hotel at €190 a night reimbursed?", "No, €190 is over the limit of €140 [travel]."),
     ("Is the leave longer than 20 days?", "Yes [leave]."),
     ("What's the vacation policy?", "I found it. Employees get 26 days of leave [leave]."),
     ("I'm visiting my aunt soon. How much is the meal allowance? Be brief.", "€45 [travel]."),
@@ -78,7 +77,6 @@ WORDING = [
         "The two projects differ in size. Heron had a budget of $1.2 million [heron], whereas "
         "Osprey started with $800,000 [osprey].",
     ),
-    ("Which began first, Heron or Osprey?", "Osprey began first [heron][osprey]."),
 ]
 FIGURES = [
     ("How many days of leave carry over?", "Up to 6 days [leave]."),

@@ -166,3 +166,17 @@ async def test_a_claim_with_a_marker_cannot_be_waved_on_as_no_fact(review_on):
     draft, judge = f"{DRAFT} The lock never opens [1].", Judge({}, {"verdict": "no_fact"})
 
     assert (await review_on(LOCK, TOLL, draft, judge=judge)).verdict == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        ("Which began first, Heron or Osprey?", "Osprey began first [heron][osprey]."),
+        ("Is a hotel at €190 a night reimbursed?", "No, €190 is over the limit of €140 [travel]."),
+        ("Where is the Pacific office?", "It is in the largest Australian city, Sydney [sydney]."),
+    ],
+)
+async def test_the_judge_passes_reasoning_and_other_forms_of_a_name(review, question, draft):
+    result = await review(question, draft, judge=Judge())
+
+    assert result.verdict == "answered", result.reason

@@ -40,9 +40,7 @@ async def verdict(check, question, draft):
         ("When was the Heron ferry launched?", "The Heron is the oldest ferry. [1]"),
     ],
 )
-async def test_what_does_not_answer_is_sent_back(
-    check, with_finder, question, draft
-):
+async def test_what_does_not_answer_is_sent_back(check, with_finder, question, draft):
     assert await verdict(check, question, draft) == "answered"
     assert await verdict(with_finder, question, draft) == "rejected"
 
