@@ -69,18 +69,18 @@ def test_a_table_row_keeps_its_column_names():
 def test_form_fields_and_comments_are_read():
     field = "<</Subtype /Widget /FT /Tx /T (Port) /V (Ombrey) /Rect [0 0 9 9]>>"
     note = "<</Subtype /Text /Contents (Check this) /Rect [0 0 9 9]>>"
-    data = pdf_file(show("Form."), page=f"/Annots [{field} {note}]")
-    assert lines(data) == ["Form.", "Port: Ombrey", "Comment: Check this"]
+    data = pdf_file(show("Form."), page=f"/Annots [{note} {field}]")
+    assert lines(data) == ["Form.", "Comment: Check this", "Port: Ombrey"]
 
 
 def test_scanned_pages_among_others_are_named_even_under_a_stamp():
     pages = [show(BODY), SCAN + show("Page 2"), show("End."), *[SCAN] * 4]
-    [warning] = read(pdf_file(*pages)).warnings
+    [warning] = read(pdf_file(*pages), ocr=False).warnings
     assert "scanned pages 2, 4-7" in warning
 
 
 def test_a_scan_is_skipped_with_the_remedy():
-    error = refusal(pdf_file(SCAN, SCAN))
+    error = refusal(pdf_file(SCAN, SCAN), ocr=False)
     assert (error.code, "OCR" in str(error)) == ("no_text", True)
 
 

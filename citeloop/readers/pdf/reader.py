@@ -1,8 +1,8 @@
-"""PDF, a page at a time, saying which pages hold no text that can be read."""
+"""PDF, saying which pages could not be read rightly, and why."""
 
-import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import groupby
 
@@ -12,48 +12,36 @@ import pypdfium2.raw as pdfium_c
 from citeloop.errors import UnreadableFileError
 from citeloop.readers import blocks
 from citeloop.readers.blocks import Block
-from citeloop.readers.characters import one_line
-from citeloop.readers.errors import corrupt, encrypted
+from citeloop.readers.errors import check_expanded_size, corrupt, encrypted
+from citeloop.readers.inner_files import check_limits, read_inner_file
 from citeloop.readers.input_file import InputFile
-from citeloop.readers.pdf.layout import LayoutAnalyser
-from citeloop.readers.pdf.lines import TextLine, read_lines
+from citeloop.readers.pdf.content.annotations import open_form
+from citeloop.readers.pdf.content.calls import string
+from citeloop.readers.pdf.content.pages import OCR_ADVICE, Fault, read_page
+from citeloop.readers.pdf.layout import lay_out
+from citeloop.readers.pdf.page import Page
 
-# A scanner or a court adds a line of real text to a scanned page.
-_STAMP_LENGTH = 80
-_OCR_ADVICE = "Run OCR on the file to make it searchable."
-_NO_TEXT_OF_THEIR_OWN = (pdfium_c.FPDF_ANNOT_LINK, pdfium_c.FPDF_ANNOT_POPUP)
 _PDFIUM_IS_NOT_THREAD_SAFE = threading.RLock()
+_DYNAMIC_FORM = (
+    "It is a dynamic XFA form, whose fields only Adobe's programs show. Print it to a new PDF."
+)
+_NOT_DOCUMENTS = (".joboptions", ".swf")  # Acrobat's settings, and a portfolio's viewer.
+
+Faults = dict[Fault, list[int]]
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    scanned, damaged, has_text = [], [], False
     with _PDFIUM_IS_NOT_THREAD_SAFE, closing(_open(file.data)) as document:
-        layout, total = LayoutAnalyser(_bookmarks(document)), len(document)
-        for number in range(1, total + 1):
-            yield blocks.PageStart(number)
-            try:
-                with closing(document[number - 1]) as page:
-                    with closing(page.get_textpage()) as text_page:
-                        lines = read_lines(text_page)
-                    annotations = dict.fromkeys(_annotations(page))
-                    has_text |= bool(lines or annotations)
-                    yield from layout.blocks(lines, number)
-                    yield blocks.WholeList(annotations)
-                    if _is_scan(page, lines):
-                        scanned.append(number)
-            except pdfium.PdfiumError:
-                damaged.append(number)
-            yield blocks.PagesRead(number, total)
-    if not has_text and scanned:
-        raise UnreadableFileError(
-            f"It is a scan, with no text layer. {_OCR_ADVICE}", code="no_text"
-        )
-    if not has_text and damaged:
-        raise corrupt("no page could be opened")
-    if scanned:
-        yield blocks.ReadWarning(f"No text layer on scanned {_pages(scanned)}. {_OCR_ADVICE}")
-    if damaged:
-        yield blocks.ReadWarning(f"Damage hides the text of {_pages(damaged)}.")
+        pages, faults = yield from _read_pages(file, document)
+        has_text = any(page.spans or page.notes or any(page.turned) for page in pages)
+        if not has_text and not document.count_attachments():
+            _refuse(faults)
+        yield from lay_out(pages, _bookmarks(document))
+        for fault in filter(faults.__contains__, Fault):
+            yield blocks.ReadWarning(fault.value.format(_pages(faults[fault])))
+        if document.get_formtype() == pdfium_c.FORMTYPE_XFA_FULL:
+            yield blocks.ReadWarning(_DYNAMIC_FORM)
+        yield from _attachments(file, document)
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
@@ -65,54 +53,62 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise
 
 
+def _read_pages(
+    file: InputFile, document: pdfium.PdfDocument
+) -> Generator[Block, None, tuple[list[Page], Faults]]:
+    """All of them before any is laid out, since a running header is known by its repeats."""
+    pages, length, total = [], 0, len(document)
+    faults: Faults = defaultdict(list)
+    with open_form(document) as form:
+        for number in range(1, total + 1):
+            try:
+                with closing(document[number - 1]) as source:
+                    page, found = read_page(file, source, number, form)
+            except pdfium.PdfiumError:
+                page, found = Page(), {Fault.DAMAGED}
+            pages.append(page)
+            for fault in found:
+                faults[fault].append(number)
+            length += sum(len(span.text) for span in page.spans)
+            check_expanded_size(length, file.settings)
+            yield blocks.PagesRead(number, total)
+    return pages, faults
+
+
+def _refuse(faults: Faults) -> None:
+    if Fault.SCANNED in faults:
+        raise UnreadableFileError(f"It is a scan, with no text layer. {OCR_ADVICE}", code="no_text")
+    if Fault.NO_MAP in faults:
+        raise UnreadableFileError(f"Its font has no character map. {OCR_ADVICE}", code="no_text")
+    if Fault.DAMAGED in faults:
+        raise corrupt("no page could be opened")
+
+
 def _bookmarks(document: pdfium.PdfDocument) -> dict[int, dict[str, int]]:
     """For each page, the titles that the outline puts on it, with their levels."""
     titles: dict[int, dict[str, int]] = {}
     for bookmark in document.get_toc():
         if (target := bookmark.get_dest()) and (index := target.get_index()) is not None:
             # The bookmark's own method raises on a title that was cut inside a character.
-            title = _string(pdfium_c.FPDFBookmark_GetTitle, bookmark)
+            title = string(pdfium_c.FPDFBookmark_GetTitle, bookmark)
             titles.setdefault(index + 1, {})[title] = bookmark.level + 1
     return titles
 
 
-def _is_scan(page: pdfium.PdfPage, lines: list[TextLine]) -> bool:
-    if not lines:
-        return bool(pdfium_c.FPDFPage_CountObjects(page))
-    if sum(len(line.text) for line in lines) > _STAMP_LENGTH:
-        return False
-    width, height = page.get_size()
-    boxes = (image.get_bounds() for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]))
-    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return bool(area > 0.7 * width * height)
-
-
-def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
-    """Filled form fields, typed-on text and comments, none of which is in the page's text."""
-    for index in range(pdfium_c.FPDFPage_GetAnnotCount(page)):
-        annotation = pdfium_c.FPDFPage_GetAnnot(page, index)
+def _attachments(file: InputFile, document: pdfium.PdfDocument) -> Iterator[Block]:
+    """A portfolio is a cover page with these."""
+    check_limits(file, count := document.count_attachments(), 0)
+    for index in range(count):
+        name = f"attachment {index + 1}"
         try:
-            kind = pdfium_c.FPDFAnnot_GetSubtype(annotation)
-            if kind == pdfium_c.FPDF_ANNOT_WIDGET:
-                name = _entry(annotation, b"TU") or _entry(annotation, b"T")
-                if (value := _entry(annotation, b"V")) not in ("", "Off"):
-                    yield f"{name}: {value}" if name else value
-            elif kind not in _NO_TEXT_OF_THEIR_OWN and (text := _entry(annotation, b"Contents")):
-                yield text if kind == pdfium_c.FPDF_ANNOT_FREETEXT else f"Comment: {text}"
-        finally:
-            pdfium_c.FPDFPage_CloseAnnot(annotation)
-
-
-def _entry(annotation: object, key: bytes) -> str:
-    return _string(pdfium_c.FPDFAnnot_GetStringValue, annotation, key)
-
-
-def _string(getter: Callable[..., int], *arguments: object) -> str:
-    """PDFium's getters say how large a buffer they need, and then fill it."""
-    size = getter(*arguments, None, 0)
-    buffer = (ctypes.c_ushort * (size // 2))()
-    getter(*arguments, buffer, size)
-    return one_line(bytes(buffer).decode("utf-16-le", "replace"))
+            attachment = document.get_attachment(index)
+            name = string(pdfium_c.FPDFAttachment_GetName, attachment) or name
+            data = bytes(attachment.get_data())
+        except pdfium.PdfiumError:
+            yield blocks.ReadWarning(f"Damage hides the attached file {name}.")
+            continue
+        if not name.lower().endswith(_NOT_DOCUMENTS):
+            yield from read_inner_file(file, name, data)
 
 
 def _pages(numbers: list[int]) -> str:

@@ -1,0 +1,27 @@
+"""Calls into PDFium that its Python wrapper lacks, or makes too slowly."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from citeloop.readers.characters import one_line
+
+
+def unchecked(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
+    """`function` with plain integers for pointers, for the calls made for every glyph or object.
+
+    That is three times as quick as the wrapper's typed call. Nothing checks the addresses.
+    """
+    return ctypes.PYFUNCTYPE(result, *arguments)(address(function))
+
+
+def address(pointer: Any) -> int:
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
+
+
+def string(getter: Callable[..., int], *arguments: object) -> str:
+    """PDFium's getters say how large a buffer they need, and then fill it."""
+    size = getter(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    getter(*arguments, buffer, size)
+    return one_line(bytes(buffer).decode("utf-16-le", "replace"))
