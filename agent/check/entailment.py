@@ -27,7 +27,7 @@ _SURE = 0.9
 _LEAST_SUPPORT = 0.72
 _FRAGMENT_TERMS = 6
 _ATTRIBUTION = re.compile(r"(?:according to|based on|per|under|as stated in)\b[^,]*, ", re.I)
-_SUBJECT = re.compile(r"[A-Z][a-z]+(?= (?:is|was|were|are|did|does|do|has|had)\b)")
+_SUBJECT = re.compile(r"[A-Z][a-z]+(?=['’]s | (?:is|was|were|are|did|does|do|has|had)\b)")
 _NO_ONE = "Quillfeather"
 _INVERTED = re.compile(
     r"\b(?P<verb>is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have|am) "
