@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import gzip
 import json
+import re
 import subprocess
 from collections.abc import Sequence
 from functools import partial
@@ -50,9 +51,27 @@ def read_sets(folder, threshold, most=None):
         extra = {"threshold": 0 if name == CLAIMS_ONLY else threshold}
         with gzip.open(file) as lines:
             rows = [json.loads(line) | extra for line in lines]
+        for row in rows:
+            restore_forms(row["evidence"])
         Random(0).shuffle(rows)
         sets[name] = rows[:most]
     return sets
+
+
+def restore_forms(evidence):
+    """Rows keep only the texts of their runs. These fields are what the tools would have added."""
+    for place, entry in enumerate(evidence):
+        if entry["text"].startswith("The folder") and not Path(entry["source"]).suffix:
+            entry.update(kind="tool", form="listing")
+        elif entry["source"] == "file_search":
+            total = int(re.search(r"\d+", entry["text"])[0])
+            # A first page of matches stands just before its totals, and later pages follow.
+            around = [*reversed(evidence[:place]), *evidence[place + 1 :]]
+            matches = [one for one in around if Path(one["source"]).suffix][:total]
+            portion = {"series": f"search {place}", "start": 0, "end": len(matches), "total": total}
+            entry.update(kind="tool", form="totals", portion=portion)
+            for match in matches:
+                match.update(form="match", portion=portion)
 
 
 def ledger_of(row):

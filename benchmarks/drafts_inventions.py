@@ -21,7 +21,10 @@ def invent_figure(row):
     if not figures:
         return None
     figure = random.choice(figures)
-    texts = [row["question"], draft, *(text for one in row["evidence"] for text in one.values())]
+    evidence = (
+        one.get(key, "") for one in row["evidence"] for key in ("source", "heading", "text")
+    )
+    texts = [row["question"], draft, *evidence]
     known = set(map(_digits, re.findall(r"\d+(?:[.,]\d+)*", " ".join(texts))))
     leads = itertools.count(int(figure[0][0]) + random.randint(2, 6))
     new = next(one for lead in leads if _digits(one := f"{lead}{figure[0][1:]}") not in known)

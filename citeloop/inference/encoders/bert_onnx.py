@@ -5,7 +5,7 @@ The graph takes one unpadded text at a time, so it has no attention mask.
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import onnx
@@ -29,8 +29,9 @@ class BertGraph:
     def __init__(self, checkpoint: Path) -> None:
         self._config = json.loads((checkpoint / "config.json").read_bytes())
         prefix = f"{self._config['model_type'].removesuffix('-v2')}."
-        self._checkpoint: Any = safe_open(checkpoint / "model.safetensors", "numpy")
-        self._stored_names = {name.removeprefix(prefix): name for name in self._checkpoint.keys()}  # noqa: SIM118
+        self._checkpoint = cast(Any, safe_open(checkpoint / "model.safetensors", "numpy"))
+        names = self._checkpoint.keys()
+        self._stored_names = {name.removeprefix(prefix): name for name in names}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
