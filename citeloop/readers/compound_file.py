@@ -16,8 +16,8 @@ class Storage:
         file = olefile.OleFileIO(io.BytesIO(data))
         return cls(file, file.root, [])
 
-    def __contains__(self, name: str) -> bool:
-        return name.lower() in self._entries
+    def __contains__(self, name: object) -> bool:
+        return str(name).lower() in self._entries
 
     def read(self, name: str) -> bytes:
         """Empty if there is no such stream."""

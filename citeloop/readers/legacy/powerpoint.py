@@ -64,8 +64,9 @@ def _slide(slide: Any) -> Iterator[Block]:
 def _title(shapes: list[Any]) -> Any:
     """The library does not tell a title from other placeholders. It is the top one, unbulleted."""
     top = min((s for s in shapes if s.is_placeholder), key=lambda s: s.top, default=None)
-    is_title = top and not any(top.paragraph_bullets) and top.text.strip().count("\r") < 2
-    return top if is_title and not top.field_type else None
+    if top is None or top.field_type or any(top.paragraph_bullets):
+        return None
+    return top if top.text.strip().count("\r") < 2 else None
 
 
 def _text(shape: Any) -> str:

@@ -32,8 +32,9 @@ class Package:
     def stream(self, *names: str) -> Iterator[Element]:
         """The named elements of the content, which may be too large to hold."""
         if self._archive:
-            return self._archive.stream("content.xml", *names)
-        return iter(self.content().iter(*(f"{{*}}{name}" for name in names)))
+            yield from self._archive.stream("content.xml", *names)
+        else:
+            yield from self.content().iter(*(f"{{*}}{name}" for name in names))
 
     def embedded(self, element: Element) -> Element:
         """The chart or formula that a `draw:object` holds or points to."""
