@@ -36,7 +36,7 @@ def test_an_old_word_file_with_a_damaged_table_gives_its_text_and_a_warning():
     struct.pack_into("<2I", data, data.index(b"\xec\xa5") + 154 + 8 * 13, 9999, 7)
     found = read(bytes(data))
     assert found.text == "Still here."
-    assert "bare text" in found.warnings[0]
+    assert "layout could not be read" in found.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Reads a file with the anydoc library, and turns its model of a document into blocks.
+"""Parses Rich Text with the anydoc library, and turns its model of a document into blocks.
 
 Only `to_document` may be called. The library's Markdown functions can send a file to a hosted OCR.
 """
@@ -10,7 +10,6 @@ import anydoc
 from citeloop.errors import UnreadableFileError
 from citeloop.readers import blocks
 from citeloop.readers.blocks import Block, Cell, Row
-from citeloop.readers.errors import encrypted
 from citeloop.readers.office.word_styles import spell_number
 from citeloop.readers.runs import Position, Run, join_runs
 from citeloop.readers.text_builder import inline_text
@@ -24,27 +23,21 @@ _NUMBER_FORMS = {
 }
 
 
-def read_with_anydoc(
-    data: bytes, form: anydoc.Format, settings: ReadingSettings, italic: Position = Position.NORMAL
-) -> Iterator[Block]:
-    """`italic` is how to take italic text, for a caller that has marked something else so."""
+def read_with_anydoc(data: bytes, settings: ReadingSettings) -> Iterator[Block]:
+    """Italic text is taken as raised, since that is how `rtf.py` has respelt it."""
     try:
-        document = anydoc.to_document(data, form)
-    except anydoc.EncryptedError:
-        raise encrypted() from None
+        document = anydoc.to_document(data, "rtf")
     except anydoc.ResourceLimitError as error:
         raise UnreadableFileError(
             f"It is too large or too deeply nested for its parser ({error.limit}). Save it as PDF.",
             code="too_large",
         ) from None
-    return _AnydocWalker(document, settings, italic).blocks(document.blocks)
+    return _AnydocWalker(document, settings).blocks(document.blocks)
 
 
 class _AnydocWalker:
-    def __init__(
-        self, document: anydoc.Document, settings: ReadingSettings, italic: Position
-    ) -> None:
-        self._settings, self._italic = settings, italic
+    def __init__(self, document: anydoc.Document, settings: ReadingSettings) -> None:
+        self._settings = settings
         self._notes = {note.id: note for note in document.notes}
         self._cited: list[anydoc.Note] = []
 
@@ -96,7 +89,7 @@ class _AnydocWalker:
     def _runs(self, content: list[anydoc.Inline]) -> Iterator[Run]:
         for inline in content:
             if style := inline.style:
-                shown = self._italic if style.italic else Position.NORMAL
+                shown = Position.RAISED if style.italic else Position.NORMAL
                 yield inline.text or "", Position.REMOVED if style.strike else shown
             elif inline.kind == "link":
                 yield from self._runs(inline.content or [])

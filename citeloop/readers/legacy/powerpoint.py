@@ -10,8 +10,9 @@ from citeloop.readers.blocks import Block
 from citeloop.readers.compound_file import Storage
 from citeloop.readers.errors import encrypted, unsupported
 from citeloop.readers.input_file import InputFile
-from citeloop.readers.legacy.anydoc_blocks import read_with_anydoc
+from citeloop.readers.legacy.fallback import convert_coarsely
 from citeloop.readers.legacy.touching_boxes import Box, group_touching, rows_of
+from citeloop.readers.office import powerpoint
 from citeloop.readers.runs import Position, join_runs
 
 _ENCRYPTED = b"\xdf\xc4\xd1\xf3"
@@ -27,12 +28,12 @@ def read(file: InputFile) -> Iterator[Block]:
         raise unsupported("a PowerPoint 95 presentation", "Save it as .pptx")
     try:
         slides = extract_presentation(root.read("PowerPoint Document"), None, user or None).slides
-    except Exception:  # That parser is strict, and anydoc tolerant but coarse.
+    except Exception:  # It refuses a whole file for one odd record.
         slides = ()
     if not slides:
-        yield from read_with_anydoc(file.data, "ppt", file.settings)
+        yield from powerpoint.read(convert_coarsely(file, "ppt"))
         yield blocks.ReadWarning(
-            "Only its bare text could be read, without slide numbers or tables, and raised digits "
+            "Only its bare text could be read, so tables have lost their rows and raised digits "
             "may have joined a figure. Save it as .pptx."
         )
     for number, slide in enumerate(slides, start=1):

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from citeloop.readers.blocks import Block, ReadWarning
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.legacy.anydoc_blocks import read_with_anydoc
-from citeloop.readers.runs import Position
 from citeloop.settings.reading import ReadingSettings
 
 _NOTHING = rb"\noproof"  # A word that is merely left out could join the one before it to the text.
@@ -37,7 +36,7 @@ def read(file: InputFile) -> Iterator[Block]:
 
 
 def read_rich_text(data: bytes, settings: ReadingSettings) -> Iterator[Block]:
-    return read_with_anydoc(b"".join(_respelt(data)), "rtf", settings, italic=Position.RAISED)
+    return read_with_anydoc(b"".join(_respelt(data)), settings)
 
 
 def _respelt(data: bytes) -> Iterator[bytes]:
