@@ -38,11 +38,11 @@ def extract(
     check_file_size(len(data), settings)
     builder, recogniser = TextBuilder(settings), Recogniser(pages)
     file = InputFile(data, name, settings, recogniser=recogniser)
-    with closing(_write(file, builder)) as progress:
-        for done, total in progress:
-            if on_page:
-                on_page(done, total)
     try:
+        with closing(_write(file, builder)) as progress:
+            for done, total in progress:
+                if on_page:
+                    on_page(done, total)
         return replace(builder.finish(), recognised_pages=recogniser.pages)
     except UnreadableFileError as error:
         if error.code == "no_text" and recogniser.met_illegible_page:

@@ -15,6 +15,8 @@ from citeloop.readers.input_file import InputFile
 
 _BY_SIGNATURE = {
     rb"%PDF-\d": "pdf.reader",
+    rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a": "images",
+    rb"(?s)RIFF....WEBP|BM....\0\0\0\0": "images",
     rb"(?:\xef\xbb\xbf)?\s{0,99}\{\\rtf": "legacy.rtf",
     rb"\x09[\0\x02\x04\x08][\x04\x06\x08\x10]\0": "sheets.xls",  # Records with no container.
 }

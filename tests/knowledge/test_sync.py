@@ -145,6 +145,16 @@ def test_a_new_reader_reads_every_file_again_and_embeds_nothing(library, monkeyp
     assert library.sync() == IndexResult(updated=1)
 
 
+def test_a_file_that_an_older_reader_read_answers_until_it_is_read_again(
+    library, indexer, monkeypatch
+):
+    library.sync({"handbook.md": HANDBOOK, "empty.txt": ""})
+    monkeypatch.setattr("citeloop.knowledge.sync.plan.READER_VERSION", 1000)
+    plan(indexer)
+    assert library.states() == {"empty.txt": "pending", "handbook.md": "pending"}
+    assert library.knowledge.read("handbook.md").text == HANDBOOK
+
+
 def test_a_folder_that_is_empty_from_the_start_is_no_error(library):
     assert library.sync() == IndexResult()
     assert library.found("anything") == library.matched("anything") == []

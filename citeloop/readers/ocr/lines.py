@@ -12,39 +12,65 @@ from citeloop.readers.ocr.runs import TextRun, read_runs
 _SIZE_PER_HEIGHT = 0.75
 _SAME_SIZE = 1.3
 """A run's height varies by this much with its tall and hanging letters alone."""
-_WIDE_GAP = 1.6
-"""In font sizes, between the centres of two characters. The model may put no space there."""
-_NOISE, _DOUBTFUL = 0.5, 0.9
+_WIDE_GAP = 2.0
+"""In font sizes, between the centres of two characters. It parts cells that were found as one."""
+_PARTLY_KNOWN_ALPHABET = re.compile("[ơưƠƯ]|[α-ω]{3}")
+"""Vietnamese and Greek, whose accented letters the model leaves out."""
 
 
 def read_page(image: Image.Image, scale: float) -> RecognisedPage:
     """`scale` is the image's pixels to the point."""
     runs, (width, height) = read_runs(image.convert("L"))
-    read = [run for run in runs if run.reading.text and run.reading.confidence >= _NOISE]
-    body = _body_height(read)
+    read = _with_dollar_signs([run for run in runs if not _is_noise(run)])
+    if not any(re.search(r"\w.*\w", run.reading.text) for run in read):
+        read = []  # A shape in a photograph passes for a single character.
+    body = statistics.median([run.height for run in read for _ in run.reading.text] or [1])
     lines = []
     for row in _rows(read):
-        heights = [body if _is_near(run.height, body) else run.height for run in row]
+        sizes = [_font_size(run, body) for run in row]
         middle = statistics.median(run.middle for run in row)
-        baseline = height - middle - 0.3 * _SIZE_PER_HEIGHT * statistics.median(heights)
-        for run, run_height in zip(row, heights, strict=True):
-            size = _SIZE_PER_HEIGHT * run_height
-            words = [
-                RecognisedWord(text, round(left / scale, 1), round(right / scale, 1))
-                for text, left, right in _words(run, size)
-            ]
-            lines.append(RecognisedLine(words, round(baseline / scale, 1), round(size / scale, 1)))
+        baseline = height - middle - 0.3 * statistics.median(sizes)
+        lines += [
+            RecognisedLine(words, round(baseline / scale, 1), round(size / scale, 1))
+            for run, size in zip(row, sizes, strict=True)
+            for words in _cells(run, size, scale)
+        ]
     return RecognisedPage(
         lines=lines, width=width / scale, height=height / scale, illegible=_is_illegible(runs)
     )
 
 
-def _body_height(runs: Sequence[TextRun]) -> float:
-    return statistics.median([run.height for run in runs for _ in run.reading.text] or [1])
+def _is_noise(run: TextRun) -> bool:
+    return not run.reading.text or run.reading.confidence < 0.5 or run.reading.unread > 0.5
 
 
-def _is_near(height: float, body: float) -> bool:
-    return body / _SAME_SIZE < height < body * _SAME_SIZE
+def _is_illegible(runs: Sequence[TextRun]) -> bool:
+    """A logo or a signature is no reason to warn, but a line or two of writing is."""
+
+    def is_doubtful(run: TextRun) -> bool:
+        unsure = run.reading.confidence < 0.85 or run.reading.unread > 0.15
+        return unsure or bool(_PARTLY_KNOWN_ALPHABET.search(run.reading.text))
+
+    def length(some: Sequence[TextRun]) -> float:
+        return sum((run.right - run.left) / run.height for run in some)
+
+    return length(list(filter(is_doubtful, runs))) > min(max(0.1 * length(runs), 3), 40)
+
+
+def _with_dollar_signs(runs: Sequence[TextRun]) -> list[TextRun]:
+    """With no letters beside it, `$` may read as `S`. Others in its column tell which it is."""
+    dollars = [run.left for run in runs if run.reading.text == "$"]
+    return [
+        run._replace(reading=run.reading._replace(text="$"))
+        if run.reading.text in ("S", "s") and any(abs(x - run.left) < run.height for x in dollars)
+        else run
+        for run in runs
+    ]
+
+
+def _font_size(run: TextRun, body_height: float) -> float:
+    is_body = 1 / _SAME_SIZE < run.height / body_height < _SAME_SIZE
+    return _SIZE_PER_HEIGHT * (body_height if is_body else run.height)
 
 
 def _rows(runs: Sequence[TextRun]) -> list[list[TextRun]]:
@@ -58,20 +84,20 @@ def _rows(runs: Sequence[TextRun]) -> list[list[TextRun]]:
     return [sorted(row, key=lambda run: run.left) for row in rows]
 
 
-def _words(run: TextRun, size: float) -> Iterator[RecognisedWord]:
+def _cells(run: TextRun, size: float, scale: float) -> Iterator[list[RecognisedWord]]:
+    """The run's words, in stretches with no wide gap. The model may put no space at one."""
     centres = (run.left + share * (run.right - run.left) for share in run.reading.centres)
-    for word in re.findall(r"\S+", run.reading.text):
-        places = [next(centres) for _ in word]
-        gaps = [at for at in range(1, len(word)) if places[at] - places[at - 1] > _WIDE_GAP * size]
-        for start, end in zip([0, *gaps], [*gaps, len(word)], strict=True):
-            yield RecognisedWord(
-                word[start:end], places[start] - 0.3 * size, places[end - 1] + 0.3 * size
-            )
-
-
-def _is_illegible(runs: Sequence[TextRun]) -> bool:
-    lengths = [(run.right - run.left) / run.height for run in runs]
-    doubtful = [
-        n for n, run in zip(lengths, runs, strict=True) if run.reading.confidence < _DOUBTFUL
-    ]
-    return sum(doubtful) > max(0.1 * sum(lengths), 4)
+    words: list[RecognisedWord] = []
+    last = None
+    for space, character in re.findall(r"(\s*)(\S)", run.reading.text):
+        centre = next(centres)
+        if last is not None and centre - last > _WIDE_GAP * size:
+            yield words
+            words = []
+        left, right = (round((centre + side * 0.3 * size) / scale, 1) for side in (-1, 1))
+        if words and not space:
+            words[-1] = RecognisedWord(words[-1].text + character, words[-1].left, right)
+        else:
+            words.append(RecognisedWord(character, left, right))
+        last = centre
+    yield words

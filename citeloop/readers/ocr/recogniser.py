@@ -19,10 +19,10 @@ ILLEGIBLE_CAUSES = (
     "Use a sharper scan, or the file that was printed."
 )
 
-SCALE = 200 / 72
+SCALE = 300 / 72
 """The pixels to the point at which a page is drawn, unless it is very large."""
 
-_MOST_PIXELS = 16_000_000
+_MOST_PIXELS = 24_000_000
 
 
 class OcrPostponed(BaseException):

@@ -1,5 +1,6 @@
 """Cuts the runs of text out of a page's image, whichever way the page was scanned."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,11 @@ def read_runs(image: Image.Image) -> tuple[list[TextRun], tuple[float, float]]:
     """The runs, and the size of the upright page."""
     boxes = find_runs(image)
     direction = _reading_direction(image, boxes)
+    if quarters := round(math.atan2(direction[1], direction[0]) / (math.pi / 2)):
+        # Runs are found more tightly on an upright page, and then read better.
+        image = image.rotate(90 * quarters, expand=True)
+        boxes = find_runs(image)
+        direction = np.linalg.matrix_power([[0, 1], [-1, 0]], quarters % 4) @ direction
     axes = np.array([direction, _downward(direction)])
     corners = np.array([(0, 0), (image.width, 0), image.size, (0, image.height)]) @ axes.T
     runs = []

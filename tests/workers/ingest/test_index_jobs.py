@@ -9,6 +9,7 @@ from citeloop.events import parse_event
 from citeloop.jobs.store import JobStore
 from citeloop.schemas import IndexRequest, IndexResult
 from tests.knowledge.library import Library, pdf
+from tests.readers.scans import scan
 from tests.workers.forked import ForkedWorker
 
 
@@ -103,3 +104,18 @@ async def test_a_job_goes_on_after_its_worker_is_killed(service, library, store)
     assert events[-1].result.model_copy(update={"chunks_embedded": 0}) == IndexResult(added=2)
     assert library.knowledge.grep("^clause").total_matches == 500
     assert library.knowledge.search("Clause xxx 21.", mode="vector").results[0].page == 4
+
+
+async def test_a_scan_goes_on_from_its_page_after_its_worker_is_killed(service, library, store):
+    def pages(events):
+        return [int(event.detail.split()[1]) for event in events if has_detail(event)]
+
+    _, worker = service
+    library.write({"fax.tif": scan(*(f"This is clause {n} of the lease." for n in range(1, 13)))})
+    job = await store.submit_index(IndexRequest())
+    await trace(store, job, until=has_detail)
+    worker.kill()
+    worker.start()
+    events = await trace(store, job)
+    assert pages(events) == sorted(set(pages(events)))
+    assert library.knowledge.document("fax.tif").recognised_pages == list(range(1, 13))
