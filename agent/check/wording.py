@@ -131,7 +131,11 @@ def _settle_unreadable(finding: Finding, submission: Submission) -> None:
     is_anchored = finding.values.places or find_names(finding.claim.text, submission.language)
     known = coverage(terms, evidence | submission.question.keys) if is_anchored else 0
     closeness = max(known, coverage(news or finding.terms, evidence))
-    if names := _names(finding, submission):
+    names = _names(finding, submission)
+    if not finding.values.places:
+        # With no figure to rest on, any new word with a capital may be the invented answer.
+        names = [term.text for term in outside(news, evidence) if term.text[0].isupper()]
+    if names:
         finding.fault = f"has {', '.join(names)}, which the evidence does not"
     elif finding.values.operands or closeness >= _CLOSE_WORDING:
         finding.accept("wording", _SAME_WORDS)
