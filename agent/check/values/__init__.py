@@ -2,11 +2,11 @@
 
 Code finds a fault only where it is sure, and leaves the rest to a model that reads meaning.
 
-- Reading text: `find` gives each `value`, from `numbers`, `spelled`, `dates` and `units`.
-- Reading evidence: `tables` finds the cells, and `evidence` gives each its table's scale.
-- A value that is stated: `periods` checks its column, and `respelling` rewrites the claim.
-- A value that is not: `formulas` and `computed` do the `arithmetic`, `totals` checks that no row
-  was left out, and `leeway` decides whether what remains is a fault.
+- Text: `find` gives each `value`, from `numbers`, `spelled`, `dates` and `units`.
+- Evidence: `tables` finds the cells, and `evidence` gives each its table's scale.
+- A claim: `check` matches its values, and `periods` their columns. The rest must follow by
+  `arithmetic`, from `formulas` or as `computed` allows, with no row left out of its `totals`.
+  `leeway` says what is no fault even so, and `messages` words the result for a model.
 """
 
 from agent.check.values.check import ValueCheck, check_values

@@ -1,28 +1,30 @@
 """Reads the values that evidence states, each with what its table says of it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from agent.check.values.find import find_values
-from agent.check.values.tables import Cell, Row, read_rows
-from agent.check.values.units import PERCENT, SCALE, SCALE_LETTERS, Unit, scale_of, units_at
+from agent.check.values.tables import Cell, Row, find_cells, has_amounts
+from agent.check.values.units import SCALE, SCALE_LETTERS, Unit, scale_of, units_at
 from agent.check.values.value import Match, Value, compare
 from agent.evidence.language import Language, detect_language
 from agent.evidence.ledger import LedgerEntry
+from agent.evidence.sentences import split_sentences
 
-_CURRENCY = r"(?:[$€£¥₽₹]|\b(?:USD|EUR|GBP|CHF|JPY|RMB|CNY|INR)\b)"
-_SCALE_AFTER = re.compile(rf"(?:\b(?:in|в)|{_CURRENCY}|[(（,]|单位[：:](?:人民币)?)\s?$", re.I)
-_SHORT_SCALE = re.compile(
-    rf"{_CURRENCY}\s?(?P<letter>mm|[kmb])\b|(?:{_CURRENCY}\s?|\(|\bin )['’]?000s?\b(?![,.]\d)"
-    r"|\bT(?:EUR\b|€)",
+_CURRENCY = r"(?:[$€£¥₽₹]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR))"
+_CAPTION = re.compile(
+    rf"(?:\b(?:in|в) |(?<![\d ]) ?{_CURRENCY} ?|[(（]|, |单位[：:](?:人民币)?)"
+    rf"(?P<word>{SCALE.pattern})"
+    r"(?! of (?!(?:\S+ )?(?:dollars|euros|pounds|shares)))"
+    rf"|{_CURRENCY} ?(?P<letter>mm|[kmb])\b|(?:{_CURRENCY} ?|\()['’]?000s?\b|\bTEUR\b",
     re.I,
 )
-_ENDS_CAPTION = re.compile(r"(?! of (?!(?:U\.?S\.? |\w+ian )?(?:dollars|euros|pounds|shares)))")
-_NAMED_UNIT = re.compile(r"[(\[（]\s?(?:in )?|\bin |, |_")
-_PER_SHARE = re.compile(r"\bper\b|\bEPS\b|\bprice\b|\bpar value|\bje\b|на акцию|每股", re.I)
+_UNIT_IN_NAME = re.compile(r"(?:[(\[（]|\bin |_)(?:in )?(?!s\))([^\s()\[\]）_]+)[)\]）]?$")
+_PER_SHARE = re.compile(r"\bper\b|\bEPS\b|\bprice\b|\bje\b|на акцию|每股", re.I)
 
 
 class Place(NamedTuple):
@@ -33,150 +35,118 @@ class Place(NamedTuple):
     end: int
 
 
-class Caption(NamedTuple):
-    """What "$ in millions" or "Weight (kg)" says of the numbers under it."""
-
-    scales: tuple[int, ...] = ()
-    unit: Unit | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Stated:
     """A value where it stands. One from the question or the answer has no `place`."""
 
     value: Value
-    """With the scale and unit that its table gives it."""
-    written: Value
     row: Row
-    cell: Cell
+    column: str | None = None
+    """None, unless the value is a table's cell."""
     place: Place | None = None
     source: str = ""
-
-    def seen_by(self, claimed: Value) -> Value:
-        """A cell under "$ in millions" may count stores. If it is money, it is millions of $."""
-        if not claimed.is_money or self.value.scale == self.written.scale:
-            return self.value
-        scaled = (r for r in self.value.also if r.scale > 1 and r.unit == self.value.unit)
-        return replace(self.value, also=tuple(scaled))
+    table_scale: int = 1
 
 
-def read_entry(
-    entry: LedgerEntry, others: Sequence[LedgerEntry] = (), question: str = ""
-) -> list[Stated]:
-    """A table may be cut from its caption, so `others` of its document can lend it one."""
-    rows = _read_text(entry.text)
-    captions = [read_caption(row.text) for row in rows]
-    nearby = [*captions, *(read_caption(o.text) for o in others if o.source == entry.source)]
-    nearby.append(read_caption(question))
-    possible = tuple({scale: None for caption in nearby for scale in caption.scales})
-    above = Caption()
-    stated = []
-    for row, caption in zip(rows, captions, strict=True):
-        if caption.scales and not row.is_record:
-            above = caption
-        general = above if above.scales else read_caption(entry.place(row.start).heading or "")
-        for cell, written in row.values():
-            value = _read_cell(written, cell, row, general, possible)
-            place = Place(entry.n, written.start, written.end)
-            stated.append(Stated(value, written, row, cell, place, entry.source))
-    return stated
+def read_words(text: str, language: Language, scales: Sequence[int] = ()) -> list[Stated]:
+    """The values of a question, a heading or a claim, which may be meant in any of `scales`."""
+    row = Row(0, text)
+    return [Stated(_perhaps_scaled(value, scales), row) for value in find_values(text, language)]
 
 
-def read_words(text: str, language: Language) -> list[Stated]:
-    """The values of a question, a heading or a claim."""
-    row = Row(0, text, (cell := Cell(text, "", tuple(find_values(text, language))),))
-    scales = read_caption(text).scales
-    return [Stated(with_scales(v, scales), v, row, cell) for v in cell.values]
+def read_entry(entry: LedgerEntry, scales: Sequence[int] = ()) -> Iterator[Stated]:
+    """A table may be cut from its caption, so its document or the question can lend `scales`."""
+    for value, cell in _locate(entry.text):
+        place = Place(entry.n, value.start, value.end)
+        rest = entry.text[cell.start : cell.end].replace(value.text, "")
+        if not cell.row.cells or value.kind not in ("number", "year") or rest.strip(" \r()%$€£*+"):
+            value = _perhaps_scaled(value, read_scales(entry.text))
+            yield Stated(value, cell.row, None, place, entry.source)
+            continue
+        above = (line for at, line in reversed(_captions(entry.text)) if at < cell.row.start)
+        caption = next(above, None) or entry.place(value.start).heading or ""
+        if ")" in rest + value.text and value.kind == "number":
+            value = replace(value, number=-value.number, also=())
+        read = _read_cell(value, cell, caption, scales)
+        yield Stated(read, cell.row, cell.column, place, entry.source, read.scale // value.scale)
 
 
 def best_matches(value: Value, stated: Sequence[Stated]) -> tuple[Match, list[Stated]]:
     """Those that bear the value out best, and how well."""
-    matches = [(each, compare(value, each.seen_by(value))) for each in stated]
-    best = max((match for _, match in matches), default=Match.NONE)
-    return best, [each for each, match in matches if match == best and match]
-
-
-def context_of(entry: LedgerEntry) -> Iterator[str]:
-    """What the model was shown with the text: headings, pages and the file's name."""
-    for place in (entry, *entry.landmarks):
-        yield place.heading or ""
-        yield f"page {place.page}" if place.page else ""
-    yield entry.source
+    matches = {
+        each: compare(value, _as_money(each) if value.is_money else each.value) for each in stated
+    }
+    best = max(matches.values(), default=Match.NONE)
+    return best, [each for each, match in matches.items() if best and match == best]
 
 
 @lru_cache(maxsize=1024)
-def read_caption(text: str) -> Caption:
-    scales, unit = [], None
-    for word in SCALE.finditer(text):
-        before = text[max(0, word.start() - 8) : word.start()]
-        is_named = _SCALE_AFTER.search(before) and _ENDS_CAPTION.match(text, word.end())
-        if is_named and scale_of(word) >= 1000 and not re.search(rf"\d\s?{_CURRENCY}?\s?$", before):
-            scales.append(scale_of(word))
-    for short in _SHORT_SCALE.finditer(text):
-        scales.append(SCALE_LETTERS[(short["letter"] or "k").lower()])
-    if scales and len(text) < 200:
-        starts = (word.start() for word in re.finditer(r"[$€£¥₽₹]|\b\w|(?<=[万千亿])\w", text))
-        unit = next((u for at in starts for u in units_at(text, at)[0] if u.is_money), None)
-    return Caption(tuple(dict.fromkeys(scales)), unit)
-
-
-def with_scales(value: Value, scales: Sequence[int]) -> Value:
-    """The value, which may also be meant in any of these scales."""
-    if value.kind not in ("number", "year") or value.scale > 1 or value.is_ratio:
-        return value
-    return replace(value, also=(*value.also, *(_scaled(value, scale) for scale in scales)))
+def read_scales(text: str) -> tuple[int, ...]:
+    """Those that the text declares: "$ in millions", "(£000)", "单位：万元"."""
+    words = [(SCALE.match(m["word"] or ""), m["letter"] or "k") for m in _CAPTION.finditer(text)]
+    return tuple({scale_of(w) if w else SCALE_LETTERS[letter.lower()]: 0 for w, letter in words})
 
 
 @lru_cache(maxsize=256)
-def _read_text(text: str) -> Sequence[Row]:
+def _captions(text: str) -> list[tuple[int, str]]:
+    lines = (line for line in re.finditer(r"[^\n]+", text) if read_scales(line[0]))
+    return [
+        (line.start(), line[0]) for line in lines if "|" not in line[0] or not has_amounts(line[0])
+    ]
+
+
+@lru_cache(maxsize=256)
+def _locate(text: str) -> list[tuple[Value, Cell]]:
+    cells = list(find_cells(text))
+    sentences = [Cell(a, b, "", Row(a, text[a:b])) for a, b in split_sentences(text)]
+    located = []
     # Rows of figures give no sign of their language, and "other" reads 1.500 both ways.
-    language = detect_language(text, "other")
-    return read_rows(text, find_values(text, language))
+    for value in find_values(text, detect_language(text, "other")):
+        for spans in (cells, sentences):
+            at = bisect_right(spans, value.start, key=lambda span: span.start) - 1
+            if at >= 0 and (value.start < spans[at].end or spans is sentences):
+                located.append((value, spans[at]))
+                break
+    return located
 
 
-def _read_cell(
-    value: Value, cell: Cell, row: Row, general: Caption, possible: Sequence[int]
-) -> Value:
-    if value.kind not in ("number", "year") or not cell.is_figure:
-        return with_scales(value, general.scales)
-    if "(" in cell.text and ")" in cell.text and value.number > 0 and value.kind == "number":
-        value = replace(value, number=-value.number, also=())
-    names = (cell.column, row.label)
-    if unit := value.unit or next(filter(None, map(_named_unit, names)), None):
-        value = replace(value, kind="number", unit=unit)
-    own = next((caption for caption in map(read_caption, names) if caption.scales), None)
-    caption = own or general
+def _read_cell(value: Value, cell: Cell, caption: str, lent: Sequence[int]) -> Value:
+    names = f"{cell.row.label}\n{cell.column}"
+    if not value.unit and (unit := _named_unit(cell.column) or _named_unit(cell.row.label)):
+        value = replace(value, kind="number", unit=unit, also=())
     if value.scale > 1 or (value.unit and not value.is_money):
         return value
-    if not value.unit and abs(value.number) <= 1:  # A spreadsheet's 0.25 may be 25%.
-        share = replace(value, number=value.number * 100, unit=PERCENT)
-        value = replace(value, also=(*value.also, share))
-    # A caption excepts amounts per share, which have cents, but their rows may not say so.
-    is_per_share = any(map(_PER_SHARE.search, names)) or re.search(r"^\D*\d+\.\d\d\D*$", cell.text)
-    if not caption.scales or (is_per_share and not own):
-        is_excepted = caption.scales and any(map(_PER_SHARE.search, names))
-        return value if is_excepted else with_scales(value, caption.scales or possible)
-    money = replace(value, unit=value.unit or caption.unit)
-    readings = [_scaled(money, scale) for scale in caption.scales]
-    if not value.unit:  # It may count shares or stores, in the table's scale or not.
-        readings += [_scaled(value, scale) for scale in caption.scales]
-        readings += value.readings
-    return replace(readings[0], also=tuple(readings[1:]))
+    if read_scales(names):
+        caption = names
+    elif _PER_SHARE.search(names):
+        return value
+    elif not read_scales(caption) or value.step * 100 == 1:
+        return _perhaps_scaled(value, read_scales(caption) or lent)  # Cents are likely per share.
+    money = replace(value, unit=value.unit or _currency(caption))
+    first, *others = (each.scaled(n) for each in (money, value) for n in read_scales(caption))
+    return first.or_else(*others, *[value] * (not value.unit))
 
 
-def _scaled(value: Value, scale: int) -> Value:
-    number, step = value.number * scale, value.step * scale
-    return replace(value, kind="number", number=number, step=step, scale=scale, also=())
+def _as_money(stated: Stated) -> Value:
+    """A cell under "$ in millions" may count stores. If it is money, it is millions of dollars."""
+    value = stated.value
+    if stated.table_scale == 1:
+        return value
+    return replace(value, also=tuple(r for r in value.also if r.unit == value.unit and r.scale > 1))
 
 
-@lru_cache(maxsize=1024)
 def _named_unit(name: str) -> Unit | None:
-    for opening in _NAMED_UNIT.finditer(name):
-        units, end = units_at(name, opening.end())
-        if (
-            units
-            and name[end : end + 1] in ("", ")", "]", "）")
-            and name[opening.end() : end] != "s"
-        ):
-            return units[0]
-    return None
+    named = _UNIT_IN_NAME.search(name)
+    units, end = units_at(named[1], 0) if named else ([], 0)
+    return units[0] if named and end == len(named[1]) else None
+
+
+@lru_cache(maxsize=256)
+def _currency(caption: str) -> Unit | None:
+    starts = (word.start() for word in re.finditer(r"[$€£¥₽₹]|\b\w|(?<=[万千亿])\w", caption))
+    return next((u for at in starts for u in units_at(caption, at)[0] if u[0].isupper()), None)
+
+
+def _perhaps_scaled(value: Value, scales: Sequence[int]) -> Value:
+    is_plain = value.scale == 1 and (value.is_money or value.dimension == "number")
+    return value.or_else(*map(value.scaled, scales)) if is_plain and scales else value

@@ -1,137 +1,77 @@
 """Catches a value that was taken from another period's column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from agent.check.values.evidence import Stated
 from agent.check.values.find import find_values
-from agent.check.values.value import Period, Value
+from agent.check.values.value import Period
 
-_FISCAL = re.compile(r"\bFY ?['’]?(\d\d)\b")
-_ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th")
-_QUARTER = re.compile(
-    "|".join(rf"\b(Q{n}|{n}Q|(?:{words})[ -]quarter)\b" for n, words in enumerate(_ORDINALS, 1)),
-    re.I,
+_SHORT = re.compile(
+    r"\bFY ?'?(?P<year>\d\d)\b|\bQ(?P<quarter>[1-4])\b(?: (?:of )?(?:FY)?(?P<of>\d{4}))?"
 )
 _INTERIM = re.compile(r"\b[QH][1-4]\b|quarter|months|half", re.I)
 _RELATIVE = re.compile(
-    r"\b(?:earlier|prior|previous\w*|preceding|before|ago|last|next|following|later|from|start|opening"
-    r"|beginning|vorjahr\w*|zuvor|ранее|предыдущ\w+)\b|[上去前]一?年",
+    r"\b(?:earlier|prior|previous\w*|before|ago|last|next|later|from|start|beginning|respectively"
+    r"|vorjahr\w*|ранее)\b|[上去前]一?年",
     re.I,
 )
-_BINDS = re.compile(r" \(?(?:(?:in|at|for|on|as of|during) (?:\w+ ){0,4}?)?(?:FY ?)?")
-_BETWEEN_PARTS = re.compile(r",? (?:of )?(?:fiscal )?(?:year )?(?:FY ?)?")
+_BINDS = re.compile(r" (?:in|at|for|on|as of) (?:fiscal |FY)?")
 
 
 @lru_cache(maxsize=1024)
-def find_periods(text: str) -> Sequence[tuple[int, Period]]:
-    """Each with its offset: dates, years, "FY23", "Q2 2024"."""
-    dates = [v for v in find_values(text, "other") if v.kind in ("date", "year")]
-    found = [(v.start, v.end, Period(v.period.year) if v.also else v.period) for v in dates]
-    found += [(*m.span(), Period(2000 + int(m[1]))) for m in _FISCAL.finditer(text)]
-    found += [(*m.span(), Period(quarter=m.lastindex or 0)) for m in _QUARTER.finditer(text)]
-    periods: list[tuple[int, Period]] = []
-    last = 0
-    for start, end, period in sorted(found):
-        is_next = periods and _BETWEEN_PARTS.fullmatch(text, last, start)
-        if (
-            is_next
-            and {periods[-1][1].year, period.year} > {0}
-            and periods[-1][1].quarter + period.quarter
-        ):
-            at, other = periods.pop()
-            start, period = at, Period(*map(max, period, other))
-        periods.append((start, period))
-        last = end
-    return tuple(periods)
+def find_periods(text: str) -> dict[int, Period]:
+    """By offset: dates, years, "FY23", "Q2 2024"."""
+    dates = [value for value in find_values(text, "other") if value.dimension == "date"]
+    periods = {v.start: Period(v.period.year) if v.also else v.period for v in dates}
+    for m in _SHORT.finditer(text):
+        periods.pop(m.start("of"), None)
+        year = 2000 + int(m["year"]) if m["year"] else int(m["of"] or 0)
+        periods[m.start()] = Period(year, quarter=int(m["quarter"] or 0))
+    return periods
 
 
 def period_of(stated: Stated) -> Period | None:
-    """The period that names its column, or else its row."""
-    if not stated.cell.is_figure or stated.value.kind != "number":
+    """The one period that names a cell's column, or else its row."""
+    if stated.column is None or stated.value.kind != "number":
         return None
-    periods = find_periods(stated.cell.column)
-    if not periods and len(stated.row.label) < 20:
-        periods = find_periods(stated.row.label)
-    return periods[0][1] if len(periods) == 1 else None
+    periods = [*(find_periods(stated.column) or find_periods(stated.row.label)).values()]
+    return periods[0] if len(periods) == 1 else None
 
 
-def wrong_period(
-    claimed: Stated,
-    matches: Sequence[Stated],
-    cited: Sequence[Stated],
-    shown: Sequence[Stated],
-    question: str,
-    context: str,
-) -> str | None:
-    """The fault, if `claimed` stands only under other periods than the one that is meant.
+def is_in_period(text: str, named: Collection[Period]) -> bool:
+    """Text with no date may be of any period."""
+    own = [p._replace(quarter=p.quarter or (p.month + 2) // 3) for p in find_periods(text).values()]
+    return not (own and named) or any(not a.contradicts(b) for a in own for b in named)
 
-    `shown` is what the answer's values matched. `context` is the text around the tables.
-    """
+
+def bound_period(claimed: Stated) -> Period | None:
+    """The 2023 of "5,140 in 2023", whatever other periods the claim names."""
     claim = claimed.row.text
-    bound = _bound_period(claimed.written, claim)
-    named = bound or [period for _, period in find_periods(claim) or find_periods(question)]
-    if not named or (not bound and _RELATIVE.search(claim)):
+    binds = _BINDS.match(claim, claimed.value.end) if "respectively" not in claim else None
+    return find_periods(claim).get(binds.end()) if binds else None
+
+
+def find_meant_cell(
+    claimed: Stated, match: Stated, cited: Sequence[Stated], question: str, evidence: str
+) -> Stated | None:
+    """The cell beside `match` that is for the period which the claim means, if `match` is not."""
+    claim, own, bound = claimed.row.text, period_of(match), bound_period(claimed)
+    named = [bound] if bound else [*(find_periods(claim) or find_periods(question)).values()]
+    if not own or not all(map(own.contradicts, named)) or (not bound and _RELATIVE.search(claim)):
         return None
-    fault = None
-    for match in matches:
-        own = period_of(match)
-        siblings = {
-            each: p for each in cited if _are_siblings(each, match) and (p := period_of(each))
-        }
-        if own is None or not siblings:
-            return None
-        latest = max(period.year for period in (own, *siblings.values()))
-        # A year that ends in January may be named for the one before, unless the document says.
-        lags = not re.search(rf"(?:fiscal (?:year )?|FY ?){latest}", context, re.I)
-        leads = bool(_INTERIM.search(f"{claim} {question}"))
-        if any(_may_mean(period, own, lags=lags, leads=leads) for period in named):
-            return None
-        meant = [
-            each
-            for each, p in siblings.items()
-            if any(n.contains(p) or p.contains(n) for n in named)
-        ]
-        if not meant or (not bound and any(each in shown for each in meant)):
-            return None
-        fault = (
-            f"has {claimed.written.text}, which the evidence gives for {_name(match)};"
-            f" for {_name(meant[0])} it has {meant[0].written.text}"
-        )
-    return fault
-
-
-def _bound_period(value: Value, claim: str) -> list[Period]:
-    """As in "5,140 in 2023", whatever other periods the claim names."""
-    following = [(at, period) for at, period in find_periods(claim) if at >= value.end][:1]
-    if "respectively" in claim:
-        return []
-    return [
-        period
-        for at, period in following
-        if _BINDS.fullmatch(claim, value.end, at) and not _RELATIVE.search(claim, value.end, at)
-    ]
-
-
-def _are_siblings(one: Stated, other: Stated) -> bool:
-    if one is other or one.source != other.source:
-        return False
-    if find_periods(other.cell.column):
-        return one.row is other.row
-    return one.cell.column == other.cell.column != ""
-
-
-def _may_mean(named: Period, column: Period, *, lags: bool, leads: bool) -> bool:
-    if not named.contradicts(column):
-        return True
-    if named.month or not column.month:
-        return False
-    shift = named.year - column.year
-    return (shift == -1 and lags and column.month <= 3) or (
-        shift == 1 and leads and column.month > 2
+    is_across = find_periods(match.column or "")
+    line = (e for e in cited if (e.row is match.row if is_across else e.column == match.column))
+    cells = {each: period for each in line if (period := period_of(each))}
+    # A fiscal year that ends by March may be named for the year before, unless the document
+    # says otherwise. A quarter may belong to the next.
+    latest = max(period.year for period in cells.values())
+    lags = own.month in (1, 2, 3) and not re.search(
+        rf"(?i)(fiscal (year )?|FY ?){latest}", evidence
     )
-
-
-def _name(stated: Stated) -> str:
-    return stated.cell.column if find_periods(stated.cell.column) else stated.row.label
+    leads = own.month > 2 and bool(_INTERIM.search(f"{claim} {question}"))
+    years = {period.year for period in named if not period.month}
+    if (lags and own.year - 1 in years) or (leads and own.year + 1 in years):
+        return None
+    return next((each for each, p in cells.items() if not all(map(p.contradicts, named))), None)

@@ -2,89 +2,59 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from agent.check.values.evidence import Stated
-from agent.check.values.find import find_values
-from agent.check.values.periods import find_periods
+from agent.check.values.periods import find_periods, is_in_period
 from agent.check.values.tables import Row
-from agent.check.values.value import Period
-from agent.evidence.language import WORD, fold, is_function_word, stem
+from agent.evidence.language import is_function_word, stem
 from agent.evidence.stop_words import FRAMING_WORDS
 
-_TOTAL_ROW = re.compile(
-    r"\W*(?:(?:sub|grand )?-?totals?|sum(?:me)?|gesamt|итого|всего|[合总]计)\b", re.I
-)
+_WORD = re.compile(r"[^\W\d]+(?:-?\d+)?")
+TOTAL_ROW = re.compile(r"\W*(?:(?:sub|grand )?totals?|summe|gesamt|итого|всего|[合总]计)\b", re.I)
 # The rows are picked in a way that code cannot repeat.
 _PICKS = re.compile(
-    r"\b(?:subtotal|top|first|last|(?:larg|bigg|small|high|low|lat|earli|cheap)est|most|least"
-    r"|recent|except|exclud\w+|without|not|other|before|after|since|until|these|those)\b",
+    r"\b(?:subtotal|top|first|last|(?:larg|bigg|small|high|low|lat|earli)est|recent|except|exclud\w+"
+    r"|without|not|other|before|after|since|until|between|over|under|above|below|than|these|those)\b",
     re.I,
 )
 
 
-@lru_cache(maxsize=4096)
-def stems(text: str) -> frozenset[str]:
-    words = (word for word in WORD.findall(text) if not is_function_word(word, "en"))
-    return frozenset(stem(word, "en") for word in words if word.lower() not in FRAMING_WORDS)
+def stems(text: str) -> set[str]:
+    words = (w for w in _WORD.findall(text.lower()) if not is_function_word(w, "en"))
+    return {stem(word, "en") for word in words if word not in FRAMING_WORDS}
 
 
-def is_total_row(row: Row) -> bool:
-    return row.is_record and bool(_TOTAL_ROW.match(row.label))
-
-
-def named_cells(row: Row, wording: str) -> dict[str, str]:
-    """By column, the cells that the wording names: "Customer: Keel Dental"."""
-    cells = (cell for cell in row.cells if cell.column and not cell.is_figure)
-    return {cell.column: cell.text for cell in cells if _is_named(cell.text, wording)}
+def named_columns(row: Row, wording: str) -> frozenset[str]:
+    """Those whose cell the wording names, as "Keel Dental" in the column "Customer"."""
+    words = stems(wording)
+    named = (column for column, text in row.cells.items() if set() < stems(text) <= words)
+    return frozenset(column for column in named if column)
 
 
 def rows_left_out(
-    operands: Sequence[Stated], evidence: Sequence[Stated], claim: str, question: str
+    added: Sequence[Stated], evidence: Sequence[Stated], claim: str, question: str
 ) -> list[Stated]:
-    """The values that a total of `operands` should have added too, where code is sure."""
-    columns = {(each.source, each.cell.column) for each in operands}
-    added = {each.row.text: each.row for each in operands}
-    if len(columns) > 1 or len(added) < 2 or not operands[0].cell.column:
-        return []
-    wording = f"{question} {claim}"
-    rows = list(added.values())
-    limits = [v for v in find_values(question, "other") if v.kind == "number" and not v.doubtful]
-    periods = [period for _, period in find_periods(question) or find_periods(claim)]
-    if limits or len(periods) > 1 or _PICKS.search(wording):
-        return []
-    asked = _shared_names(rows, question)
-    # Listing the orders that were added does not make them all of the customer's.
-    filters = asked | {
-        column
-        for column in _shared_names(rows, claim)
-        if not asked or len({named_cells(row, claim)[column] for row in rows}) < len(rows)
+    """The cells that a total of `added` should have had too, where code is sure."""
+    first, rows = added[0], {each.row.text: each.row for each in added}
+    column = {
+        e.row.text: e for e in evidence if (e.source, e.column) == (first.source, first.column)
     }
-    names = " ".join([operands[0].source, *(cell.column for cell in rows[0].cells)])
-    if not filters and len(stems(question) - stems(names)) > 1:
+    is_picked = _PICKS.search(question) or "subtotal" in claim.lower()
+    if is_picked or not first.column or any(each.column != first.column for each in added):
         return []
-    if not all(_is_within(row, periods) for row in rows):
-        periods = []
-    left_out = {
-        each.row.text: each
-        for each in evidence
-        if (each.source, each.cell.column) in columns and each.cell.is_figure and each.value.number
-        if each.row.text not in added and not is_total_row(each.row)
-        if filters <= named_cells(each.row, wording).keys() and _is_within(each.row, periods)
-    }
-    return list(left_out.values())
-
-
-def _is_named(text: str, wording: str) -> bool:
-    pattern = rf"(?<![a-z\d]){re.escape(fold(text))}(?:e?s)?(?![a-z\d])"
-    return len(text) > 1 and bool(re.search(pattern, fold(wording)))
-
-
-def _shared_names(rows: Sequence[Row], wording: str) -> set[str]:
-    return set.intersection(*(set(named_cells(row, wording)) for row in rows))
-
-
-def _is_within(row: Row, periods: Sequence[Period]) -> bool:
-    """A row with no date may be of any period."""
-    dates = [p._replace(quarter=p.quarter or (p.month + 2) // 3) for _, p in find_periods(row.text)]
-    return not dates or all(any(not p.contradicts(date) for date in dates) for p in periods)
+    asked, claimed = (
+        frozenset.intersection(*(named_columns(row, text) for row in rows.values()))
+        for text in (question, claim)
+    )
+    # To list the orders that were added does not make them all of the customer's.
+    shared = {c for c in claimed if len({row.cells[c] for row in rows.values()}) < len(rows)}
+    filters = asked | shared if asked else claimed
+    if not filters and len(stems(question) - stems(" ".join([first.source, *first.row.cells]))) > 1:
+        return []
+    periods = (find_periods(question) or find_periods(claim)).values()
+    return [
+        each
+        for text, each in column.items()
+        if text not in rows and each.value.number and not TOTAL_ROW.match(each.row.label)
+        if filters <= named_columns(each.row, f"{question} {claim}") and is_in_period(text, periods)
+    ]
