@@ -47,7 +47,10 @@ def add(a: Value, b: Value) -> Value:
     if a.kind == "year" and b.unit == YEAR:
         return replace(a, number=a.number + b.number, also=())
     if a.kind == "date":
-        day = _as_date(a.period, 0) + timedelta(days=int(_in_unit(b, DAY)))
+        months = int(_in_unit(b, MONTH)) if b.unit in (MONTH, YEAR) else 0
+        years, month = divmod(a.period.month - 1 + months, 12)
+        period = Period(a.period.year and a.period.year + years, month + 1, a.period.day)
+        day = _as_date(period, 0) + timedelta(days=0 if months else int(_in_unit(b, DAY)))
         return replace(a, period=Period(a.period.year and day.year, day.month, day.day), also=())
     if b.dimension == RATIO.dimension != a.dimension:  # "£200 + 20%"
         b = multiply(a, b)
@@ -93,8 +96,9 @@ def rate_of(stated: Stated) -> Unit | None:
     """The time that a rate is for: the day of "€45 a day", or of "the daily allowance"."""
     text, end = stated.row.text, stated.value.end - stated.row.start
     units = units_at(text, per.end())[0] if (per := _PER.match(text, end)) else []
-    units = units or [u for u, words in _EVERY.items() if re.search(words, text[: end + 12], re.I)]
-    return units[0] if len(units) == 1 and units[0].dimension == "time" else None
+    near = text[max(0, end - 120) : end + 12].lower()
+    units = units or [u for u, words in _EVERY.items() if re.search(words, near)]
+    return units[0] if len(units) == 1 and units[0].dimension == "duration" else None
 
 
 def times_in(longer: Unit, shorter: Unit) -> Decimal:

@@ -64,6 +64,8 @@ def fixed_workings(
     pairs = [pair for run in (*own, *shown) for pair in pairwise(run)]
     pairs += [(alike[0], alike[1]) for alike in groups if len(alike) == 2]
     pairs += [(given, each) for given in asked for each in only]
+    if len(only) == 2:  # An amount and a percentage, or a date and a term.
+        pairs.append((only[0], only[1]))
     for a, b in pairs:
         for one, other in ((a, b), (b, a)):
             with suppress(*NONSENSE):
@@ -85,7 +87,8 @@ def _columns(cited: Sequence[Stated], wording: str) -> Iterator[list[Stated]]:
     """Each column, and its rows that the wording names. In prose, the words before name one."""
 
     def column(each: Stated) -> Hashable:
-        before = each.row.text[: each.value.start - each.row.start]
+        at = each.value.start - each.row.start
+        before = each.row.text[max(0, at - 40) : at]
         return each.column or tuple(before.lower().split()[-3:]), each.value.dimension
 
     for alike in _group((each for each in cited if not TOTAL_ROW.match(each.row.label)), column):
@@ -132,17 +135,19 @@ def _of_all(alike: Sequence[Stated], wording: str) -> Iterator[Working]:
 def _of_two(one: Stated, other: Stated, wording: str) -> Iterator[Working]:
     a, b, both = one.value, other.value, (one, other)
     if a.kind != "number":
+        is_reversed = a.kind == "time" and one.row is other.row and 0 < a.start - b.end < 8
         if a.dimension != b.dimension:
             yield Working(add(a, b), both, f"{b.text} after {a.text} is")
-        elif a.period <= b.period and not (
-            one.row is other.row and 0 < a.start - b.end < 8 and a.kind == "time"
-        ):
+        elif a.period <= b.period and not is_reversed:
             yield Working(subtract(b, a), both, f"From {a.text} to {b.text} is")
         return
-    if a.dimension != b.dimension and (b.is_money or b.dimension == "ratio" or rate_of(other)):
-        rate = rate_of(other) if a.dimension == "time" else None
-        times = amount(a.number * times_in(a.unit, rate)) if a.unit and rate else a
-        yield Working(multiply(times, b), both, f"{a.text} at {b.text} is")
+    is_price = b.is_money and a.dimension != "duration" and not _SUM.search(other.row.text)
+    if a.unit and a.dimension == "duration" and (rate := rate_of(other)):
+        yield Working(
+            multiply(amount(a.number * times_in(a.unit, rate)), b), both, f"{a.text} at {b.text} is"
+        )
+    elif a.dimension != b.dimension and (is_price or b.dimension == "ratio"):
+        yield Working(multiply(a, b), both, f"{a.text} at {b.text} is")
     if _QUOTIENT.search(wording):
         words = "as a share of" if a.dimension == b.dimension else "divided by"
         yield Working(divide(a, b), both, f"{a.text} {words} {b.text} is")

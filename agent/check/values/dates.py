@@ -22,6 +22,7 @@ _DATES = (
     rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     rf"(?:(?P<year>{_HAN})\s?年\s?)?(?P<month>{_HAN})\s?月(?:\s?(?P<day>{_HAN})\s?[日号])?",
     rf"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark){_YEAR}",
+    r"(?P<day>\d\d?)(?P<mark>/)(?P<month>\d\d?)/(?P<year>\d\d)",
     rf"{_DAY}\.?[\s-](?:of\s)?{_MONTH}(?!\s\d\d?,\s\d{{4}})(?:\.?,?[\s-]{_YEAR})?",
     rf"{_DAY}(?=\.?{_TO}[0-3]?\d\w{{0,2}}\.?\s{_MONTH}(?:,?\s{_YEAR})?)",  # "3 to 5 May"
     rf"{_MONTH}\.?\s(?:the\s)?{_DAY}(?![%:]\d?)(?:,?\s{{1,2}}{_YEAR})?",
@@ -46,6 +47,7 @@ def find_dates(text: str) -> Iterator[Value]:
         for match in re.finditer(edged, text):
             found = match.groupdict()
             year, month, day = (_read_part(found.get(part)) for part in ("year", "month", "day"))
+            year += 2000 * (0 < year < 100)
             orders = [(month, day), (day, month)][: 1 + (found.get("mark") in ("/", "-"))]
             periods = [Period(year, m, d) for m, d in orders if 1 <= m <= 12 and d <= 31]
             if periods and (year or match["month"] not in ("may", "march")):

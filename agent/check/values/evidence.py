@@ -59,16 +59,23 @@ def read_entry(entry: LedgerEntry, scales: Sequence[int] = ()) -> Iterator[State
     for value, cell in _locate(entry.text):
         place = Place(entry.n, value.start, value.end)
         rest = entry.text[cell.start : cell.end].replace(value.text, "")
-        if not cell.row.cells or value.kind not in ("number", "year") or rest.strip(" \r()%$€£*+"):
+        is_cell = bool(cell.row.cells) and not rest.strip(" \r()%$€£*+")
+        # Prose under a caption may hold prices too, unless the caption is in the same sentence.
+        is_figure = (
+            is_cell
+            or (value.dimension == "number" and not value.noun)
+            or (value.is_money and read_scales(cell.row.text))
+        )
+        if not is_figure or value.kind not in ("number", "year"):
             value = _perhaps_scaled(value, read_scales(entry.text))
             yield Stated(value, cell.row, None, place, entry.source)
             continue
-        above = (line for at, line in reversed(_captions(entry.text)) if at < cell.row.start)
-        caption = next(above, None) or entry.place(value.start).heading or ""
-        if ")" in rest + value.text and value.kind == "number":
+        caption = _caption_at(entry, value.start)
+        if is_cell and ")" in rest + value.text and value.kind == "number":
             value = replace(value, number=-value.number, also=())
         read = _read_cell(value, cell, caption, scales)
-        yield Stated(read, cell.row, cell.column, place, entry.source, read.scale // value.scale)
+        column = cell.column if is_cell else None
+        yield Stated(read, cell.row, column, place, entry.source, read.scale // value.scale)
 
 
 def best_matches(value: Value, stated: Sequence[Stated]) -> tuple[Match, list[Stated]]:
@@ -87,12 +94,19 @@ def read_scales(text: str) -> tuple[int, ...]:
     return tuple({scale_of(w) if w else SCALE_LETTERS[letter.lower()]: 0 for w, letter in words})
 
 
+def _caption_at(entry: LedgerEntry, offset: int) -> str:
+    """The nearest above, or else the heading, or else a note below."""
+    captions, heading = _captions(entry.text), entry.place(offset).heading or ""
+    if above := bisect_right(captions, offset, key=lambda caption: caption[0]):
+        return captions[above - 1][1]
+    return captions[0][1] if captions and not read_scales(heading) else heading
+
+
 @lru_cache(maxsize=256)
 def _captions(text: str) -> list[tuple[int, str]]:
     lines = (line for line in re.finditer(r"[^\n]+", text) if read_scales(line[0]))
-    return [
-        (line.start(), line[0]) for line in lines if "|" not in line[0] or not has_amounts(line[0])
-    ]
+    # A scale in the name of a row or a column is that one's alone.
+    return [(m.start(), m[0]) for m in lines if "|" not in m[0] or not has_amounts(m[0])]
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,6 @@ from itertools import chain
 
 from agent.check.values.dates import find_dates, find_times
 from agent.check.values.numbers import find_numbers
-from agent.check.values.units import units_at
 from agent.check.values.value import Period, Value
 from agent.evidence.language import Language
 
@@ -24,7 +23,19 @@ _CODE = re.compile(
     r"[A-Z\d]{0,40}(?:-[A-Z\d]{1,40}){0,8}\b)",
     re.ASCII,
 )
-_NO_NUMERAL = re.compile(r"\b(?:(half)(?: an?)?|(?:within|after|than|for|least|takes) an?) ", re.I)
+# Values with no numeral, and how each is written with one. They often are figures of speech.
+_PHRASES = {
+    r"half an? (hour|day|year)": r"0.5 \1",
+    r"(?:(?<=within )|(?<=after )|(?<=than )|(?<=for )|(?<=least )|(?<=takes ))an? (\w+)": r"1 \1",
+    "(?<!and a )half": "50%",
+    "a quarter(?= of)": "25%",
+    "noon|midday": "12 pm",
+    "midnight": "12 am",
+    "twice": "2",
+    "a dozen": "12",
+    "annually|yearly": "12 months",
+    "quarterly": "3 months",
+}
 _RANGE = re.compile(r" ?[–—~至到-] ?| (?:to|or|bis|до) ")
 
 
@@ -32,7 +43,7 @@ _RANGE = re.compile(r" ?[–—~至到-] ?| (?:to|or|bis|до) ")
 def find_values(text: str, language: Language) -> Sequence[Value]:
     """In the order of the text. No two overlap."""
     codes = (Value(*match.span(), match[0], "code") for match in _CODE.finditer(text))
-    numbers = chain(find_numbers(text, language), _find_bare_units(text))
+    numbers = chain(find_numbers(text, language), _find_phrases(text))
     taken, found = bytearray(len(text)), []
     for value in chain(codes, find_dates(text), find_times(text), numbers):
         if not any(taken[value.start : value.end]):
@@ -51,14 +62,14 @@ def find_code(code: str, text: str) -> re.Match[str] | None:
     return re.search(rf"(?<![a-z\d])v?{between.join(parts)}(?![a-z\d])", text, re.I)
 
 
-def _find_bare_units(text: str) -> Iterator[Value]:
-    """As in "half an hour" and "within a week"."""
-    for match in _NO_NUMERAL.finditer(text):
-        units, end = units_at(text, match.end())
-        start = match.start() if match[1] else text.rindex(" ", 0, match.end() - 1) + 1
-        if units:
-            value = Value(start, end, text[start:end], unit=units[0], step=Decimal("0.1"))
-            yield replace(value, number=Decimal("0.5" if match[1] else 1), doubtful=not match[1])
+def _find_phrases(text: str) -> Iterator[Value]:
+    for phrase, spelling in _PHRASES.items():
+        for match in re.finditer(rf"(?i)\b(?:{phrase})\b", text):
+            written = match.expand(spelling)
+            value = next(chain(find_times(written), find_numbers(written, "en")))
+            if value.unit or not match.groups():
+                start, end = match.span()
+                yield replace(value, start=start, end=end, text=match[0], figure="", doubtful=True)
 
 
 def _read_together(low: Value, high: Value, text: str) -> list[Value]:
@@ -74,7 +85,7 @@ def _read_together(low: Value, high: Value, text: str) -> list[Value]:
         between in (" ", " and ")
         and low.unit
         and high.unit
-        and low.unit[0] == high.unit[0] == "time"
+        and low.unit[0] == high.unit[0] == "duration"
     ):
         first = low.number * low.unit.factor / high.unit.factor
         if first > high.number and low.unit != high.unit:  # "1 hour and 30 minutes"

@@ -49,9 +49,10 @@ def work_out(
         terms = {at: values[0] for at, values in found.items() if values}
         source = "".join(f"v{at}" if at in terms else p * (at % 2) for at, p in enumerate(pieces))
         options = {at: _find(term, claimed.value, stated) for at, term in terms.items()}
+        added = 0 if set(source) & set("-*") else len(terms) - 1
         used = [claimed, *(each for operands in options.values() for each in operands)]
         choices: list[list[Stated | Value]] = [
-            [*options[at], *_constants(term.number, _sign_at(pieces, at), len(terms), used, stated)]
+            [*options[at], *_constants(term.number, _sign_at(pieces, at), added, used, stated)]
             for at, term in terms.items()
         ]
         for chosen in islice(product(*choices), _MOST_READINGS if len(terms) > 1 else 0):
@@ -85,7 +86,7 @@ def _find(term: Value, claimed: Value, stated: Sequence[Stated]) -> list[Stated]
 
 
 def _constants(
-    number: Decimal, sign: str, terms: int, used: Sequence[Stated], stated: Sequence[Stated]
+    number: Decimal, sign: str, added: int, used: Sequence[Stated], stated: Sequence[Stated]
 ) -> Iterator[Value]:
     percentages = [each.value.number for each in stated if each.value.unit == PERCENT]
     if any(each.value.unit == PERCENT for each in used) and number in (1, 100):
@@ -96,12 +97,12 @@ def _constants(
         return
     if {number * 100, abs(number - 1) * 100} & set(percentages):  # 0.2 and 1.2 for 20%.
         yield amount(number, RATIO)
-    if sign == "/" and number == terms - 1 > 1:  # A mean.
+    if sign == "/" and number == added > 1:  # A mean.
         yield amount(number)
     if number in _CONVERSIONS:  # Values carry their units and scales, so this changes nothing.
         yield amount(1, RATIO)
     rates = set(filter(None, map(rate_of, used)))
-    units = rates | {u for each in used if (u := each.value.unit) and u.dimension == "time"}
+    units = rates | {u for each in used if (u := each.value.unit) and u.dimension == "duration"}
     if rates and any(times_in(a, b) == number for a, b in permutations(units, 2)):
         yield amount(number)
 

@@ -40,7 +40,7 @@ def _name(stated: Stated) -> str:
 
 def _spelling(value: Value, stated: Value) -> str:
     """Only the value may change. The words in it, as "sick" in "26 sick days", are claimed too."""
-    if value.kind != stated.kind or value.kind == "year":
+    if value.kind != stated.kind or value.kind == "year" or stated.text.endswith("ly"):
         return value.text
     if compare(value, stated) == Match.UNSURE and abs(value.number) != abs(stated.number):
         return value.text

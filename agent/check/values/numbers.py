@@ -91,7 +91,7 @@ def _read_around(digits: Value, text: str, language: Language) -> Value:
     if re.fullmatch(r"1\d{3}|20\d\d|2100", value.text):
         period = Period(int(value.number))
         year = replace(value, kind="year", period=period, noun=noun, doubtful=bool(is_in_word))
-        is_year = not units or (units[0].dimension == "time" and text[end - 1] not in "snт")
+        is_year = not units or (units[0].dimension == "duration" and text[end - 1] not in "snт")
         readings.insert(0 if is_year else len(readings), year)  # "2000年", but "2000 years".
     if readings:
         return readings[0].or_else(*readings[1:])

@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from agent.check.values.dates import find_dates
 from agent.check.values.evidence import Stated
-from agent.check.values.find import find_values
 from agent.check.values.value import Period
 
+_YEAR = re.compile(r"(?<![\d$€£.,-])(?:19|20)\d\d(?![.,]?\d)")
 _SHORT = re.compile(
     r"\bFY ?'?(?P<year>\d\d)\b|\bQ(?P<quarter>[1-4])\b(?: (?:of )?(?:FY)?(?P<of>\d{4}))?"
 )
@@ -23,8 +24,14 @@ _BINDS = re.compile(r" (?:in|at|for|on|as of) (?:fiscal |FY)?")
 @lru_cache(maxsize=1024)
 def find_periods(text: str) -> dict[int, Period]:
     """By offset: dates, years, "FY23", "Q2 2024"."""
-    dates = [value for value in find_values(text, "other") if value.dimension == "date"]
-    periods = {v.start: Period(v.period.year) if v.also else v.period for v in dates}
+    periods, taken = {}, set[int]()
+    for date in find_dates(text):
+        if taken.isdisjoint(span := range(date.start, date.end)):
+            periods[date.start] = Period(date.period.year) if date.also else date.period
+            taken.update(span)
+    periods |= {
+        m.start(): Period(int(m[0])) for m in _YEAR.finditer(text) if m.start() not in taken
+    }
     for m in _SHORT.finditer(text):
         periods.pop(m.start("of"), None)
         year = 2000 + int(m["year"]) if m["year"] else int(m["of"] or 0)

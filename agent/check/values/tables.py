@@ -15,6 +15,7 @@ _CELL = re.compile(r"(?:(?<=[|\t])|^)(?:\s*(?P<column>[^|\t]{1,200}): )?(?P<text
 _FIGURE = re.compile(r"(?<!\S)(?:(?:[$€£] ?)?\(?[-−]?\d[\d,.]{0,24}(?<=\d)\)? ?%?\)?|[–—-])(?!\S)")
 _FIGURES = re.compile(rf"(?:{_FIGURE.pattern}\s*+){{1,16}}$")
 _BETWEEN_PERIODS = re.compile(r"\s*(?:fiscal|FY)?\s*", re.I)
+_TWO_YEARS = re.compile(r"\d{4}.{1,24}\d{4}")
 _LONGEST_LABEL = 80
 
 
@@ -48,7 +49,7 @@ def find_cells(text: str) -> Iterator[Cell]:
                 yield from _row(line, [match.span() for match in found], header)
             else:
                 header = [match[0].strip() for match in found]
-        elif periods := _read_periods(line[0]):
+        elif _TWO_YEARS.search(line[0]) and (periods := _read_periods(line[0])):
             header = periods
         elif (run := _FIGURES.search(line[0])) and run.start() < _LONGEST_LABEL:
             spans = [match.span() for match in _FIGURE.finditer(line[0], run.start())]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from agent.check.values.evidence import Stated
 from agent.check.values.periods import find_periods, is_in_period
@@ -24,6 +25,7 @@ def stems(text: str) -> set[str]:
     return {stem(word, "en") for word in words if word not in FRAMING_WORDS}
 
 
+@lru_cache(maxsize=256)
 def named_columns(row: Row, wording: str) -> frozenset[str]:
     """Those whose cell the wording names, as "Keel Dental" in the column "Customer"."""
     words = stems(wording)

@@ -16,10 +16,11 @@ class Unit(NamedTuple):
 
 
 RATIO, PERCENT = Unit("ratio"), Unit("ratio", Decimal("0.01"))
-MINUTE, DAY, MONTH, YEAR = (Unit("time", Decimal(n)) for n in (1, 1440, 43830, 525960))
+MINUTE, DAY, MONTH, YEAR = (Unit("duration", Decimal(n)) for n in (1, 1440, 43830, 525960))
 
 # A word must end here. A sign or a Chinese character needs no space after it.
 _END = r"(?i:(?<![a-zа-яё])|(?![a-zа-яёäöüß²³&]))"
+_START = re.compile(r"[^\s\d.,;:|()]")
 _SCALES = {
     10**12: r"trillions?|tn|billionen|трлн\.?|万亿",
     10**9: r"billions?|bn|milliarden?|mrd\.?|млрд\.?|миллиард\w*|十亿",
@@ -40,6 +41,8 @@ def scale_of(match: re.Match[str]) -> int:
 
 def units_at(text: str, start: int) -> tuple[list[Unit], int]:
     """The units with the longest name at `start`, and where it ends. "pounds" names two."""
+    if not _START.match(text, start):
+        return [], start
     found = [(unit, m.end()) for unit, name in _names() if (m := name.match(text, start))]
     end = max((end for _, end in found), default=start)
     first = {unit.dimension: unit for unit, stop in reversed(found) if stop == end}

@@ -120,6 +120,8 @@ def _compare_units(claimed: Value, stated: Value) -> Match:
         variants = {one.variant, other.variant}
         if one.dimension != other.dimension or len(variants - {""}) > 1:
             return Match.NONE
+        if variants == {"working", ""} and one.factor != other.factor:
+            return Match.NONE
         return Match.EXACT if len(variants) == 1 or claimed.is_money else Match.UNSURE
     if one or other:
         noun = stated.noun if one else claimed.noun
@@ -146,4 +148,8 @@ def _compare_numbers(claimed: Value, stated: Value) -> Match:
         return Match.NONE if claimed.dimension in ("celsius", "fahrenheit") else Match.UNSURE
     if not error:
         return Match.EXACT
-    return Match.UNSURE if hedge == "bound" or abs(error) > actual / 20 else Match.ROUNDED
+    is_coarse = abs(error) > actual / 20
+    if is_coarse and not hedge and stated.unit not in (None, claimed.unit):
+        return Match.NONE  # Seven weeks are not two months.
+    is_bare = not (claimed.unit or claimed.noun or claimed.scale > 1)  # Section 4 is not 4.2.
+    return Match.UNSURE if hedge == "bound" or is_coarse or is_bare else Match.ROUNDED

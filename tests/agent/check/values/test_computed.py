@@ -22,6 +22,8 @@ READINGS = {
     "dates": ("From 2031-03-06 to 2031-04-20.", "", "It lasted {}.", "45 days", "52 days"),
     "years": ("Born in 1961, she left in 1990.", "", "She was {} old.", "29 years", "31 years"),
     "a deadline": ("Pay within 30 days.", "Billed on 5 May?", "Pay by {}.", "4 June", "9 June"),
+    "a term": ("From 1 May 2031, for 18 months.", "", "Until {}.", "1 Nov 2032", "1 May 2032"),
+    "a percentage": ("The price is £900. Pay 10% now.", "", "Pay {} now.", "£90", "£100"),
     "all of a kind": (FEES, "", "Together they cost {}.", "£950", "£770"),
     "a mean": (FEES, "", "On average they cost {}.", "£316.67", "£385"),
     "shown": (FEES, "", "£420 and £350 make a total of {}.", "£770", "£600"),
@@ -45,6 +47,7 @@ def test_a_fixed_reading_gives_the_right_value_alone(check, kind):
     ("claim", "evidence"),
     [
         ("It costs a total of £360.", "It costs a total of £30."),
+        ("For 12 months it is £360.", "It costs a total of £30, for 12 months."),
         ("A room costs £150.", "A room costs £120, or £180 in summer."),
         ("Give 30 days' notice.", "We give 90 days' notice, and they give 120 days."),
     ],

@@ -71,6 +71,7 @@ def test_a_text_is_parted_into_its_values(text, found):
         ("4 June 2024", "2023", True),
         ("9:00", "9 am", False),
         ("9 pm", "9 am", True),
+        ("9 pm", "30 days", False),
         ("Q2", "Q3", False),
     ],
 )

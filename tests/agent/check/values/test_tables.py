@@ -72,6 +72,8 @@ def test_the_question_names_the_period_if_the_claim_does_not(check):
         ("Boat | Q1 | Q2\nTern | 61 | 74", "It made 74 trips in Q2.", "It made 61 trips in Q2."),
         ("Boat: Tern | Cost ($m): 2.5", "It cost $2,500,000.", "It cost $2.50."),
         ("Boat: Tern | Weight (kg): 900", "It weighs 0.9 tonnes.", "It weighs 900 lbs."),
+        ("Fuel | 820 | 775\n($ in millions)", "It was $820 million.", "It was $820."),
+        ("Figures in $ millions. Fuel: 820.", "It was $820 million.", "It was $820."),
         ("单位：万元\n项目 | 金额\n收入 | 320", "收入为3,200,000元。", "收入为320元。"),
         ("$ in millions\nSales 900 850\nShops 44 41", "It has 44 shops.", "It has 45 shops."),
     ],
