@@ -28,9 +28,7 @@ def settle(finding: Finding, submission: Submission) -> None:
     if copied := _copied_sentence(finding):
         finding.quotes = [copied]
         finding.accept("wording", _COPIED)
-    elif claim.shape == "item" and any(
-        _is_name_of(source, claim.text) for source in finding.sources
-    ):
+    elif (claim.shape == "item" or submission.question.is_survey) and _only_names_files(finding):
         finding.accept("wording", _COPIED)
     elif claim.introduces and not talk.has_verb(claim.text):
         if weigh(outside(finding.terms, known)) <= _LABEL_TERMS and not _names(finding, submission):
@@ -72,8 +70,11 @@ def _copied_sentence(finding: Finding) -> Sentence | None:
     return next((sentence for sentence in whole if plain(sentence.text) == words), None)
 
 
-def _is_name_of(source: Source, text: str) -> bool:
-    return f"/{source.evidence.source}".endswith(f"/{text}")
+def _only_names_files(finding: Finding) -> bool:
+    """As in a list of sources, or an answer to "Which file mentions it?"."""
+    paths = [source.evidence.source for source in finding.sources]
+    is_named = any(path.rpartition("/")[2] in finding.claim.text for path in paths if "." in path)
+    return is_named and not outside(finding.terms, analyse(" ".join(paths), "en").keys)
 
 
 def _names(finding: Finding, submission: Submission) -> list[str]:

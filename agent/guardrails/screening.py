@@ -24,7 +24,7 @@ _INLINE_CHARACTERS = 2000
 logger = logging.getLogger(__name__)
 
 
-class Finding(NamedTuple):
+class RuleHit(NamedTuple):
     rule: str
     action: GuardrailAction
 
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 class Screening:
     text: str
     """As long as the text that came in, so that offsets hold. All masks if it is blocked."""
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[RuleHit] = field(default_factory=list)
 
     @property
     def blocked(self) -> bool:
@@ -75,7 +75,7 @@ class Guardrails:
             verdicts = self._ask_built_in(stage, text)
         for name, function in self._custom:
             verdicts.append((name, await _ask_custom(name, function, stage, text)))
-        findings = [Finding(name, verdict.action) for name, verdict in verdicts if verdict.action]
+        findings = [RuleHit(name, verdict.action) for name, verdict in verdicts if verdict.action]
         spans = [span for _, verdict in verdicts for span in _hidden_spans(verdict, text)]
         return Screening(_mask(text, spans), findings)
 
