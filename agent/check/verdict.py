@@ -23,8 +23,7 @@ from citeloop.schemas import Citation, Claim
 _CONVINCING = 0.9
 _JUDGED_RELEVANT = 0.85
 _JUDGED_IRRELEVANT = 0.3
-# Evidence that bears on the question this well needs no earlier step beside it.
-_STANDS_ALONE = 0.7
+_LIKELY = 0.7
 _FAULTS_NAMED = 5
 _LONGEST_QUOTE = 120
 _BESIDE_THE_POINT = (
@@ -138,9 +137,9 @@ class Decision:
         relevance = gauge.measure(question, quotes)
         if relevance < _CONVINCING and (said := _own_words(findings, question)):
             relevance = max(relevance, estimate.measure(question, quotes, said))
-        if relevance <= _STANDS_ALONE and (bridge := find_bridge(self.submission, quotes)):
+        if bridge := find_bridge(self.submission, quotes):
             joint = gauge.measure(question, [bridge, *quotes])
-            if joint > _STANDS_ALONE:
+            if joint > max(relevance, _LIKELY):
                 findings[0].quotes.append(bridge)
                 return joint
         return relevance

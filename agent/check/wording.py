@@ -28,7 +28,7 @@ def settle(finding: Finding, submission: Submission) -> None:
     if copied := _copied_sentence(finding):
         finding.quotes = [copied]
         finding.accept("wording", _COPIED)
-    elif (claim.shape == "item" or submission.question.is_survey) and _only_names_files(finding):
+    elif _only_names_files(finding):
         finding.accept("wording", _COPIED)
     elif claim.introduces and not talk.has_verb(claim.text):
         if weigh(outside(finding.terms, known)) <= _LABEL_TERMS and not _names(finding, submission):
