@@ -111,7 +111,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--only", default="", help="a pattern that the files' names must hold")
-    parser.add_argument("--rival", action="store_true", help="read with markitdown[all] instead")
+    parser.add_argument("--rival", action="store_true", help="read with MarkItDown instead")
     arguments = parser.parse_args()
     with nullcontext() if arguments.rival else ReaderProcess(ReadingSettings()) as process:
         read = citeloop(process) if process else markitdown()
