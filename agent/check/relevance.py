@@ -20,7 +20,7 @@ Scorer = Callable[[str, str], float]
 
 ANSWERS = 'The text answers the question "{}"'
 # From `python -m benchmarks.relevance DATA_FOLDER`.
-WEIGHTS = (2.14, 0.13, 0.59, -0.15)
+WEIGHTS = (1.98, 0.12, 0.61, -0.17)
 
 # How many sentences on either side of a quote are searched for the question's terms.
 _AROUND = 5
