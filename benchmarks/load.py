@@ -96,7 +96,7 @@ async def measure(service, worker, options):
         one = await compare(service, worker, runner, 1, options.rounds)
     watching.cancel()
     print(json.dumps(many | peak), json.dumps(one), sep="\n")
-    return many["ratio"] <= 1.5 and one["ratio"] <= 1.03 and peak["worker_peak_mb"] < 1000
+    return many["ratio"] <= 1.25 and one["ratio"] <= 1.03 and peak["worker_peak_mb"] <= 600
 
 
 def main():

@@ -30,6 +30,13 @@ def test_every_way_of_asking_gives_the_same_answer_and_citations(stack, model, c
     assert by_rest["citations"][0]["source"] in text
 
 
+def test_the_command_shows_the_judge_and_can_do_without_it(stack, model):
+    assert " judge  " in stack.run("ask", QUESTION).stderr
+    result = stack.json("ask", QUESTION, "--no-judge")["result"]
+
+    assert ([c["checked_by"] for c in result["claims"]], len(model.judgements)) == (["wording"], 1)
+
+
 async def test_mcp_joins_the_running_stack_and_searches_as_the_api_does(stack, client):
     server = StdioServerParameters(
         command=PROGRAM, args=["mcp", "--data", str(stack.data)], env=stack.environment, cwd="/"

@@ -70,7 +70,7 @@ def test_a_finished_query_opens_with_its_trace_and_its_tool_result(client):
     assert (query.question, query.thread_id, query.attempts) == (QUESTION, "leave", 1)
     assert query.created_at <= query.started_at <= query.finished_at
     assert query.result.answer == "Staff get 31 days of leave each year [1]."
-    assert (query.result.steps, query.result.usage.input_tokens) == (2, 300)
+    assert (query.result.steps, query.result.usage.input_tokens) == (2, 200)
     assert client.read(citation.source).text[citation.start : citation.end] == FACT
     assert course(client, "answered") == "queued started thought action observation answer"
     assert FACT in client.observation(query, observation.call_id).text
@@ -105,7 +105,7 @@ def test_a_query_in_mid_run_goes_on_from_its_checkpoint(client):
         "queued started thought action observation resumed judgement answer"
     )
     assert [citation.quote for citation in result.citations] == [FACT]
-    assert (result.steps, result.usage.input_tokens) == (2, 200)
+    assert (result.steps, result.usage.input_tokens) == (2, 300)
 
 
 def test_a_query_that_waited_on_its_thread_runs_after_the_one_before(client):

@@ -124,7 +124,7 @@ def test_the_judge_shows_in_the_trace_and_can_be_switched_off(page, service):
     expect(page.locator(".answer.answered")).to_be_visible()
 
     page.get_by_text("Options").click()
-    page.get_by_label("Checked by").click()
+    page.get_by_role("combobox", name="Checked by").fill("local")
     page.get_by_role("option", name="The local model").click()
     ask(page, "What does the locker label read?")
 

@@ -300,6 +300,14 @@ async def test_a_synthesis_is_free_of_the_grammar_and_is_shown_with_the_evidence
     assert "About a month." in run.shown[2]
 
 
+async def test_it_is_the_judge_only_on_request(ask):
+    assert (await ask(SEARCH, f"[1] {LEAVE}")).of("judgement") == []
+    run = await ask(SEARCH, f"[1] {LEAVE}", "No idea.", judge=True)
+
+    assert [message["role"] for message in run.requests[2]["messages"]] == ["system", "user"]
+    assert (run.of("judgement")[0].preview, run.result.outcome) == ("No idea.", "answered")
+
+
 async def test_out_of_steps_it_declines_without_choosing_another_tool(ask):
     run = await ask(SEARCH, "Not stated.", max_iterations=1)
 
