@@ -52,7 +52,7 @@ def _check_citeloop(arguments, variables):
     for flag, value in itertools.pairwise([*arguments, None]):
         if flag.startswith("-"):
             options = command.get_params(click.Context(command))
-            (option,) = (option for option in options if flag in option.opts)
+            (option,) = (one for one in options if flag in one.opts + one.secondary_opts)
             if value and isinstance(option.type, click.Choice):
                 option.type(value)
             flags[option.name] = value
