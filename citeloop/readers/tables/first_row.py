@@ -17,6 +17,8 @@ from citeloop.readers.tables.values import (
     usual_kind,
 )
 
+_MOST_WORDS_IN_NAME = 8
+
 LONGEST_FORM = 40
 """More rows than this are records, and not labels with their values."""
 
@@ -26,16 +28,21 @@ def is_header(row: Row, body: Sequence[Row], likely: bool) -> bool:
     body = [other for other in body if len(other) > 1 and other != row]
     if not body:
         return len(row) > 2 or all_bold(row)
-    if (all_bold(row) and not all(map(all_bold, body))) or min(row) > min(map(min, body)):
+    if all_bold(row) and not all(map(all_bold, body)):
         return True
-    if _has_marked_labels([row, *body]):
+    # Over two columns, a lone cell may be the end of a row from the page before.
+    if min(row) > min(map(min, body)):
+        return len(row) > 1 or likely or any(map(is_value, column_cells(body, min(row))))
+    is_short = len(body) <= LONGEST_FORM
+    is_prose = is_short and any(len(cell.split()) > _MOST_WORDS_IN_NAME for cell in row.values())
+    if _has_marked_labels([row, *body]) or (is_prose and len(row) == 2):
         return False
     columns = {column: column_cells(body, column) for column in row}
     if any(_differs(row[column], cells, len(row)) for column, cells in columns.items()):
         return True
-    if any(_is_one_of(row[column], cells) for column, cells in columns.items()):
+    if (is_prose and not likely) or any(_is_one_of(row[c], cells) for c, cells in columns.items()):
         return False
-    return len(body) > LONGEST_FORM or not _may_be_form(row, list(columns.values()), likely)
+    return not (is_short and _may_be_form(row, list(columns.values()), likely))
 
 
 def _has_marked_labels(rows: Sequence[Row]) -> bool:
@@ -49,11 +56,9 @@ def _has_marked_labels(rows: Sequence[Row]) -> bool:
 
 def _differs(top: str, cells: list[str], width: int) -> bool:
     """Whether the column holds one kind of value, and its top cell is something else."""
-    if width > 2 and cells and all(map(is_value, cells)):
+    if cells and all(map(is_value, cells)) and (width > 2 or kind_of(top) != TEXT):
         return True
-    return usual_kind(cells) not in (None, TEXT, kind_of(top)) or (
-        is_value(top) and bool(cells) and all(map(is_value, cells))
-    )
+    return kind_of(top) == TEXT and usual_kind(cells) not in (None, TEXT)
 
 
 def _is_one_of(top: str, cells: list[str]) -> bool:

@@ -64,6 +64,9 @@ def is_lower_row(row: Row, header: Sequence[Row], body: Sequence[Row]) -> bool:
     has_no_label = first in below and row.get(first, corner) == corner
     if not own or (all(map(is_missing, own.values())) and not _is_unit_row(row, below)):
         return False
+    recurs = any(other.get(c) == own[c] for other in body if other != row for c in own)
+    if (recurs and not has_no_label) or set(own.values()) <= {"X", "x"}:
+        return False
     # Words or years, where the column goes on with figures.
     figures = {c for other in body[:3] for c, cell in spread(other).items() if is_value(cell)}
     heads = {c for c, cell in spread(own).items() if c in figures and not is_missing(cell)}

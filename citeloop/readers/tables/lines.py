@@ -53,7 +53,8 @@ def _with_blanks(row: Row, columns: list[int]) -> Iterable[str]:
 
 def _shared_columns(body: list[Row]) -> list[int]:
     counts = Counter(column for row in body if len(row) > 1 for column in row)
-    shared = [column for column, count in counts.items() if count > 1]
+    fullest = max(body, key=len, default={})
+    shared = [column for column, count in counts.items() if count > 1 or column in fullest]
     return shared if len(shared) <= _MOST_BLANKS else []
 
 

@@ -15,6 +15,7 @@ from citeloop.readers.tables.headers import (
 )
 from citeloop.readers.tables.merged import repeat_down
 from citeloop.readers.tables.stacked import StackedTables, Verdict
+from citeloop.readers.tables.values import TEXT, column_cells, states_period, usual_kind
 
 
 class NamedTable(NamedTuple):
@@ -24,7 +25,15 @@ class NamedTable(NamedTuple):
 
     @property
     def names(self) -> Row:
-        return column_names(self.header)
+        """A period in the corner, above the rows' labels, belongs to the figures' columns."""
+        names = column_names(self.header)
+        first = min(names, default=0)
+        if len(names) < 2 or not states_period(period := names[first]):
+            return names
+        labels = column_cells(self.body[:SAMPLE_ROWS], first)
+        if usual_kind(labels) != TEXT:
+            return names
+        return {column: f"{period} {name}" for column, name in names.items() if column != first}
 
 
 def named_tables(block: Table | Grid, before: NamedTable | None = None) -> list[NamedTable]:

@@ -27,6 +27,11 @@ _NO_VALUE = re.compile(
 )
 _THOUSANDS = re.compile(rf"{CURRENCY} ?['’]?000s?")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.I)
+_PERIOD_IN_WORDS = re.compile(
+    rf"(?:(?:for the )?(?:\w+ ){{1,2}}end(?:ed|ing)|as (?:of|at)|at)? ?"
+    rf"(?:{_MONTH.pattern}\.? \d\d?|\d\d? {_MONTH.pattern}),?(?: {_YEAR})?|(?:fiscal )?{_YEAR}",
+    re.I,
+)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
 _LONGEST_CODE = 30
@@ -41,6 +46,11 @@ def is_value(cell: str) -> bool:
 
 def is_period(cell: str) -> bool:
     return bool(_PERIOD.fullmatch(cell))
+
+
+def states_period(cell: str) -> bool:
+    """Such as `2024` and `Year ended June 30,`."""
+    return bool(_PERIOD_IN_WORDS.fullmatch(cell))
 
 
 def is_missing(cell: str) -> bool:

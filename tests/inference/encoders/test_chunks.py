@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from citeloop.knowledge.chunks import MOST_CHARACTERS, split
 from citeloop.readers.extraction import Extraction, landmark_at
 from citeloop.schemas import Landmark
+from tests.readers.files import read
 
 WORDS = [
     "the",
@@ -162,3 +163,14 @@ def test_the_work_grows_linearly(minilm, monkeypatch, unit):
         return sum(counted)
 
     assert characters_counted(100_000) < 11 * characters_counted(10_000)
+
+
+def test_every_chunk_of_a_table_has_its_caption_and_scale(minilm):
+    rows = "".join(f"<tr><td>Pier {n}<td>{n}<td>{2 * n}" for n in range(200))
+    table = f"<table><tr><td><th>2031<th>2030{rows}</table>"
+    page = read(f"<p>Trade grew.<p>Harbour dues<p>(in thousands){table}<p>The end.", "a.html")
+    first, *chunks, last = split(page, minilm)
+    assert (first.text, last.text) == ("Trade grew.", "The end.")
+    assert len(chunks) > 3
+    assert all(chunk.embedding_text.startswith("Harbour dues") for chunk in chunks)
+    assert all("(in thousands)" in chunk.text for chunk in chunks)

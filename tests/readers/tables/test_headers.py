@@ -17,6 +17,10 @@ from tests.readers.tables.layouts import table_lines
         pytest.param(["Ida|Legal|3 May 2031", "Bo|Sales|9 June 2031"], id="dates in words"),
         pytest.param(["Tea|Dry|2 kg", "Rice|Wet|10 kg"], id="measures"),
         pytest.param(["Ida|Legal|Day", "Bo|Legal|Night", "Cy|Legal|Late"], id="a value recurs"),
+        pytest.param(["Item 9.|Changes", "Item 9A.|Controls"], id="numbered items"),
+        pytest.param(
+            ["Ida|Legal|She drafts all of the leases for the east quay", "Bo|Sales|New"], id="prose"
+        ),
         pytest.param(["Loss|$(4)|(2)%", "Gain|$5|3%"], id="losses"),
         pytest.param(["Tea|75²|4*", "Rice|3|5"], id="figures with notes"),
     ],
@@ -99,3 +103,14 @@ def test_a_currency_after_its_figure_joins_that_one():
 def test_a_figure_with_no_sign_may_span_the_column_of_signs():
     rows = table_lines("|2031|<|<|2030|<|<", "Fees|$|9||$|8|", "Tax|(4|<|)|2|<|")
     assert rows == ["Fees | 2031: $9 | 2030: $8", "Tax | 2031: (4) | 2030: 2"]
+
+
+@pytest.mark.parametrize("period", ["2031", "Years ended June 30,", "As at 31 May 2031"])
+def test_a_period_in_the_corner_goes_with_the_figures(period):
+    rows = table_lines(f"{period}|Cost|Value", "Boats|4|5")
+    assert rows == [f"Boats | {period} Cost: 4 | {period} Value: 5"]
+
+
+def test_a_row_of_ticks_is_no_part_of_the_header():
+    rows = table_lines("|Deck|<|Hold|<", "Ida|X|X||X", "Bo||X|X|")
+    assert rows[-1] == "Bo | Deck: X | Hold: X"
