@@ -4,6 +4,7 @@ A wrong name is worse than none, and two columns are as often labels with their 
 table with a header. So two columns need a sign of a header, and more need a sign against one.
 """
 
+import operator
 from collections.abc import Sequence
 
 from citeloop.readers.blocks import Row
@@ -35,7 +36,8 @@ def is_header(row: Row, body: Sequence[Row], likely: bool) -> bool:
         return len(row) > 1 or likely or any(map(is_value, column_cells(body, min(row))))
     is_short = len(body) <= LONGEST_FORM
     is_prose = is_short and any(len(cell.split()) > _MOST_WORDS_IN_NAME for cell in row.values())
-    if _has_marked_labels([row, *body]) or (is_prose and len(row) == 2):
+    is_pair = len(row) == 2 and (is_prose or (is_short and not likely and _ends_in_a_name(row)))
+    if is_pair or _has_marked_labels([row, *body]):
         return False
     columns = {column: column_cells(body, column) for column in row}
     if any(_differs(row[column], cells, len(row)) for column, cells in columns.items()):
@@ -52,6 +54,12 @@ def _has_marked_labels(rows: Sequence[Row]) -> bool:
     if all(cell.endswith(":") for cell in labels):
         return not value.endswith(":")
     return is_bold(label) and not is_bold(value) and all(map(is_bold, labels))
+
+
+def _ends_in_a_name(row: Row) -> bool:
+    """Whether its second cell has more capitals than its first, as `Client, Grey Heron` has."""
+    label, value = (sum(word[0].isupper() for word in cell.split()) for cell in row.values())
+    return value > max(1, label)
 
 
 def _differs(top: str, cells: list[str], width: int) -> bool:
@@ -71,8 +79,11 @@ def _may_be_form(row: Row, columns: list[list[str]], likely: bool) -> bool:
     if all(_is_mixed(cells, likely) for cells in columns[1::2]):
         return True
     # Two names are about as long as each other, but a value is often longer than its label.
-    label, value, *others = row.values()
-    return not others and (not likely or len(value.split()) > len(label.split()))
+    words = [len(cell.split()) for cell in row.values()]
+    has_longer_values = all(map(operator.lt, words[::2], words[1::2]))
+    if len(row) == 2:
+        return has_longer_values or not likely
+    return has_longer_values and not likely
 
 
 def _is_mixed(cells: list[str], likely: bool) -> bool:

@@ -68,7 +68,11 @@ def _unwritten(names: Row, body: list[Row]) -> list[str]:
             merged = (_under(c, cell, names) for c, cell in row.items() if isinstance(cell, Cell))
             unseen.difference_update(row, *merged)
     shown = {name for c, name in names.items() if c not in unseen and len(name) <= _LONGEST_NAME}
-    return [name for name in dict.fromkeys(names.values()) if name not in shown]
+    # An empty column that only spaces a group has the group's name.
+    groups = {name[:end] for name in shown for end, letter in enumerate(name) if letter == " "}
+    return [
+        name for name in dict.fromkeys(names.values()) if name not in shown and name not in groups
+    ]
 
 
 def _shortened(name: str) -> str:

@@ -96,6 +96,8 @@ class StackedTables:
         is_wider = len(row.keys() - named) > 0 and row.keys() == below[0].keys()
         if (is_bold or has_gap) and (odd or is_wider or (is_bold and is_apart)):
             return Verdict.HEADER
+        if odd and header and _is_capitalised(header[-1]) and not _is_capitalised(row):
+            return Verdict.DATA
         if odd:
             return self._judge_unmarked(row, odd, above, below, is_apart, at - start)
         is_narrower = has_gap and len(below) > 1 and all(row.keys() == r.keys() for r in below[:2])
@@ -109,9 +111,10 @@ class StackedTables:
     ) -> Verdict:
         """Nothing sets the row off, so it may be a row like `Support | Email | Phone`."""
         shapes = [(_shapes(above, column), _shapes(below, column)) for column in odd]
-        changed = any(min(len(a), len(b)) > 1 and set(a).isdisjoint(b) for a, b in shapes)
+        changed = any(len(a) != 1 and len(b) > 1 and set(a).isdisjoint(b) for a, b in shapes)
+        # A comparison has one column of words, and its figures change shape from row to row.
         has_records = len(row) > len(odd) + 1
-        signs = changed + has_records + (len(odd) > 1) + titled + self._is_sheet
+        signs = changed + has_records * (1 + changed) + (len(odd) > 1) + titled + self._is_sheet
         is_long = depth > LONGEST_FORM
         if len(row) > 2 and signs - is_long >= 3:
             return Verdict.HEADER
@@ -120,6 +123,10 @@ class StackedTables:
 
 def _has_value(row: Row) -> bool:
     return any(map(is_value, row.values()))
+
+
+def _is_capitalised(row: Row) -> bool:
+    return not any(cell[:1].islower() for cell in row.values())
 
 
 def _are_periods(row: Row, above: list[Row], below: list[Row]) -> bool:

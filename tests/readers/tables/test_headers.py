@@ -21,6 +21,8 @@ from tests.readers.tables.layouts import table_lines
         pytest.param(
             ["Ida|Legal|She drafts all of the leases for the east quay", "Bo|Sales|New"], id="prose"
         ),
+        pytest.param(["Vessel|Grey Heron", "Crew|12", "Berths|8"], id="a name above figures"),
+        pytest.param(["Boat|Grey Heron|Berth|East wall", "Master|Ida|Flag|Red"], id="two pairs"),
         pytest.param(["Loss|$(4)|(2)%", "Gain|$5|3%"], id="losses"),
         pytest.param(["Tea|75²|4*", "Rice|3|5"], id="figures with notes"),
     ],
@@ -114,3 +116,7 @@ def test_a_period_in_the_corner_goes_with_the_figures(period):
 def test_a_row_of_ticks_is_no_part_of_the_header():
     rows = table_lines("|Deck|<|Hold|<", "Ida|X|X||X", "Bo||X|X|")
     assert rows[-1] == "Bo | Deck: X | Hold: X"
+
+
+def test_a_column_that_only_spaces_a_group_adds_no_line():
+    assert len(table_lines("|Year ended|<|<", "|2031||2030", "Fees|4||5")) == 1

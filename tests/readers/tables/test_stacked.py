@@ -40,7 +40,9 @@ def test_the_same_years_under_another_period_are_no_repeated_header():
     assert rows[1] == "Fees | Half year 2031: 5 | Half year 2030: 6"
 
 
-@pytest.mark.parametrize("odd", ["Cy|Noon|n/a", "Cy|Noon|On leave", "Cy|Dawn|Unpaid", "Cy|Noon|"])
+@pytest.mark.parametrize(
+    "odd", ["Cy|Noon|n/a", "Cy|Noon|On leave", "Cy|Dawn|Unpaid", "Cy|Noon|", "Cy|Noon|unpaid"]
+)
 def test_a_row_with_no_figure_is_still_data(odd):
     assert sheet(*CREW, odd, "Di|Late|80", "Ed|Early|70")[-1] == "Name: Ed | Watch: Early | Pay: 70"
 
@@ -68,3 +70,8 @@ def test_a_bold_total_in_words_is_no_header():
 def test_notes_above_a_table_name_nothing():
     rows = sheet("Report|Wages", "Version|3", "", *CREW)
     assert rows[:3] == ["Report | Wages", "Version | 3", "Name: Ida | Watch: Dawn | Pay: 2100"]
+
+
+def test_figures_that_start_under_words_have_a_header_of_their_own():
+    rows = ["Name|Watch|Post", "Ida|Dawn|Bow", "Bo|Dusk|Helm", "Boat|Hull|Oars", "Gig|Oak|6"]
+    assert table_lines(*rows, "Punt|Elm|2")[-1] == "Boat: Punt | Hull: Elm | Oars: 2"
