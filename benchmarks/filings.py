@@ -20,19 +20,26 @@ try:
 except ImportError:
     from citeloop.knowledge.readers import extract
 from citeloop.settings.reading import ReadingSettings
-data, started = open(sys.argv[1], "rb").read(), time.process_time()
-found = extract(data, "filing.pdf", ReadingSettings())
-seconds = time.process_time() - started
-starts = [(landmark.start, landmark.page) for landmark in found.landmarks]
-json.dump({"seconds": seconds, "text": found.text, "starts": starts}, sys.stdout)
+for path in sys.stdin:
+    data, started = open(path.rstrip("\\n"), "rb").read(), time.process_time()
+    found = extract(data, "filing.pdf", ReadingSettings())
+    seconds = time.process_time() - started
+    starts = [(landmark.start, landmark.page) for landmark in found.landmarks]
+    print(json.dumps({"seconds": seconds, "text": found.text, "starts": starts}), flush=True)
 """
 FIGURE = re.compile(r"[-+−–—$€£%(). ,\d]+")
 YEAR = re.compile(r"(?:19|20)\d\d(?: ?[-–] ?(?:19|20)?\d\d)?(?: ?\(\d\))?")
 
 
-def read(python, file):
-    command = [python, "-P", "-c", READ, str(file)]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+def read(python, files):
+    """In one process, as an ingest worker does."""
+    command = [python, "-P", "-c", READ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as child:
+        for file in files:
+            print(file, file=child.stdin, flush=True)
+            yield json.loads(child.stdout.readline())
 
 
 def table_rows(reading):
@@ -71,14 +78,13 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     files = sorted(arguments.folder.rglob("*.pdf"))
-    ours, theirs = [], []
-    for file in files:  # In turns, so that both meet the same load.
-        ours.append(read(sys.executable, file))
-        if arguments.baseline:
-            theirs.append(read(arguments.baseline, file))
+    pythons = filter(None, (sys.executable, arguments.baseline))
+    # In turns, so that both meet the same load.
+    turns = list(zip(*(read(python, files) for python in pythons), strict=True))
+    ours, *theirs = zip(*turns, strict=True)
     seconds = report("this version", ours)
     if theirs:
-        print(f"time: {seconds / report('baseline', theirs):.2f} times the baseline's")
+        print(f"time: {seconds / report('baseline', theirs[0]):.2f} times the baseline's")
     rows = [(f.name, *row) for f, r in zip(files, ours, strict=True) for row in table_rows(r)]
     for name, page, line in sorted(random.Random(arguments.seed).sample(rows, arguments.rows)):
         print(f"{name}, page {page}: {line}")

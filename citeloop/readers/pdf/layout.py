@@ -92,7 +92,7 @@ def _page_blocks(part: PageParts, items: Sequence[Item]) -> Iterator[Block]:
 def _block(item: Item) -> Block:
     if isinstance(item, Prose):
         return item.block
-    return blocks.Table(item.rows, item.header_rows, continues=item.continues)
+    return blocks.Table(item.rows, item.header_rows, item.caption, item.continues)
 
 
 def _body_font(pages: Iterable[Page]) -> Font:

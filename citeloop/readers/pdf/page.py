@@ -1,5 +1,6 @@
 """A page as the layout sees it: in points, turned so that its text is upright, with y downwards."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -36,7 +37,8 @@ class Line(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(span.text for span in self.spans)
+        spans = self.spans
+        return spans[0].text if len(spans) == 1 else " ".join([span.text for span in spans])
 
     @property
     def left(self) -> float:
@@ -75,17 +77,20 @@ class Page:
 def lines_of(spans: Iterable[Span], tolerance: float = 0.35) -> list[Line]:
     """From top to bottom. Baselines within `tolerance` font sizes are one line."""
     groups: list[list[Span]] = []
+    baseline, size = -math.inf, 0.0
     for span in sorted(spans, key=attrgetter("baseline")):
-        first = groups[-1][0] if groups else None
-        if first and span.baseline - first.baseline <= tolerance * min(span.size, first.size):
+        if span.baseline - baseline <= tolerance * (size if size < span.size else span.size):
             groups[-1].append(span)
         else:
             groups.append([span])
+            baseline, size = span.baseline, span.size
     lines = []
     for group in groups:
-        group.sort(key=attrgetter("left"))
-        # A bullet or a footnote mark says nothing about the line's size.
-        main = max(group, key=lambda span: len(span.text))
+        main = group[0]
+        if len(group) > 1:
+            group.sort(key=attrgetter("left"))
+            # A bullet or a footnote mark says nothing about the line's size.
+            main = max(group, key=lambda span: len(span.text))
         lines.append(Line(group, main.baseline, main.size))
     return lines
 

@@ -4,7 +4,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import groupby
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
@@ -15,6 +14,7 @@ from citeloop.readers.blocks import Block
 from citeloop.readers.errors import check_expanded_size, corrupt, encrypted
 from citeloop.readers.inner_files import check_limits, read_inner_file
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.page_ranges import named_pages
 from citeloop.readers.pdf.content.annotations import open_form
 from citeloop.readers.pdf.content.calls import string
 from citeloop.readers.pdf.content.pages import OCR_ADVICE, Fault, read_page
@@ -38,7 +38,7 @@ def read(file: InputFile) -> Iterator[Block]:
             _refuse(faults)
         yield from lay_out(pages, _bookmarks(document))
         for fault in filter(faults.__contains__, Fault):
-            yield blocks.ReadWarning(fault.value.format(_pages(faults[fault])))
+            yield blocks.ReadWarning(fault.value.format(named_pages(faults[fault])))
         if document.get_formtype() == pdfium_c.FORMTYPE_XFA_FULL:
             yield blocks.ReadWarning(_DYNAMIC_FORM)
         yield from _attachments(file, document)
@@ -109,12 +109,3 @@ def _attachments(file: InputFile, document: pdfium.PdfDocument) -> Iterator[Bloc
             continue
         if not name.lower().endswith(_NOT_DOCUMENTS):
             yield from read_inner_file(file, name, data)
-
-
-def _pages(numbers: list[int]) -> str:
-    """Such as `pages 2, 3, 7-12`."""
-    spans = []
-    for _, group in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
-        run = [str(number) for _, number in group]
-        spans += run if len(run) < 4 else [f"{run[0]}-{run[-1]}"]
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(spans)}"

@@ -8,15 +8,22 @@ from citeloop.readers.characters import one_line
 
 
 def unchecked(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
-    """`function` with plain integers for pointers, for the calls made for every glyph or object.
+    """`function` without the wrapper's conversions, which cost more than the call itself.
 
-    That is three times as quick as the wrapper's typed call. Nothing checks the addresses.
+    Unless their types are given, its arguments must be C ints, or made by `reference` or `byref`.
     """
-    return ctypes.PYFUNCTYPE(result, *arguments)(address(function))
+    call = ctypes.PYFUNCTYPE(result, *arguments)(address(function))
+    if not arguments:
+        call.argtypes = None
+    return call
 
 
 def address(pointer: Any) -> int:
     return ctypes.cast(pointer, ctypes.c_void_p).value or 0
+
+
+def reference(handle: int) -> object:
+    return ctypes.byref(ctypes.c_char.from_address(handle))
 
 
 def string(getter: Callable[..., int], *arguments: object) -> str:

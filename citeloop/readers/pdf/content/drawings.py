@@ -4,13 +4,13 @@ import ctypes
 import math
 from collections.abc import Iterable, Iterator
 from ctypes import c_int, c_void_p
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
-from citeloop.readers.pdf.content.calls import address, unchecked
+from citeloop.readers.pdf.content.calls import address, reference, unchecked
 from citeloop.readers.pdf.content.frame import Frame, Point
 from citeloop.readers.pdf.page import Rule, Rules
 
@@ -28,7 +28,7 @@ class Drawings:
         self.picture_area = 0.0
         self.shapes = 0
         """Paths that are no mere line or rectangle. They may be the outlines of letters."""
-        self._segments = 0
+        self._segments = self._last_area = 0
         self._bounds = (ctypes.c_float * 4)()
         count = pdfium_c.FPDFPage_CountObjects(page)
         self._read(pdfium_c.FPDFPage_GetObject, address(page.raw), count, [])
@@ -46,8 +46,8 @@ class Drawings:
         return Rules(_joined(horizontal), _joined(vertical))
 
     def _read(self, getter: Any, parent: int, count: int, matrices: list[Any]) -> None:
-        get_object = unchecked(getter, c_void_p, c_void_p, c_int)
-        objects = list(map(get_object, repeat(parent), range(count)))
+        get_object = unchecked(getter, c_void_p)
+        objects = list(map(get_object, repeat(reference(parent)), range(count)))
         text = pdfium_c.FPDF_PAGEOBJ_TEXT
         for handle, kind in zip(objects, map(_get_type, objects), strict=True):
             if kind == text:
@@ -66,8 +66,12 @@ class Drawings:
                 )
 
     def _path(self, handle: int, matrices: list[Any]) -> None:
-        if self._add_if_thin(*self._corners(handle, matrices)):
+        (left, bottom), (right, top) = corners = self._corners(handle, matrices)
+        if abs(top - bottom) > _THICKEST_RULE >= abs(right - left) and self._is_shading(handle):
             return
+        if self._add_if_thin(*corners):
+            return
+        self._last_area = handle
         path = ctypes.cast(handle, pdfium_c.FPDF_PAGEOBJECT)
         count, filled, stroked = pdfium_c.FPDFPath_CountSegments(path), c_int(), c_int()
         pdfium_c.FPDFPath_GetDrawMode(path, filled, stroked)
@@ -76,9 +80,14 @@ class Drawings:
             self._segments += count
             for points in _outlines(path, count, [_matrix(path), *matrices]):
                 if stroked:
-                    self.lines += zip(points, points[1:], strict=False)
+                    self.lines += pairwise(points)
                 elif len(points) in (4, 5):
                     self._add_if_thin(points[0], points[2])
+
+    def _is_shading(self, handle: int) -> bool:
+        """A narrow cell in a shaded row looks like a rule, but for its neighbour's pale colour."""
+        colour = _fill_colour(handle)
+        return sum(colour) > 500 and colour == _fill_colour(self._last_area)
 
     def _corners(self, handle: int, matrices: list[Any]) -> tuple[Point, Point]:
         at = ctypes.addressof(self._bounds)
@@ -94,6 +103,15 @@ class Drawings:
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         self.lines.append(((x0, y), (x1, y)) if width > height else ((x, y0), (x, y1)))
         return True
+
+
+def _fill_colour(handle: int) -> list[int]:
+    """Black for a path that is not filled."""
+    path = ctypes.cast(handle, pdfium_c.FPDF_PAGEOBJECT)
+    channels, filled = [ctypes.c_uint() for _ in "rgba"], c_int()
+    if pdfium_c.FPDFPath_GetDrawMode(path, filled, c_int()) and filled:
+        pdfium_c.FPDFPageObj_GetFillColor(path, *channels)
+    return [channel.value for channel in channels[:3]]
 
 
 def _matrix(page_object: object) -> pdfium.PdfMatrix:

@@ -44,7 +44,9 @@ def read_page(
     file: InputFile, source: pdfium.PdfPage, number: int, form: Any
 ) -> tuple[Page, set[Fault]]:
     drawings, annotations = Drawings(source), Annotations(source, form)
-    page, frame, faults = _text_layer(source, drawings, annotations)
+    with closing(source.get_textpage()) as text_page:
+        glyphs = Glyphs(text_page)
+        page, frame, faults = _text_layer(glyphs, drawings, annotations, source.get_rotation())
     text = " ".join(span.text for spans in (page.spans, *page.turned) for span in spans)
     place_fields(page, [f._replace(box=frame.box(*f.box)) for f in annotations.fields])
     if text.count(UNKNOWN) > max(4, 0.15 * len(text)):
@@ -81,13 +83,10 @@ def recognised_page(recognised: RecognisedPage) -> Page:
 
 
 def _text_layer(
-    source: pdfium.PdfPage, drawings: Drawings, annotations: Annotations
+    glyphs: Glyphs, drawings: Drawings, annotations: Annotations, upright: int
 ) -> tuple[Page, Frame, set[Fault]]:
-    with closing(source.get_textpage()) as text_page:
-        glyphs = Glyphs(text_page)
-        runs = read_runs(glyphs, is_form=bool(annotations.fields))
+    runs = read_runs(glyphs, is_form=bool(annotations.fields))
     lengths = {d: sum(len(run.text) for run in runs[d]) for d in runs if d % 90 == 0}
-    upright = source.get_rotation()
     # Turned headings can outweigh the ticks under them, so the page's own way up is favoured.
     main = max(lengths, key=lambda d: lengths[d] * (4 if d == upright else 1), default=upright)
     frame = Frame(main)

@@ -15,9 +15,11 @@ _SYMBOL_BULLET = re.compile(f"^{UNKNOWN}(?= |$)")
 _FIGURE_END = re.compile(r"(?:\d[)%]*|[—–%])$")
 _FIGURE_START = re.compile(r" ?(?:[-−(]?[$€£¥]|[-−(]?\.?\d|[—–]$)")
 _SIGN = re.compile(r" ?\(?[$€£¥]\(?")
+_LEADING_SIGN = re.compile(r" ?[$£](?: |$)")  # A euro sign may follow its figure.
 _CLOSER = re.compile(r" ?(?:\)?%\)?|\))")
 # In font sizes. Even justified text seldom has so wide a space, and figures have none.
 _COLUMN_GAP, _FIGURE_GAP, _WORD_GAP = 0.9, 0.4, 0.15
+_MOST_PARTS = 9
 
 
 def join_runs(runs: Sequence[Span], vertical: Sequence[Rule] = ()) -> list[Span]:
@@ -26,8 +28,10 @@ def join_runs(runs: Sequence[Span], vertical: Sequence[Rule] = ()) -> list[Span]
         walls = [rule.at for rule in vertical if rule.start < line.spans[0].middle < rule.end]
         for group in _groups(line, walls):
             if text := _clean(_text(group)):
-                whole = merge(group, text) if len(group) > 1 else group[0]._replace(text=text)
-                spans.append(whole._replace(parts=()) if SHAPED.search(text) else whole)
+                whole = merge(group, text) if len(group) > 1 else Span(text, *group[0][1:])
+                # Only the parts of a short span are of use, and a page of glyphs is large.
+                is_small = len(whole.parts) < _MOST_PARTS
+                spans.append(whole if is_small else whole._replace(parts=()))
     return spans
 
 
@@ -53,8 +57,8 @@ def _is_parted(group: Sequence[Span], run: Span, gap: float) -> bool:
         return gap > 12 or bool(_SIGN.match(run.text))
     if _FIGURE_END.search(last.text[-4:]) and _CLOSER.fullmatch(run.text):
         return gap > 2
-    if (gap > _FIGURE_GAP or _SIGN.fullmatch(run.text)) and _FIGURE_START.match(run.text):
-        return gap > _COLUMN_GAP or (gap > _WORD_GAP and bool(_FIGURE_END.search(last.text[-4:])))
+    if (gap > _FIGURE_GAP and _FIGURE_START.match(run.text)) or _LEADING_SIGN.match(run.text):
+        return gap > _COLUMN_GAP or bool(_FIGURE_END.search(last.text[-4:]))
     return gap > _COLUMN_GAP
 
 
@@ -65,6 +69,8 @@ def _is_overprint(one: Span, other: Span) -> bool:
 
 
 def _text(group: Sequence[Span]) -> str:
+    if len(group) == 1:
+        return group[0].text
     if all(len(run.text) < 2 for run in group) and any(SHAPED.match(run.text) for run in group):
         return typed_order(group)
     pieces = [group[0].text]
@@ -105,6 +111,9 @@ def _on_their_lines(runs: Sequence[Span]) -> Iterator[Span]:
             for other in lines[max(0, at - 3) : at + 4]
             if other is not line and abs(other.baseline - line.baseline) < 0.65 * other.size
         ]
+        if not near:
+            yield from line.spans
+            continue
         last: Span | None = None
         for run in line.spans:
             base = next(filter(None, (_base_of(run, other) for other in near)), None)

@@ -1,7 +1,9 @@
 """Tables with no grid, which show only in how their text lines up."""
 
+import re
 from bisect import insort
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from citeloop.readers.blocks import Row
 from citeloop.readers.pdf.hyphens import LineJoiner
@@ -9,11 +11,13 @@ from citeloop.readers.pdf.page import Line, Rule, Rules, Span
 from citeloop.readers.pdf.paragraphs import runs_on
 from citeloop.readers.pdf.tables.extent import extents
 from citeloop.readers.pdf.tables.figures import has_figures, is_figure
-from citeloop.readers.pdf.tables.found import Column, FoundTable, cell_of, overlapped
-from citeloop.readers.pdf.tables.header import column_names, header_length, nearest
+from citeloop.readers.pdf.tables.found import Column, FoundTable, cell_of, nearest, overlapped
+from citeloop.readers.pdf.tables.header import header_length
+from citeloop.readers.pdf.tables.names import column_names
 from citeloop.readers.pdf.tables.rows import Cells, PlacedLine, group_rows
 
 _MOST_COLUMNS = 60
+_SCALE = re.compile(r"\b(?:in|except|unaudited)\b", re.I)
 
 
 def aligned_tables(lines: Sequence[Line], rules: Rules, joiner: LineJoiner) -> Iterator[FoundTable]:
@@ -35,13 +39,15 @@ def _is_table(lines: Sequence[Line]) -> bool:
 
 
 def _widest_gap(line: Line) -> float:
-    gaps = (b.left - a.right for a, b in zip(line.spans, line.spans[1:], strict=False))
+    gaps = (b.left - a.right for a, b in pairwise(line.spans))
     return max(gaps) / line.size
 
 
 def _table(lines: Sequence[Line], rules: Sequence[Rule], joiner: LineJoiner) -> FoundTable | None:
     length = header_length(lines, rules)
-    header, body = lines[:length], lines[length:]
+    notes = [line for line in lines[:length] if _is_note(line)]
+    header, body = [line for line in lines[:length] if not _is_note(line)], lines[length:]
+    caption = " ".join(line.text for line in notes)
     columns = _columns(body if header or len(body) < 3 else body[1:])
     columns = _with_empty_columns(columns, header or body[:1])
     if not 1 < len(columns) <= _MOST_COLUMNS:
@@ -55,11 +61,17 @@ def _table(lines: Sequence[Line], rules: Sequence[Rule], joiner: LineJoiner) -> 
         for cells in group_rows(placed, columns, rules)
     ]
     if not header:
-        return FoundTable(rows, columns, 1 if _has_blank_corner(rows) else None, 0, 0)
-    names = column_names(header, columns, rules, joiner)
+        return FoundTable(rows, columns, 1 if _has_blank_corner(rows) else None, 0, 0, caption)
+    names = column_names(header, body[0], columns, rules, joiner)
     # Two columns may as well be labels with their values.
     is_sure = len(columns) > 2 or 0 not in names or header[-1].bold
-    return FoundTable([names, *rows], columns, 1 if is_sure else None, 0, 0)
+    return FoundTable([names, *rows], columns, 1 if is_sure else None, 0, 0, caption)
+
+
+def _is_note(line: Line) -> bool:
+    """Such as `(in thousands)`, which holds for every column, whichever it is centred over."""
+    text = line.text
+    return len(line.spans) == 1 and text[0] + text[-1] == "()" and bool(_SCALE.search(text))
 
 
 def _has_blank_corner(rows: Sequence[Row]) -> bool:

@@ -33,7 +33,6 @@ def _is_row(line: Line) -> bool:
 class _Extent:
     def __init__(self, lines: Sequence[Line], first: int) -> None:
         self._lines, self._first = lines, first
-        self._left = lines[first].left
         self._model = lines[first]  # The row that shows the columns best so far.
         self._step = 0.0  # The usual one between its lines.
         self.end = self._grow()
@@ -75,7 +74,6 @@ class _Extent:
         return end
 
     def _take(self, line: Line, step: float) -> None:
-        self._left = min(self._left, line.left)
         self._step = (self._step + step) / 2 if self._step else step
         ranks = [(has_figures(row), len(row.spans)) for row in (line, self._model)]
         if ranks[0] >= ranks[1]:
@@ -112,11 +110,13 @@ class _Extent:
             return has_figures(model) and (after_prose or is_apart) and not fits
         is_bolder = line.spans[-1].bold and not model.spans[-1].bold
         if not has_figures(model):
-            return is_apart and (is_bolder or any(len(columns) > 1 for columns in under))
+            was_title = not self._step and step > _SET_APART + 0.4 and len(under) > len(model.spans)
+            return was_title or (is_apart and (is_bolder or any(len(at) > 1 for at in under)))
         names = [
             span
             for span, columns in zip(line.spans, under, strict=True)
-            if any(at and is_figure(model.spans[at].text) for at in columns)
+            if all(at == 0 or is_figure(model.spans[at].text) for at in columns)
+            and (span is not line.spans[0] or span.left > model.spans[0].right)
             and any(map(str.isalnum, span.text))
             and span.text.lower() not in ("n/a", "na", "nm", "n/m", "none")
         ]

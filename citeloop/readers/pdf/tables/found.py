@@ -19,6 +19,7 @@ class FoundTable(NamedTuple):
     header_rows: int | None
     start: int  # Which of the region's lines it takes up.
     end: int
+    caption: str = ""
     continues: bool = False
 
 
@@ -32,3 +33,11 @@ def cell_of(spans: Sequence[Span], joiner: LineJoiner, rows: int = 1, columns: i
 def overlapped(extent: Span | Column, columns: Sequence[Span | Column]) -> list[int]:
     left, right = extent.left, extent.right
     return [at for at, column in enumerate(columns) if column.left < right and left < column.right]
+
+
+def nearest(span: Span, columns: Sequence[Column]) -> int:
+    """The column that it overlaps most, or else misses by least."""
+    if len(over := overlapped(span, columns)) == 1:
+        return over[0]
+    overlaps = [min(span.right, right) - max(span.left, left) for left, right in columns]
+    return overlaps.index(max(overlaps))
