@@ -1,5 +1,6 @@
 """Holds each value of a claim to the evidence that it cites."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -83,7 +84,8 @@ class _ClaimValues:
         lent = sorted({scale for text in (self.question, *nearby) for scale in read_scales(text)})
         self.cited = [each for entry in self.entries for each in read_entry(entry, lent)]
         marks = (mark for entry in self.entries for mark in (entry.place(0), *entry.landmarks))
-        self.headings = "\n".join([*sources, *(f"{m.heading}\npage {m.page}" for m in marks)])
+        names = [*sources, *(re.sub(r"[_/]|\.\w+$", " ", source) for source in sources)]
+        self.headings = "\n".join([*names, *(f"{m.heading}\npage {m.page}" for m in marks)])
 
     def check(self, counts: Collection[int]) -> ValueCheck:
         grades = {each: self._match(each) for each in self.claimed if each.value.kind != "label"}

@@ -26,9 +26,10 @@ from agent.check.values.arithmetic import (
 from agent.check.values.evidence import Stated
 from agent.check.values.periods import find_periods, is_in_period, period_of
 from agent.check.values.totals import TOTAL_ROW, named_columns, stems
+from agent.check.values.units import PERCENT
 
 _SUM = re.compile(
-    r"\b(?:\w*total|sum|combine|\w*together|overall|in all\b|plus|add|both|across|another"
+    r"\b(?:\w*total|sums?\b|combine|\w*together|overall|in all\b|plus|add(?:s|ed|ing)?\b|both|across|another"
     r"|mak(?:es|ing)|comes? to|\w*gesamt|zusammen|всего|итого|вместе)|[+=共总]|合计",
     re.I,
 )
@@ -38,6 +39,7 @@ _DIFFERENCE = re.compile(
     r"|mehr|weniger|unterschied|больше|меньше|разниц)| [-−] |[比差增减]",
     re.I,
 )
+_LATER = re.compile(r"\b(?:after|later|until|due|by|end|expir|deadline|bis|nach|до)|后", re.I)
 _MEAN = re.compile(r"\b(?:averag|mean\b|durchschnitt|средн)|平均", re.I)
 _QUOTIENT = re.compile(
     r"\b(?:times|ratio|per|each|divided|share|pro|раза?)\b|[%÷倍每]|percent", re.I
@@ -136,9 +138,9 @@ def _of_two(one: Stated, other: Stated, wording: str) -> Iterator[Working]:
     a, b, both = one.value, other.value, (one, other)
     if a.kind != "number":
         is_reversed = a.kind == "time" and one.row is other.row and 0 < a.start - b.end < 8
-        if a.dimension != b.dimension:
+        if b.dimension == "duration" and _LATER.search(wording):
             yield Working(add(a, b), both, f"{b.text} after {a.text} is")
-        elif a.period <= b.period and not is_reversed:
+        elif b.kind != "number" and a.period <= b.period and not is_reversed:
             yield Working(subtract(b, a), both, f"From {a.text} to {b.text} is")
         return
     is_price = b.is_money and a.dimension != "duration" and not _SUM.search(other.row.text)
@@ -148,7 +150,7 @@ def _of_two(one: Stated, other: Stated, wording: str) -> Iterator[Working]:
         )
     elif a.dimension != b.dimension and (is_price or b.dimension == "ratio"):
         yield Working(multiply(a, b), both, f"{a.text} at {b.text} is")
-    if _QUOTIENT.search(wording):
+    if _QUOTIENT.search(wording) and b.dimension != "ratio":
         words = "as a share of" if a.dimension == b.dimension else "divided by"
         yield Working(divide(a, b), both, f"{a.text} {words} {b.text} is")
     if _SUM.search(wording):
@@ -156,4 +158,6 @@ def _of_two(one: Stated, other: Stated, wording: str) -> Iterator[Working]:
     if _DIFFERENCE.search(wording):
         yield Working(subtract(a, b), both, f"The difference between {a.text} and {b.text} is")
         way = "increase" if b.number > a.number else "decrease"
-        yield Working(divide(subtract(b, a), a), both, f"The {way} from {a.text} to {b.text} is")
+        change = amount(divide(subtract(b, a), a).number * 100, PERCENT)
+        if a.dimension == b.dimension != "ratio":
+            yield Working(change, both, f"The {way} from {a.text} to {b.text} is")

@@ -66,7 +66,9 @@ def _read_digits(match: re.Match[str], language: Language) -> list[Decimal]:
     if language in ("en", "zh"):
         return [whole if match["mark"] == "," else decimal]
     # An answer in another language may copy an English figure.
-    return [decimal, whole] if match["mark"] == "," and language != "other" else [whole, decimal]
+    if match["mark"] == "," and language != "other":
+        return [decimal, whole]
+    return [whole] if language == "de" or grouped.endswith("000") else [whole, decimal]
 
 
 def _read_around(digits: Value, text: str, language: Language) -> Value:

@@ -125,6 +125,8 @@ def _compare_units(claimed: Value, stated: Value) -> Match:
         return Match.EXACT if len(variants) == 1 or claimed.is_money else Match.UNSURE
     if one or other:
         noun = stated.noun if one else claimed.noun
+        if claimed.dimension == "ratio" and (noun or stated.step > claimed.step):
+            return Match.NONE  # A table may leave out the % sign, but then it has the decimals.
         # An English plural names what is counted, and the table has every name of a known unit.
         return (
             Match.NONE if _PLURAL.fullmatch(noun) else Match.UNSURE if noun or one else Match.EXACT

@@ -48,6 +48,9 @@ def test_a_fixed_reading_gives_the_right_value_alone(check, kind):
     [
         ("It costs a total of £360.", "It costs a total of £30."),
         ("For 12 months it is £360.", "It costs a total of £30, for 12 months."),
+        ("In summary, it cuts costs by 50%.", "It cuts costs by 30% and fuel by 20%."),
+        ("It cuts delays by 70%.", "It adds 35% to output and cuts delays by 50%."),
+        ("It was built in 1240.", "It was built in 1237, and stood for three years."),
         ("A room costs £150.", "A room costs £120, or £180 in summer."),
         ("Give 30 days' notice.", "We give 90 days' notice, and they give 120 days."),
     ],

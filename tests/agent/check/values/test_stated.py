@@ -31,6 +31,8 @@ KINDS = {
     "days of a month": ("Shut 3 to 6 May.", "Shut May 3-6.", "Shut May 3-7."),
     "years": ("The 2018–19 season.", "It ended in 2019.", "It ended in 2020."),
     "year": ("It sank in 1904.", "It sank in 1904.", "It sank in about 1900."),
+    "decade": ("It grew in the 1960s.", "In the 1960s it grew.", "It grew in the 1963s."),
+    "no percent sign": ("Toys 9.0 7.5\nShops 13 11", "Toys rose 9.0%.", "Toys rose 13.0%."),
     "range": ("It costs $4 to 6 million.", "It costs $4m to $6m.", "It costs $4 to 7 million."),
     "range's unit": ("It takes between 3 and 5 days.", "At least 3 days.", "At least 3 weeks."),
     "rounding": ("Sales were €4,382,000.", "Sales were €4.4 million.", "Sales were €4.3 million."),
@@ -124,6 +126,13 @@ def test_an_invented_year_or_count_is_a_fault(check, claim):
 
 def test_abbreviations_are_no_faults(check):
     assert check("HR saw EPS rise in Q2 of FY2023, on 3D sales.", "Earnings rose.").fault is None
+
+
+@pytest.mark.parametrize("source", ["rules-2027.md", "minutes/2027-03-05_board.docx"])
+def test_a_file_name_gives_its_year(check, source):
+    result = check("The 2027 rule is 4 days.", "Book 4 days ahead.", source=source)
+
+    assert (result.fault, result.unsure) == (None, [])
 
 
 def test_the_heading_page_and_file_name_are_evidence_of_no_quantity(check):
