@@ -163,9 +163,10 @@ class _ClaimValues:
     def _misreading(self) -> str | None:
         """A fault in a value that does stand in the evidence, or does add up."""
         text = "\n".join([self.headings, *(entry.text for entry in self.entries)])
-        for claimed, found in self.matches.items():
+        for claimed in self.matches:
+            found = [each for each in self.cited if best_matches(claimed.value, [each])[0]]
             meant = [find_meant_cell(claimed, e, self.cited, self.question, text) for e in found]
-            if all(meant) and (cell := meant[0]):
+            if meant and all(meant) and (cell := meant[0]):
                 # An answer that gives the meant figure too is comparing the two.
                 shown = {each.place for each in chain(*self.matches.values(), *self.earlier)}
                 if bound_period(claimed) or cell.place not in shown:

@@ -29,8 +29,8 @@ from agent.check.values.totals import TOTAL_ROW, named_columns, stems
 from agent.check.values.units import PERCENT
 
 _SUM = re.compile(
-    r"\b(?:\w*total|sums?\b|combine|\w*together|overall|in all\b|plus|add(?:s|ed|ing)?\b|both|across|another"
-    r"|mak(?:es|ing)|comes? to|\w*gesamt|zusammen|всего|итого|вместе)|[+=共总]|合计",
+    r"\b(?:\w*total|sums?\b|combine|\w*together|overall|in all\b|plus|add(?:s|ed|ing)?\b|both"
+    r"|across|another|mak(?:es|ing)|comes? to|\w*gesamt|zusammen|всего|итого|вместе)|[+=共总]|合计",
     re.I,
 )
 _DIFFERENCE = re.compile(
@@ -109,7 +109,13 @@ def _rows(cited: Sequence[Stated], wording: str) -> Iterator[list[Stated]]:
     """Those of a kind in the two rows or sentences that have the most of the wording."""
     words, named = stems(wording), find_periods(wording).values()
     rows = [row for row in _group(cited, lambda each: each.row) if len(row) > 1]
-    rows.sort(key=lambda row: (-len(words & stems(row[0].row.text)), len(row[0].row.text)))
+    names = {row[0]: row[0].row.label or row[0].row.text for row in rows}
+    rows.sort(
+        key=lambda row: (
+            -len(words & stems(names[row[0]])),
+            names[row[0]].lower() not in wording.lower(),
+        )
+    )
     for row in rows[:2]:
         for alike in _group(row, lambda each: each.value.dimension):
             dated = {each: period for each in alike if (period := period_of(each))}

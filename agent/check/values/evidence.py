@@ -58,8 +58,8 @@ def read_entry(entry: LedgerEntry, scales: Sequence[int] = ()) -> Iterator[State
     """A table may be cut from its caption, so its document or the question can lend `scales`."""
     for value, cell in _locate(entry.text):
         place = Place(entry.n, value.start, value.end)
-        rest = entry.text[cell.start : cell.end].replace(value.text, "")
-        is_cell = bool(cell.row.cells) and not rest.strip(" \r()%$€£*+")
+        rest = cell.text.replace(value.text, "")
+        is_cell = value.text in cell.text and not rest.strip(" \r()%$€£*+")
         # Prose under a caption may hold prices too, unless the caption is in the same sentence.
         is_figure = (
             is_cell
@@ -70,7 +70,7 @@ def read_entry(entry: LedgerEntry, scales: Sequence[int] = ()) -> Iterator[State
             value = _perhaps_scaled(value, read_scales(entry.text))
             yield Stated(value, cell.row, None, place, entry.source)
             continue
-        caption = _caption_at(entry, value.start)
+        caption = _caption_of(cell.row) or _caption_at(entry, value.start)
         if is_cell and ")" in rest + value.text and value.kind == "number":
             value = replace(value, number=-value.number, also=())
         read = _read_cell(value, cell, caption, scales)
@@ -92,6 +92,12 @@ def read_scales(text: str) -> tuple[int, ...]:
     """Those that the text declares: "$ in millions", "(£000)", "单位：万元"."""
     words = [(SCALE.match(m["word"] or ""), m["letter"] or "k") for m in _CAPTION.finditer(text)]
     return tuple({scale_of(w) if w else SCALE_LETTERS[letter.lower()]: 0 for w, letter in words})
+
+
+def _caption_of(row: Row) -> str:
+    """A reader may repeat a table's caption as the last cell of each row."""
+    last = row.cells.get("", "")
+    return last if read_scales(last) else ""
 
 
 def _caption_at(entry: LedgerEntry, offset: int) -> str:
@@ -138,7 +144,7 @@ def _read_cell(value: Value, cell: Cell, caption: str, lent: Sequence[int]) -> V
         return _perhaps_scaled(value, read_scales(caption) or lent)  # Cents are likely per share.
     money = replace(value, unit=value.unit or _currency(caption))
     first, *others = (each.scaled(n) for each in (money, value) for n in read_scales(caption))
-    return first.or_else(*others, *[value] * (not value.unit))
+    return first.or_else(*others, *([] if value.unit else [_perhaps_scaled(value, lent)]))
 
 
 def _as_money(stated: Stated) -> Value:

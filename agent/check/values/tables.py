@@ -35,6 +35,8 @@ class Cell:
     end: int
     column: str
     row: Row
+    text: str = ""
+    """Without the column's name."""
 
 
 def find_cells(text: str) -> Iterator[Cell]:
@@ -44,7 +46,7 @@ def find_cells(text: str) -> Iterator[Cell]:
             found = list(_CELL.finditer(line[0]))
             if any(match["column"] for match in found[1:]):
                 names = [match["column"] or "" for match in found]
-                yield from _row(line, [match.span("text") for match in found], names)
+                yield from _row(line, [match.span() for match in found], names)
             elif header or has_amounts(line[0]):
                 yield from _row(line, [match.span() for match in found], header)
             else:
@@ -64,11 +66,14 @@ def _row(line: re.Match[str], spans: list[tuple[int, int]], header: list[str]) -
     names = (
         ["", *header][-len(spans) :] if len(spans) - len(header) in (0, 1) else [""] * len(spans)
     )
-    texts = [line[0][start:end].strip() for start, end in spans]
+    texts = [
+        line[0][a:b].strip().removeprefix(f"{name}: ")
+        for (a, b), name in zip(spans, names, strict=True)
+    ]
     label = next(filter(None, texts), "")
     row = Row(line.start(), line[0], label, dict(zip(names, texts, strict=True)))
-    for (start, end), name in zip(spans, names, strict=True):
-        yield Cell(line.start() + start, line.start() + end, name, row)
+    for (start, end), name, text in zip(spans, names, texts, strict=True):
+        yield Cell(line.start() + start, line.start() + end, name, row, text)
 
 
 def has_amounts(line: str) -> bool:

@@ -143,7 +143,7 @@ def _compare_numbers(claimed: Value, stated: Value) -> Match:
     hedge = "" if stated.hedge else claimed.hedge
     if hedge and said:  # After "about" or "over", the zeros of 1,200 say nothing.
         step = max(step, Decimal(1).scaleb(int(said.normalize().as_tuple().exponent)))
-    is_near = abs(error) < step if hedge == "bound" else -step / 2 <= error < step / 2
+    is_near = abs(error) < step if hedge == "bound" else abs(error) <= step / 2
     if error and (not is_near or abs(error) > actual / 4 or "year" in (claimed.kind, stated.kind)):
         return Match.NONE
     if claimed.number * stated.number < 0:  # Words may carry the sign: "a loss of 5".

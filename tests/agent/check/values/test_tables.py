@@ -6,6 +6,15 @@ TABLES = {
     "named cells": "£ in thousands, except per share\n"
     "Item: Fuel stocks | 2031: 4,820 | 2030: 4,175\nItem: Grants | 2031: (310) | 2030: 95\n"
     "Item: Earnings per share | 2031: 1.4 | 2030: 1.1\nItem: Margin | 2031: 12.5% | 2030: 9%",
+    "caption in each row": "\n".join(
+        f"{label} | Year to June 30, 2031: {new} | Year to June 30, 2030: {old} | (£ in thousands)"
+        for label, new, old in [
+            ("Fuel stocks", "£4,820", "£4,175"),
+            ("Grants", "(310)", "95"),
+            ("Earnings per share", "£1.4", "£1.1"),
+            ("Margin", "12.5%", "9%"),
+        ]
+    ),
     "markdown": "£ in thousands, except per share\n\n| | 2031 | 2030 |\n|---|---|---|\n"
     "| Fuel stocks | 4,820 | 4,175 |\n| Grants | (310) | 95 |\n"
     "| Earnings per share | 1.4 | 1.1 |\n| Margin | 12.5% | 9% |",
@@ -49,6 +58,12 @@ def test_a_cell_holds_with_its_scale_and_period(check, form):
 @pytest.mark.parametrize("form", TABLES)
 def test_a_cell_is_a_fault_in_another_scale_currency_or_period(check, form):
     assert [claim for claim in WRONG if not check(claim, TABLES[form]).fault] == []
+
+
+def test_a_figure_holds_for_each_period_that_it_stands_under(check):
+    table = "Item | 2031 | 2030\nOpening cash | 410 | 385\nClosing cash | $460 | $410"
+
+    assert check("Opening cash was $410 in 2031.", table).fault is None
 
 
 def test_a_dropped_scale_is_named(check):
