@@ -1,9 +1,10 @@
 """Writes the answer: the draft with its markers mended, and without the claims that failed."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
-from agent.check.draft import Draft, Statement
+from agent.check.draft import TABLE_RULE, Draft, Statement
 from agent.check.findings import Finding
 from agent.evidence.source import cite, join_quotes
 from citeloop.schemas import Citation, Claim
@@ -23,11 +24,12 @@ def write_answer(
     for (line_start, line_end), group in groupby(draft.statements, key=lambda s: s.line):
         line = list(group)
         if _loses_line(line, left_out):
-            text += draft.text[reached:line_start]
-            reached = line_end + 1
+            text += _between(draft, reached, line_start)
+            following = draft.text[line_end + 1 :].partition("\n")[0]
+            reached = line_end + 1 + (len(following) + 1 if TABLE_RULE.match(following) else 0)
             continue
         for statement in line:
-            text += draft.text[reached : statement.start]
+            text += _between(draft, reached, statement.start)
             reached = statement.end
             if statement in left_out:
                 text = text + _EMPTY_CELL if statement.shape == "cell" else text.rstrip(" ")
@@ -40,7 +42,7 @@ def write_answer(
                     Claim(text=written, citations=quoted, checked_by=finding.checked_by, **span)
                 )
             text += written
-    text += _without_markers(draft, reached)
+    text += _between(draft, reached, len(draft.text))
     return _trimmed(text, claims), [cite(run) for run in runs], claims
 
 
@@ -80,13 +82,9 @@ def _with_markers(
     return text
 
 
-def _without_markers(draft: Draft, start: int) -> str:
-    """What follows the last statement. A marker there has moved up to its claim."""
-    text = draft.text
-    for marker in reversed(draft.statements[-1].markers):
-        if marker.start() >= start:
-            text = text[: marker.start()] + text[marker.end() :]
-    return text[start:]
+def _between(draft: Draft, start: int, end: int) -> str:
+    """What stands between statements. A marker there has moved up to its claim."""
+    return re.sub(r"\[\d+\]", "", draft.text[start:end])
 
 
 def _trimmed(text: str, claims: Sequence[Claim]) -> str:

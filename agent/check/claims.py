@@ -12,11 +12,12 @@ from agent.evidence.language import detect_language
 from agent.evidence.ledger import Ledger
 from agent.evidence.question import Question
 from agent.evidence.source import Source, keys_of, rank, sentences_of
-from agent.evidence.terms import analyse, coverage, outside
+from agent.evidence.terms import analyse, beyond_small_talk, coverage, outside
 
 # A gap that has this share of the question's terms is the whole question.
 _WHOLE_QUESTION = 0.75
 _SAME_STATEMENT = 0.6
+_DOCUMENT_WORDS = "agreement contract policy handbook report filing"
 _FILE_WORDS = """
     attachment attached scan scanned image picture photo pdf spreadsheet archive link linked email
     encrypted password protected unreadable corrupt format separate seems appears stored held
@@ -41,6 +42,12 @@ class Submission:
     @cached_property
     def claims(self) -> list[Statement]:
         return [s for s in self.draft.statements if not self._states_no_fact(s)]
+
+    @cached_property
+    def remarks(self) -> list[Statement]:
+        """Talk with words of its own beside an answer, which a judge may find to be a claim."""
+        others = [s for s in self.draft.statements if self.draft.cited and s not in self.claims]
+        return [one for one in others if beyond_small_talk(one.text, self.language)]
 
     @property
     def declines(self) -> bool:
@@ -73,7 +80,8 @@ class Submission:
 
     def _strays(self, gap: Statement) -> bool:
         """Whether it speaks of more than the question, or than the file that could not be read."""
-        known = self.question.keys
+        known = self.question.keys.union(*(source.title_keys for source in self.sources.values()))
+        known |= analyse(_DOCUMENT_WORDS, "en").keys
         if talk.is_unreadable(gap.text):
             known |= keys_of(self.sources.values()) | analyse(_FILE_WORDS, "en").keys
         return bool(outside(talk.gap_topic(gap.text, self.language), known))
@@ -93,7 +101,11 @@ class Submission:
         if statement in self.gaps:
             asserts = talk.gap_asserts(text) and self._strays(statement)
             sources = everything if talk.is_unreadable(text) else self.cited
-            return not asserts and self._invents_nothing(text, sources)
+            return not (asserts or self._is_belied(statement)) and self._invents_nothing(
+                text, sources
+            )
+        if talk.notes_conflict(text):
+            return len(self.cited) > 1
         if statement.markers:
             return False
         if talk.asks_back(text):
@@ -103,6 +115,12 @@ class Submission:
         asker = frozenset().union(*(name.keys for name in names))
         is_courtesy = talk.is_courtesy(text, self.language, asker)
         return is_courtesy and self._invents_nothing(text, self.cited)
+
+    def _is_belied(self, gap: Statement) -> bool:
+        """Whether one cited sentence speaks of all that is said to be missing, and was not asked."""
+        topic = talk.gap_topic(gap.text, self.language)
+        topic = outside(topic, analyse(_DOCUMENT_WORDS, "en").keys | self.question.keys)
+        return len(topic) > 1 and any(not outside(topic, s.keys) for s in sentences_of(self.cited))
 
     def _invents_nothing(self, text: str, sources: Sequence[Source]) -> bool:
         """Whether its names and digits all come from the question or these sources."""

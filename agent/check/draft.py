@@ -26,7 +26,7 @@ _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
 _BULLET = re.compile(r"\s*(?:>\s*)*(?:[-*+•] |\d{1,3}[.)] (?!\[\d+\]\W*$)|#{1,6} )?\s*")
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*.\[]+\*\*:?\s*)$")
 _FENCE = re.compile(r"\s*```\w*\s*$")
-_TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
+TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")
 _CELL = re.compile(r"(?:\\\||[^|])*")
 _DECORATION = re.compile(r"\*+(?! )|(?<! )\*+|`+|(?<!\w)_+|_+(?!\w)|<br ?/?>")
 _LONGEST_RANGE = 20
@@ -43,6 +43,8 @@ class Statement:
     markers: list[re.Match[str]]
     closer: "Statement | None" = None
     """The statement whose markers it shares, if it has none: the next of its line that has."""
+    table: int = 0
+    """Which table it stands in, counted from 1."""
     row: str = ""
     column: str = ""
     lead_in: "Statement | None" = None
@@ -82,19 +84,21 @@ def parse_draft(text: str) -> Draft:
     draft = Draft(_ANY_MARKER.sub(_normalise, text.strip()))
     markers = _markers(draft.text)
     lines = re.sub(r"(?<=[a-z,])\n(?=[a-z]+ )", " ", draft.text).split("\n")
-    offset, columns = 0, list[str]()
+    offset, tables, columns = 0, 0, list[str]()
     lead_in: Statement | None = None
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         reader = _Line(line, offset, markers, draft.statements)
         offset += len(line) + 1
-        if "|" in line and _TABLE_RULE.match(following):
-            columns = reader.read_header()
+        if "|" in line and TABLE_RULE.match(following):
+            columns, tables = reader.read_header(), tables + 1
         elif "|" in line and columns:
             reader.read_row(columns)
         elif line.strip() and not _FENCE.match(line):
             columns, read = [], reader.read_sentences(lead_in)
             if read and read[-1].shape != "item":
                 lead_in = read[-1] if read[-1].introduces else None
+        for statement in reader.read if columns else ():
+            statement.table = tables
     return draft
 
 
@@ -107,6 +111,10 @@ class _Line:
         self._text, self._offset, self._found = text, offset, found
         self._markers = [marker for marker in markers if 0 <= marker.start() - offset < len(text)]
         self._first = len(found)
+
+    @property
+    def read(self) -> list[Statement]:
+        return self._found[self._first :]
 
     def read_sentences(self, lead_in: Statement | None) -> list[Statement]:
         is_item = _ITEM.match(self._text)
@@ -158,7 +166,7 @@ class _Line:
         return self._found[-1]
 
     def _share_markers(self) -> list[Statement]:
-        read = self._found[self._first :]
+        read = self.read
         for index, statement in enumerate(read):
             if statement.markers:
                 for earlier in takewhile(lambda one: not one.markers, reversed(read[:index])):

@@ -11,7 +11,7 @@ from agent.check.claims import Submission
 from agent.check.findings import Finding
 from agent.check.names import unknown_names
 from agent.check.parties import tell_parties_apart
-from agent.check.premise import premise, widened
+from agent.check.premise import about_question, premise, widened
 from agent.check.values import differ, find_values
 from agent.check.wording import plain
 from agent.evidence.source import captioned, keys_of
@@ -26,6 +26,7 @@ _SURE = 0.9
 # The support of a claim that only just passes, which the default threshold still lets through.
 _LEAST_SUPPORT = 0.72
 _FRAGMENT_TERMS = 6
+_LABEL_TERMS = 4
 _ATTRIBUTION = re.compile(r"(?:according to|based on|per|under|as stated in)\b[^,]*, ", re.I)
 _SUBJECT = re.compile(r"[A-Z][a-z]+(?=['’]s | (?:is|was|were|are|did|does|do|has|had)\b)")
 _NO_ONE = "Quillfeather"
@@ -82,17 +83,17 @@ class _ClaimReader:
         """A yes asserts what was asked, and a no denies it. With reasons, it must not clash."""
         reasons = [c for c in self._submission.claims if c is not self._claim and not c.introduces]
         agrees, clashes = self._weigh_verdict()
-        if clashes >= (_SURE if reasons else _LIKELY):
+        if clashes >= _LIKELY:
             self._finding.fault = "says the opposite of the evidence"
         elif reasons or agrees >= _LIKELY:
-            self._accept(1.0 if reasons else agrees)
+            self._accept(max(agrees, _LIKELY))
         else:
             self._finding.fault = "does not follow from the evidence. Give the reason"
 
     def read_statement(self) -> None:
         finding, text = self._finding, talk.without_verdict(self._finding.values.respelled)
         agrees, clashes = self._weigh_verdict() if text != finding.values.respelled else (0, 0)
-        if clashes >= _SURE:
+        if clashes >= _LIKELY:
             finding.fault = "begins with the opposite of what the evidence says"
             return
         text = self._as_statement(text)
@@ -107,7 +108,7 @@ class _ClaimReader:
             finding.fault = f"has {subject}, which the evidence it cites does not"
         elif found.entailment >= (_SURE if names else _LIKELY):
             self._accept(found.entailment)
-        elif found.contradiction >= _LIKELY:
+        elif found.contradiction >= (_SURE if self._claim.introduces else _LIKELY):
             finding.fault = f'differs from the evidence, which says "{finding.quotes[0].text}"'
         elif self._stands_uncontradicted(text, context) or (
             agrees >= _SURE and self._is_copied(text)
@@ -167,7 +168,7 @@ class _ClaimReader:
         finding = self._finding
         if self._claim.introduces:
             unknown = outside(finding.terms, self._question.keys | keys_of(finding.sources))
-            return weigh(unknown) <= 1
+            return weigh(unknown) <= (1 if talk.has_verb(text) else _LABEL_TERMS)
         if finding.quotes[0].source.evidence.form == "totals":
             return len(text.split()) > 2 and self._infer(text).entailment >= _LIKELY
         if self._claim.row:
@@ -198,7 +199,10 @@ class _ClaimReader:
         asked = _INVERTED.search(self._question.asked) if self._question.is_yes_or_no else None
         if not asked:
             return 0.0, 0.0
-        found = self._infer(f"{asked['subject']} {asked['verb'].lower()} {asked['rest']}.")
+        evidence = captioned(about_question(self._finding, self._submission))
+        found = self._model(
+            evidence, f"{asked['subject']} {asked['verb'].lower()} {asked['rest']}."
+        )
         yes, no = found.entailment, found.contradiction
         return (no, yes) if talk.is_denial(self._claim.text) else (yes, no)
 

@@ -73,9 +73,9 @@ def pick_quotes(
     quotes = [*named]
     operands = [[place] for place in finding.values.operands]
     for places in [*finding.values.places, *operands]:
-        holders = [one for one in ranked if any(_holds(one, place) for place in places)]
-        if not set(holders) & set(quotes):
-            quotes += holders[:1]
+        held = holders(finding, places)
+        if not set(held) & set(quotes):
+            quotes += sorted(held, key=ranked.index)[:1]
     if named:
         return quotes
     quotes = quotes or ranked[:1]
@@ -96,5 +96,11 @@ def pick_quotes(
     return quotes
 
 
-def _holds(sentence: Sentence, place: Place) -> bool:
+def holders(finding: Finding, places: Sequence[Place]) -> list[Sentence]:
+    """The sentences in which a value stands."""
+    sentences = sentences_of(finding.sources)
+    return [one for one in sentences if any(holds(one, place) for place in places)]
+
+
+def holds(sentence: Sentence, place: Place) -> bool:
     return sentence.source.n == place.n and sentence.start <= place.start < sentence.end

@@ -25,7 +25,7 @@ Read each claim as a reply to the question, even a bare yes or no, and give it o
 - "unsupported": any part of it is missing from the evidence or differs from it. Look at who \
 does what to whom, more and less, conditions and exceptions, units, a table's row, column and \
 scale, and whether a total, a list or an "only" leaves something out.
-- "no_fact": a greeting, a heading, or a remark on the search, which states nothing.
+- "no_fact": a greeting, a heading, or a true remark that something was not found.
 
 Reply with only this JSON, one entry for each claim:
 {"claims": [{"claim": 1, "sentences": ["2-1", "2-3"], "reason": "...", "verdict": "...", \
@@ -84,7 +84,7 @@ def write_material(submission: Submission) -> str:
         "answer": submission.draft.text,
         "claims": [
             {"claim": number, "text": claim.in_full, "cites": claim.cited}
-            for number, claim in enumerate(submission.claims, 1)
+            for number, claim in enumerate([*submission.claims, *submission.remarks], 1)
         ],
     }
     return json.dumps(material, ensure_ascii=False)
@@ -92,14 +92,17 @@ def write_material(submission: Submission) -> str:
 
 def read_rulings(reply: str, submission: Submission) -> dict[Statement, Ruling]:
     """A claim with no ruling is left out. So is one that was passed with nothing to point at."""
-    reply, claims = _THINKING.sub("", reply[-_LONGEST_REPLY:], count=1), submission.claims
+    reply, claims = (
+        _THINKING.sub("", reply[-_LONGEST_REPLY:], count=1),
+        [*submission.claims, *submission.remarks],
+    )
     try:
         entries = list(_entries(json_repair.loads(reply)))
     except (RecursionError, ValueError):
         entries = []
     if not any("claim" in entry for entry in entries) and len(entries) != len(claims):
         refusal = Ruling(supported=False, reason=_one_line(reply))
-        return dict.fromkeys(claims, refusal) if _BARE_FAIL.search(reply) else {}
+        return dict.fromkeys(submission.claims, refusal) if _BARE_FAIL.search(reply) else {}
     rulings: dict[Statement, Ruling] = {}
     for position, entry in enumerate(entries, 1):
         named = re.fullmatch(r"\D{0,8}(\d{1,6})", str(entry.get("claim")))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from agent.check.claims import Submission
-from agent.check.findings import Finding, rank_by_rare_terms
-from agent.evidence.source import Sentence, around, sentences_of
+from agent.check.findings import Finding, holds, rank_by_rare_terms
+from agent.check.values import differ, find_values
+from agent.evidence.source import Sentence, around, rank, sentences_of
 from agent.evidence.terms import outside, overlap
 
 _SENTENCES = 4
@@ -12,13 +13,13 @@ _CHARACTERS = 1500
 
 
 def premise(finding: Finding, submission: Submission) -> list[Sentence]:
-    """The quotes, and the sentences most like them. Other rows of a table would only mislead."""
-    chosen = [*finding.quotes]
+    """The quotes, and the sentences most like them."""
+    chosen = [q for q in finding.quotes if not _has_rival_value(q, finding)] or finding.quotes[:1]
     ranked = rank_by_rare_terms(finding, submission.question.terms)
     if len(ranked) > _SENTENCES:
         ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
     for sentence in [*ranked, *around(finding.quotes, 1)]:
-        if len(chosen) < _SENTENCES and not (sentence.is_row or sentence in chosen):
+        if len(chosen) < _SENTENCES and not (sentence in chosen or _misleads(sentence, finding)):
             chosen.append(sentence)
     while len(chosen) > 1 and _length(chosen) > _CHARACTERS:
         chosen.pop()
@@ -28,7 +29,9 @@ def premise(finding: Finding, submission: Submission) -> list[Sentence]:
 def widened(sentences: Sequence[Sentence], finding: Finding) -> list[Sentence]:
     """With those that hold the claim's other terms, for a claim that sums up a list or a letter."""
     chosen = [*sentences]
-    others = [sentence for sentence in sentences_of(finding.sources) if not sentence.is_row]
+    others = [
+        sentence for sentence in sentences_of(finding.sources) if not _misleads(sentence, finding)
+    ]
     while others:
         missing = outside(finding.terms, frozenset().union(*(s.titled_keys for s in chosen)))
         best = max(others, key=lambda sentence: overlap(missing, sentence.keys))
@@ -36,6 +39,25 @@ def widened(sentences: Sequence[Sentence], finding: Finding) -> list[Sentence]:
             break
         chosen.append(best)
     return around(chosen, 0)
+
+
+def about_question(finding: Finding, submission: Submission) -> list[Sentence]:
+    """What a yes or no is held against, whatever reason comes with it."""
+    closest = rank(sentences_of(finding.sources), submission.question.terms)[:2]
+    return around([*closest, *finding.quotes[:2]], 0)
+
+
+def _misleads(sentence: Sentence, finding: Finding) -> bool:
+    return sentence.is_row or _has_rival_value(sentence, finding)
+
+
+def _has_rival_value(sentence: Sentence, finding: Finding) -> bool:
+    """The model would take the subject from such a sentence, and the value from another."""
+    places = [place for places in finding.values.places for place in places]
+    if not places or any(holds(sentence, place) for place in [*places, *finding.values.operands]):
+        return False
+    claimed = [value for value in find_values(finding.claim.text, "en") if value.kind == "number"]
+    return any(differ(one, other) for one in claimed for other in find_values(sentence.text, "en"))
 
 
 def _length(sentences: Sequence[Sentence]) -> int:

@@ -24,6 +24,7 @@ from agent.evidence.source import Sentence, Source, cite
 from citeloop.errors import CiteloopError
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder, EntailmentModel, Inference
 from citeloop.schemas import Citation
+from citeloop.surrogates import valid_unicode
 
 _MOST_CLAIMS = 400
 _SECONDS_BETWEEN_LOADS = 60
@@ -121,10 +122,10 @@ class AnswerCheck:
         findings = [_settle(tried, submission, infer) for tried in attempts]
         for finding in findings:
             if infer and finding.holds and finding.claim not in rulings:
-                finding.conflicts = find_conflicts(finding, submission, infer)
+                finding.conflicts = find_conflicts(finding, findings, submission, infer)
         relevance = Relevance(self._score, infer)
         review = Decision(submission, rulings, threshold, relevance, self._finder).verdict(findings)
-        if reply.strip() and (unruled := len(submission.claims) - len(rulings)):
+        if reply.strip() and (unruled := len(set(submission.claims) - set(rulings))):
             return replace(review, notices=[_NO_RULING.format(unruled, len(submission.claims))])
         return review
 
@@ -149,7 +150,7 @@ def _receive(
     message: str, earlier: Sequence[str], text: str, ledger: Ledger, has_judge: bool
 ) -> tuple[Submission, Review | None, str]:
     """The verdict, where the draft's form settles it. Otherwise the material for the judge."""
-    draft = parse_draft(text)
+    draft = parse_draft(valid_unicode(text))
     submission = Submission(Question.read(message, earlier, reply=text), draft, ledger)
     review = None
     if len(draft.statements) > _MOST_CLAIMS:

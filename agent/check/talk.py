@@ -63,6 +63,13 @@ _TURN = re.compile(
     r"| (?=and (?:the|it|they|there) (?:\w+ ){0,2}(?:is|are|was|were|has|have|\w+[^s]s|\w+ed) \w)"
     r"|[;；:] |—| [–-] | (?=\()",
 )
+_SUBORDINATE = _any_of(
+    r"\b(?:who|that|which) (?:do|does|did|is|are)\b|\b(?:if|unless|when) (?!you)"
+)
+_DIFFER = _any_of(
+    r"^\W*(?:(?:note that|however|but),? )?(?:the|these|your) (?:two )?(?:sources|documents|versions"
+    r"|policies) (?:differ|conflict|disagree)(?: on this| here)?\W*$"
+)
 _RELATIVE = _any_of(r"which|and I")
 _CONCEDES = _any_of(r"\W*(?:although|though|while|since|as|because)\b")
 _COMMA = re.compile("[,;] ")
@@ -96,9 +103,10 @@ _OFFER = _any_of(
     r"|I(?:['’]m| am|['’]d be| would be|['’]ll be) (?:here|happy|ready|glad) to (?:help"
     r"|assist|search|look|answer)"
     r"|I (?:searched|looked|tried|checked)"
-    r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know|feel free|if you"
+    r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know"
+    r"|feel free to (?:ask|let|reach|contact|share|send|upload)|if you(?:['’]d| \w+| would)? (?:need|have|want|like)"
     r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)"
-    r"|try|ask|check with|consult)\b"
+    r"|try (?:ask|rephras|search|an?other|a diff|again|upload)\w*|ask|check with|consult)\b"
 )
 _FINITE_VERB = _any_of(r"\b(?:is|are|was|were|has|had|costs?|gets?)\b")
 # Small talk is about the speakers or the answer: "the library is free" only borrows its words.
@@ -124,7 +132,9 @@ _WANTS_MORE = _any_of(r"\b(?:please|need|let me know)\b.*\b(?:clarify|specify|re
 
 def is_gap(text: str) -> bool:
     """Whether it says that something could not be found."""
-    return bool(_GAP.search(text)) or is_unreadable(text)
+    gap = _GAP.search(text)
+    # "Guests who do not mention the code pay double" is a rule.
+    return bool(gap and not _SUBORDINATE.search(text, 0, gap.end())) or is_unreadable(text)
 
 
 def is_unreadable(text: str) -> bool:
@@ -154,6 +164,10 @@ def split_at_gaps(sentence: str) -> Iterator[Span]:
                 yield start, turn.start()
                 start = turn.end()
     yield start, len(sentence)
+
+
+def notes_conflict(text: str) -> bool:
+    return bool(_DIFFER.match(text))
 
 
 def is_verdict(text: str) -> bool:

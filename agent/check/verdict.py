@@ -1,5 +1,6 @@
 """Turns the findings on a draft's claims into its verdict."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -14,6 +15,7 @@ from agent.check.judge import Ruling
 from agent.check.notes import CONFLICT, CUT_OFF, LEFT_OUT
 from agent.check.relevance import Relevance
 from agent.check.second_opinion import second_opinion
+from agent.check.values import find_values
 from agent.evidence.question import Question
 from agent.evidence.terms import analyse, outside
 from agent.guardrails import MASK
@@ -69,11 +71,13 @@ class Decision:
         objections = [text for finding in findings if (text := _objection(finding))]
         if not objections:
             return self._deliver(findings, [])
-        rest = self._deliver([f for f in findings if f.holds], _with_dependants(failed, findings))
+        rest = self._deliver([f for f in findings if f.holds], self._with_dependants(failed))
         if rest.verdict != "answered" and self.submission.gives_up:
             return Review("declined", self.submission.decline)
         rejection = reject(" ".join(objections[:_FAULTS_NAMED]))
-        return replace(rejection, remainder=rest if rest.verdict == "answered" else None)
+        # Code with a line left out is other code.
+        remains = rest.verdict == "answered" and not (failed and "```" in rest.answer)
+        return replace(rejection, remainder=rest if remains else None)
 
     def _deliver(self, verified: Sequence[Finding], left_out: Sequence[Statement]) -> Review:
         submission = self.submission
@@ -102,6 +106,26 @@ class Decision:
             notes.insert(0, CONFLICT[submission.language].format("".join(f"[{n}]" for n in rivals)))
         answer = "\n\n".join([answer, *notes])
         return Review("answered", answer, citations, claims, confidence, bool(partial))
+
+    def _with_dependants(self, failed: Sequence[Statement]) -> list[Statement]:
+        """What cannot stand without the claims that failed.
+
+        That is a yes or no, "three rules:" above two, and a table whose cells seem to be mixed up.
+        """
+        statements = self.submission.draft.statements if failed else []
+        cells = Counter(claim.table for claim in failed if claim.table)
+        kept = {s.table for s in statements if s.shape == "cell" and s not in failed}
+        lost_tables = {table for table, count in cells.items() if count > 1 or table not in kept}
+        shortened = {claim.lead_in for claim in failed}
+        listing = {s.lead_in for s in statements if s not in failed}
+        return [
+            one
+            for one in statements
+            if one in failed
+            or one.table in lost_tables
+            or talk.is_verdict(one.text)
+            or (one in shortened and (one not in listing or find_values(one.text, "en")))
+        ]
 
     def _lacks_substance(self, findings: Sequence[Finding]) -> str | None:
         """An answer adds something to its question. A judge would have seen to that."""
@@ -185,20 +209,6 @@ def _objection(finding: Finding) -> str | None:
             " Say that the sources differ, and which one applies, and cite both."
         )
     return None
-
-
-def _with_dependants(failed: Sequence[Statement], findings: Sequence[Finding]) -> list[Statement]:
-    """A yes or no does not outlive its reasons, nor "three rules:" one of the three."""
-    if not failed:
-        return []
-    emptied = {claim.lead_in for claim in failed}
-    return [
-        finding.claim
-        for finding in findings
-        if finding.claim in failed
-        or talk.is_verdict(finding.claim.text)
-        or (finding.claim in emptied and any(c.isdigit() for c in finding.values.respelled))
-    ]
 
 
 def _quoted(claim: Statement) -> str:

@@ -5,24 +5,30 @@ from collections.abc import Mapping, Sequence
 from agent.check import wording
 from agent.check.claims import Submission
 from agent.check.draft import Statement
-from agent.check.findings import Finding, claim_terms, pick_quotes
+from agent.check.findings import Finding, claim_terms, holders, pick_quotes
 from agent.check.judge import Ruling
 from agent.check.names import invented_names
+from agent.check.rows import wrong_row
 from agent.check.values import check_values
 from agent.evidence.source import Source, keys_of
 from agent.evidence.terms import overlap
 
 _JUDGED = 0.95
+_NEARBY_CLAIMS = 12
 
 
 def verify(submission: Submission, rulings: Mapping[Statement, Ruling]) -> list[list[Finding]]:
     """For each claim, its finding on the evidence that it cites, then on any that fits better."""
     claims = [c for c in submission.claims if not _is_remark(c, rulings.get(c), submission)]
+    claims += [s for s in submission.remarks if s in rulings and not rulings[s].supported]
+    claims.sort(key=lambda claim: claim.start)
     found: dict[Statement, Finding] = {}
     # Twice, since a figure may be computed from those of a later claim.
     for claim in claims * 2:
         if claim not in found or found[claim].values.fault:
-            established = [s.in_full for s, finding in found.items() if not finding.values.fault]
+            holding = [other for other, finding in found.items() if not finding.values.fault]
+            holding.sort(key=lambda other: abs(other.start - claim.start))
+            established = [other.in_full for other in holding[:_NEARBY_CLAIMS]]
             ruling = rulings.get(claim)
             pointed = [sentence.source for sentence in ruling.sentences] if ruling else []
             own = submission.look_up(claim.cited) or submission.cited
@@ -66,17 +72,26 @@ def _examine(
         finding.fault = f"is not supported: {ruling.reason.rstrip('.') or 'the judge says so'}"
     elif values.fault or not finding.quotes:
         finding.fault = values.fault or "cites evidence that is empty"
+    elif row := wrong_row(finding, submission.language):
+        finding.fault = row
     elif names := _invented_names(claim, sources, submission):
         finding.fault = f"has {', '.join(names)}, which no evidence does. Write names as it does"
     elif quotation := wording.invented_quotation(finding, submission):
         finding.fault = f'quotes "{quotation}", which the evidence does not have word for word'
-    elif ruling and ruling.sentences:
+    elif ruling and _points_at_values(ruling, finding):
         finding.accept("judge", _JUDGED)
     else:
         wording.settle(finding, submission)
     if ruling:
         finding.conflicts = [s for s in ruling.conflicts if s.source not in submission.cited]
     return finding
+
+
+def _points_at_values(ruling: Ruling, finding: Finding) -> bool:
+    """A judge that names other sentences than those with the claim's values has not read it."""
+    held = {sentence for places in finding.values.places for sentence in holders(finding, places)}
+    is_computed = bool(finding.values.operands)
+    return bool(ruling.sentences) and (is_computed or not held or bool(held & {*ruling.sentences}))
 
 
 def _invented_names(

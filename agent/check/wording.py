@@ -23,16 +23,13 @@ _CUT = re.compile(r"…|\.\.\.|\[[^]]*\]")
 
 def settle(finding: Finding, submission: Submission) -> None:
     """Leaves the finding open where the entailment model must read it."""
-    claim = finding.claim
-    known = submission.question.keys | keys_of(finding.sources)
     if copied := _copied_sentence(finding):
         finding.quotes = [copied]
         finding.accept("wording", _COPIED)
     elif _only_names_files(finding):
         finding.accept("wording", _COPIED)
-    elif claim.introduces and not talk.has_verb(claim.text):
-        if weigh(outside(finding.terms, known)) <= _LABEL_TERMS and not _names(finding, submission):
-            finding.accept("wording", _COPIED)
+    elif _is_label(finding, submission):
+        finding.accept("wording", _COPIED)
     elif totals := _counted_rows(finding, submission):
         finding.quotes = [*totals.sentences]
         finding.accept("wording", _SAME_WORDS)
@@ -68,6 +65,17 @@ def _copied_sentence(finding: Finding) -> Sentence | None:
     words = plain(finding.claim.text)
     whole = (s for s in sentences_of(finding.sources) if is_prose(s.text) or s.is_row)
     return next((sentence for sentence in whole if plain(sentence.text) == words), None)
+
+
+def _is_label(finding: Finding, submission: Submission) -> bool:
+    """A heading that adds more to the question, such as "Alcohol reimbursed", may be a claim."""
+    claim = finding.claim
+    if not claim.introduces or talk.has_verb(claim.text) or _names(finding, submission):
+        return False
+    is_readable = submission.language == "en" and not claim.table
+    return weigh(outside(finding.terms, submission.question.keys)) <= (
+        1 if is_readable else _LABEL_TERMS
+    )
 
 
 def _only_names_files(finding: Finding) -> bool:

@@ -69,7 +69,9 @@ _GOES_WITHOUT_SAYING = re.compile(
     r"\b(?:the|our|my) (?=company|organi[sz]ation|firm)|(?<=\w )(?=polic(?:y|ies)\W*$|rules?\W*$)"
 )
 _PAGE = re.compile(r"\b(?:pages?|slides?|seite|folie|страниц|слайд)|\bp\. ?\d|页", re.IGNORECASE)
-_SECOND_QUESTION = re.compile(r",? and (?=what|which|who|when|where|why|how)")
+_SECOND_QUESTION = re.compile(
+    r",? and (?=what|which|who|when|where|why|how|is there|are there|does|do|can)"
+)
 _LEANS_ON_THREAD = re.compile(
     r"^\W*(?:and|but|also|so|then|what about|how about|und|а|и)\b"
     r"|\b(?:it|its|that|this|those|these|they|them|their|he|she|him|his|her|there|one|same"
