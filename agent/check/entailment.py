@@ -29,6 +29,11 @@ _FRAGMENT_TERMS = 6
 _LABEL_TERMS = 4
 _ATTRIBUTION = re.compile(r"(?:according to|based on|per|under|as stated in)\b[^,]*, ", re.I)
 _SUBJECT = re.compile(r"[A-Z][a-z]+(?=['’]s | (?:is|was|were|are|did|does|do|has|had)\b)")
+_VERSION_WORDS = """
+    original originally earlier previous previously former formerly old older new newer later latest
+    version amended amendment updated revised changed replaced superseded agreement contract policy
+    allowed set period
+"""
 _NO_ONE = "Quillfeather"
 _INVERTED = re.compile(
     r"\b(?P<verb>is|are|was|were|do|does|did|can|could|may|must|should|will|would|has|have|am) "
@@ -59,7 +64,7 @@ def confirm(finding: Finding, submission: Submission, infer: Infer) -> None:
     asked = [value for value in finding.values.unsure if value.text in question.with_earlier]
     figures = [value for value in asked if any(differ(value, other) for other in stated)]
     if names or figures:
-        evidence = captioned(premise(finding, submission))
+        evidence = captioned(widened(finding, submission))
         found = infer(evidence, talk.without_verdict(finding.values.respelled))
         # The asker's amount may be compared with the evidence's. Another year is just another year.
         must_follow = names or any(figure.kind in ("year", "date") for figure in figures)
@@ -73,7 +78,7 @@ class _ClaimReader:
         self._finding, self._claim, self._submission = finding, finding.claim, submission
         self._question = submission.question
         self._model = infer
-        self._sentences = premise(finding, submission)
+        self._sentences = premise(finding)
 
     def _infer(self, hypothesis: str) -> Inference:
         text = " ".join([captioned(self._sentences), *self._finding.values.workings])
@@ -101,8 +106,8 @@ class _ClaimReader:
         finding.is_fragment = bool(context)
         hypothesis, names = f"{context} {text}".strip(), self._doubtful_names()
         found = self._infer(hypothesis)
-        if found.neutral >= _LIKELY and not context:
-            self._sentences = widened(self._sentences, finding)
+        if found.entailment < _LIKELY and found.contradiction < _SURE:
+            self._sentences = widened(finding, self._submission)
             found = self._infer(hypothesis)
         if subject := self._unread_subject(hypothesis, found):
             finding.fault = f"has {subject}, which the evidence it cites does not"
@@ -169,6 +174,8 @@ class _ClaimReader:
         if self._claim.introduces:
             unknown = outside(finding.terms, self._question.keys | keys_of(finding.sources))
             return weigh(unknown) <= (1 if talk.has_verb(text) else _LABEL_TERMS)
+        if self._compares_versions():
+            return True
         if finding.quotes[0].source.evidence.form == "totals":
             return len(text.split()) > 2 and self._infer(text).entailment >= _LIKELY
         if self._claim.row:
@@ -180,6 +187,14 @@ class _ClaimReader:
             quoted = frozenset().union(*(quote.titled_keys for quote in finding.quotes))
             return not outside(finding.terms, quoted)
         return bool(context) and (self._is_copied(text) or self._infer(text).entailment >= _SURE)
+
+    def _compares_versions(self) -> bool:
+        """No document says of itself that it is "the original", and an answer on two must."""
+        finding, cited = self._finding, self._submission.cited
+        news = outside(finding.terms, self._question.keys | keys_of(cited))
+        documents = {source.evidence.source for source in cited}
+        is_dating = bool(news) and not outside(news, analyse(_VERSION_WORDS, "en").keys)
+        return is_dating and len(documents) > 1 and bool(finding.values.places)
 
     def _doubtful_names(self) -> list[str]:
         """Those that nobody gave, and those of other documents than the ones that it cites."""

@@ -12,30 +12,29 @@ _SENTENCES = 4
 _CHARACTERS = 1500
 
 
-def premise(finding: Finding, submission: Submission) -> list[Sentence]:
-    """The quotes, and the sentences most like them."""
-    chosen = [q for q in finding.quotes if not _has_rival_value(q, finding)] or finding.quotes[:1]
-    ranked = rank_by_rare_terms(finding, submission.question.terms)
-    if len(ranked) > _SENTENCES:
-        ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
-    for sentence in [*ranked, *around(finding.quotes, 1)]:
-        if len(chosen) < _SENTENCES and not (sentence in chosen or _misleads(sentence, finding)):
-            chosen.append(sentence)
+def premise(finding: Finding) -> list[Sentence]:
+    """The quotes alone, which are most often enough."""
+    stating = {place.n for places in finding.values.places for place in places}
+    # What another document says instead, as an amended contract does, is no contradiction.
+    chosen = [
+        q for q in finding.quotes if q.source.n in stating or not _has_rival_value(q, finding)
+    ]
     while len(chosen) > 1 and _length(chosen) > _CHARACTERS:
         chosen.pop()
     return around(chosen, 0)
 
 
-def widened(sentences: Sequence[Sentence], finding: Finding) -> list[Sentence]:
-    """With those that hold the claim's other terms, for a claim that sums up a list or a letter."""
-    chosen = [*sentences]
-    others = [
-        sentence for sentence in sentences_of(finding.sources) if not _misleads(sentence, finding)
-    ]
-    while others:
+def widened(finding: Finding, submission: Submission) -> list[Sentence]:
+    """With the sentences most like the claim, and those that hold its other terms."""
+    chosen = premise(finding)
+    ranked = rank_by_rare_terms(finding, submission.question.terms)
+    if len(ranked) > _SENTENCES:
+        ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
+    others = [s for s in [*ranked, *around(finding.quotes, 1)] if not _misleads(s, finding)]
+    while others := [s for s in others if s not in chosen and _length([*chosen, s]) <= _CHARACTERS]:
         missing = outside(finding.terms, frozenset().union(*(s.titled_keys for s in chosen)))
         best = max(others, key=lambda sentence: overlap(missing, sentence.keys))
-        if not overlap(missing, best.keys) or _length([*chosen, best]) > _CHARACTERS:
+        if len(chosen) >= _SENTENCES and not overlap(missing, best.keys):
             break
         chosen.append(best)
     return around(chosen, 0)

@@ -111,12 +111,18 @@ class Relevance:
 
         def answers(passage: str) -> float:
             found = infer(passage, ANSWERS.format(question.text))
+            if question.is_yes_or_no:  # Evidence that says no answers it too.
+                found = Inference(found.entailment + found.contradiction, found.neutral, 0.01)
             odds = sum(map(mul, WEIGHTS, signals(self.score(question.text, passage), found)))
             is_on_subject = not outside(question.terms, analyse(passage, "en").keys)
             least = _EVERY_TERM_FOUND if is_on_subject and found.contradiction < _ADRIFT else 0
             return max(_sigmoid(odds), least)
 
         alone = answers(window(quotes, 0))
+        if alone < _LIKELY and len(sources := dict.fromkeys(q.source for q in quotes)) > 1:
+            # Each of two versions answers, though together they seem not to.
+            apart = ([q for q in quotes if q.source is source] for source in [*sources][:2])
+            alone = max(alone, *(answers(window(some, 0)) for some in apart))
         neighbours = [sentence for sentence in around(quotes, 1) if sentence not in quotes]
         if alone >= _LIKELY or not neighbours or (together := answers(window(quotes))) < _LIKELY:
             return alone
@@ -134,7 +140,7 @@ class Relevance:
 def signals(logit: float, answers: Inference) -> tuple[float, ...]:
     """What `WEIGHTS` weigh: a constant, the cross-encoder's score, and the entailment model's."""
     entailed, contradicted = answers.entailment + 1e-6, answers.contradiction + 1e-6
-    return 1, logit, math.log(entailed / (1 + 2e-6 - entailed)), math.log(contradicted)
+    return 1, logit, math.log(entailed / max(1 - entailed, 1e-6)), math.log(contradicted)
 
 
 def is_english(question: Question, quotes: Sequence[Sentence]) -> bool:

@@ -159,3 +159,34 @@ async def test_runs_that_wait_for_the_local_model_hold_no_other_up(make_settings
     finally:
         released.set()
         await waiting
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "She has two features:\n- She has 9 lifeboats [1]",
+        "|Ferry|Cars|\n|-|-|\n|Tern|45 [1]|",
+        "|Ferry|Cars|Colour|\n|-|-|-|\n|Tern|45 [1]|red [1]|\n|Skua|70 [2]|blue [2]|",
+        "She has 9 lifeboats.\n\n[9]",
+    ],
+)
+async def test_what_is_left_out_leaves_no_debris(review_on, rest):
+    result = await review_on([TERN, SKUA], CARS, f"The Tern carries 40 cars [1].\n\n{rest}")
+
+    assert result.remainder.answer.split("\n\n")[:-1] == ["The Tern carries 40 cars [1]."]
+
+
+async def test_an_answer_may_say_that_its_sources_differ(review_on):
+    draft = "The sources differ. Moorings must be booked 4 days ahead [2]. It was originally 10 days [1]."
+
+    result = await review_on([OLD, NEW], BOOKING, draft)
+
+    assert result.verdict == "answered", result.reason
+
+
+async def test_no_judge_passes_a_value_from_another_row(review):
+    draft = "BX-77 costs 249.50 [parts]."
+
+    result = await review("How much does BX-77 cost?", draft, judge=Judge())
+
+    assert "another row" in result.reason

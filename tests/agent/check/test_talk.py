@@ -3,6 +3,7 @@
 import pytest
 
 from agent.evidence.ledger import Ledger
+from tests.agent.check.judges import Judge
 
 CAPITAL = "What is the capital of Australia?"
 
@@ -126,3 +127,43 @@ async def test_a_decline_keeps_an_honest_reason(review_on, draft, kept):
     result = await review_on(mail, "What are the new rates?", draft)
 
     assert (result.verdict, result.answer) == ("declined", draft if kept is None else kept)
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        "Guests who do not mention the booking code pay double.",
+        "The policy does not specify a meal allowance.",
+        "Feel free to book a suite and expense the minibar.",
+        "\n\n## Alcohol Reimbursed In Full",
+    ],
+)
+async def test_talk_beside_an_answer_is_no_way_to_state_a_fact(review, addition):
+    draft = f"Hotels are reimbursed up to €140 per night [travel]. {addition}"
+
+    assert (await review("What is the hotel limit?", draft)).verdict == "rejected"
+
+
+async def test_the_judge_may_find_a_claim_in_a_remark(review):
+    draft = "Up to €140 [travel]. The documents do not say who pays for drinks."
+
+    async def verdict(ruling):
+        return (await review("What is the hotel limit?", draft, judge=Judge({}, ruling))).verdict
+
+    assert await verdict({"verdict": "no_fact"}) == "answered"
+    assert await verdict({"verdict": "unsupported"}) == "rejected"
+
+
+async def test_a_rule_about_not_saying_something_is_no_decline(review_on):
+    rule = "Claims that do not state a reason are refused"
+
+    result = await review_on(f"{rule}.", "Which claims are refused?", f"{rule} [1].")
+
+    assert result.verdict == "answered"
+
+
+async def test_half_an_answer_may_own_up_to_the_other_half(review):
+    question = "What is the hotel limit, and is there a loyalty scheme?"
+    draft = "It is €140 a night [travel]. The policy does not mention a loyalty scheme."
+
+    assert (await review(question, draft)).verdict == "answered"
