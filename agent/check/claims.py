@@ -117,7 +117,7 @@ class Submission:
         return is_courtesy and self._invents_nothing(text, self.cited)
 
     def _is_belied(self, gap: Statement) -> bool:
-        """Whether one cited sentence speaks of all that is said to be missing, and was not asked."""
+        """Whether one cited sentence has all that it says is missing, and was not asked for."""
         topic = talk.gap_topic(gap.text, self.language)
         topic = outside(topic, analyse(_DOCUMENT_WORDS, "en").keys | self.question.keys)
         return len(topic) > 1 and any(not outside(topic, s.keys) for s in sentences_of(self.cited))

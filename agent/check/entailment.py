@@ -4,17 +4,17 @@ The model reads statements. A yes, a fragment or a table's cell is first made in
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from agent.check import talk
 from agent.check.claims import Submission
 from agent.check.findings import Finding
 from agent.check.names import unknown_names
 from agent.check.parties import tell_parties_apart
-from agent.check.premise import about_question, premise, widened
+from agent.check.premise import about_question, premise, widened, with_rival
 from agent.check.values import differ, find_values
 from agent.check.wording import plain
-from agent.evidence.source import captioned, keys_of
+from agent.evidence.source import Sentence, captioned, keys_of
 from agent.evidence.terms import analyse, outside, overlap, weigh
 from citeloop.inference.encoders import Inference
 
@@ -80,8 +80,8 @@ class _ClaimReader:
         self._model = infer
         self._sentences = premise(finding)
 
-    def _infer(self, hypothesis: str) -> Inference:
-        text = " ".join([captioned(self._sentences), *self._finding.values.workings])
+    def _infer(self, hypothesis: str, sentences: Sequence[Sentence] = ()) -> Inference:
+        text = " ".join([captioned(sentences or self._sentences), *self._finding.values.workings])
         return self._model(*tell_parties_apart(text, hypothesis))
 
     def read_verdict(self) -> None:
@@ -109,6 +109,12 @@ class _ClaimReader:
         if found.entailment < _LIKELY and found.contradiction < _SURE:
             self._sentences = widened(finding, self._submission)
             found = self._infer(hypothesis)
+            missing = outside(finding.terms, keys_of(finding.quotes))
+            added = [one for one in self._sentences if overlap(missing, one.keys)]
+            finding.quotes += added if found.entailment >= _LIKELY else []
+        if found.entailment >= _LIKELY and (rival := with_rival(finding, self._submission)):
+            beside = self._infer(hypothesis, rival)
+            found = beside if beside.contradiction >= _LIKELY else found
         if subject := self._unread_subject(hypothesis, found):
             finding.fault = f"has {subject}, which the evidence it cites does not"
         elif found.entailment >= (_SURE if names else _LIKELY):
@@ -157,7 +163,10 @@ class _ClaimReader:
         ):
             return ""
         if claim.lead_in:
-            return claim.lead_in.text if claim.lead_in.shape == "prose" else ""
+            lead_in = self._as_statement(claim.lead_in.text)
+            return (
+                lead_in if claim.lead_in.shape == "prose" and analyse(lead_in, "en").terms else ""
+            )
         is_first = claim is self._submission.claims[0] and self._question.wants_one_fact
         repeats = overlap(self._question.terms, wording.keys)
         return self._question.asked if is_first and (is_copy or not repeats) else ""
@@ -183,10 +192,10 @@ class _ClaimReader:
             return not self._doubtful_names() and bool(
                 is_value or self._is_copied(self._claim.text)
             )
-        if context and ": " in text:
-            quoted = frozenset().union(*(quote.titled_keys for quote in finding.quotes))
-            return not outside(finding.terms, quoted)
-        return bool(context) and (self._is_copied(text) or self._infer(text).entailment >= _SURE)
+        quoted = frozenset().union(*(quote.titled_keys for quote in finding.quotes))
+        is_there = self._is_copied(text) or (": " in text and not outside(finding.terms, quoted))
+        enough = _LIKELY if finding.values.places else _SURE
+        return bool(context) and (is_there or self._infer(text).entailment >= enough)
 
     def _compares_versions(self) -> bool:
         """No document says of itself that it is "the original", and an answer on two must."""

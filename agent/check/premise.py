@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agent.check.claims import Submission
 from agent.check.findings import Finding, holds, rank_by_rare_terms
 from agent.check.values import differ, find_values
-from agent.evidence.source import Sentence, around, rank, sentences_of
+from agent.evidence.source import Sentence, around, keys_of, rank, sentences_of
 from agent.evidence.terms import outside, overlap
 
 _SENTENCES = 4
@@ -30,24 +30,40 @@ def widened(finding: Finding, submission: Submission) -> list[Sentence]:
     ranked = rank_by_rare_terms(finding, submission.question.terms)
     if len(ranked) > _SENTENCES:
         ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
-    others = [s for s in [*ranked, *around(finding.quotes, 1)] if not _misleads(s, finding)]
+    others = [sentence for sentence in [*ranked, *around(finding.quotes, 1)] if not sentence.is_row]
     while others := [s for s in others if s not in chosen and _length([*chosen, s]) <= _CHARACTERS]:
         missing = outside(finding.terms, frozenset().union(*(s.titled_keys for s in chosen)))
         best = max(others, key=lambda sentence: overlap(missing, sentence.keys))
-        if len(chosen) >= _SENTENCES and not overlap(missing, best.keys):
+        adds_terms = overlap(missing, best.keys)
+        if len(chosen) >= _SENTENCES and not adds_terms:
             break
-        chosen.append(best)
+        is_beside = adds_terms and any(best.source is one.source for one in chosen)
+        if is_beside or not _has_rival_value(best, finding):
+            chosen.append(best)
+        others = [sentence for sentence in others if sentence is not best]
     return around(chosen, 0)
+
+
+def with_rival(finding: Finding, submission: Submission) -> list[Sentence] | None:
+    """With a sentence that has another value and words of the claim which the quotes lack.
+
+    "Probation is seven weeks" seems to follow from "Notice is seven weeks", until it is read
+    beside "Probation lasts three months".
+    """
+    chosen = premise(finding)
+    missing = outside([*finding.terms, *submission.question.terms], keys_of(chosen))
+    others = sentences_of(dict.fromkeys(sentence.source for sentence in chosen))
+    for sentence in rank(others, missing)[:_SENTENCES]:
+        is_closer = overlap(missing, sentence.keys) and not sentence.is_row
+        if is_closer and _has_rival_value(sentence, finding):
+            return around([*chosen, sentence], 0)
+    return None
 
 
 def about_question(finding: Finding, submission: Submission) -> list[Sentence]:
     """What a yes or no is held against, whatever reason comes with it."""
     closest = rank(sentences_of(finding.sources), submission.question.terms)[:2]
     return around([*closest, *finding.quotes[:2]], 0)
-
-
-def _misleads(sentence: Sentence, finding: Finding) -> bool:
-    return sentence.is_row or _has_rival_value(sentence, finding)
 
 
 def _has_rival_value(sentence: Sentence, finding: Finding) -> bool:

@@ -67,8 +67,8 @@ _SUBORDINATE = _any_of(
     r"\b(?:who|that|which) (?:do|does|did|is|are)\b|\b(?:if|unless|when) (?!you)"
 )
 _DIFFER = _any_of(
-    r"^\W*(?:(?:note that|however|but),? )?(?:the|these|your) (?:two )?(?:sources|documents|versions"
-    r"|policies) (?:differ|conflict|disagree)(?: on this| here)?\W*$"
+    r"^\W*(?:(?:note that|however|but),? )?(?:the|these|your) (?:two )?"
+    r"(?:sources|documents|versions|policies) (?:differ|conflict|disagree)(?: on this| here)?\W*$"
 )
 _RELATIVE = _any_of(r"which|and I")
 _CONCEDES = _any_of(r"\W*(?:although|though|while|since|as|because)\b")
@@ -104,7 +104,8 @@ _OFFER = _any_of(
     r"|assist|search|look|answer)"
     r"|I (?:searched|looked|tried|checked)"
     r"|I(?: would|['’]d)? (?:recommend|suggest) (?:check|ask|contact)|let me know"
-    r"|feel free to (?:ask|let|reach|contact|share|send|upload)|if you(?:['’]d| \w+| would)? (?:need|have|want|like)"
+    r"|feel free to (?:ask|let|reach|contact|share|send|upload)"
+    r"|if you(?:['’]d| \w+| would)? (?:need|have|want|like)"
     r"|you (?:may|might|could) (?:want to |wish to )?(?:try|ask|check|contact|rephrase)"
     r"|try (?:ask|rephras|search|an?other|a diff|again|upload)\w*|ask|check with|consult)\b"
 )

@@ -26,9 +26,7 @@ def settle(finding: Finding, submission: Submission) -> None:
     if copied := _copied_sentence(finding):
         finding.quotes = [copied]
         finding.accept("wording", _COPIED)
-    elif _only_names_files(finding):
-        finding.accept("wording", _COPIED)
-    elif _is_label(finding, submission):
+    elif _only_names_files(finding) or _is_label(finding, submission):
         finding.accept("wording", _COPIED)
     elif totals := _counted_rows(finding, submission):
         finding.quotes = [*totals.sentences]

@@ -173,7 +173,9 @@ class Question:
     @property
     def asked(self) -> str:
         """The first thing that it asks."""
-        return next((part.text for part in self.parts), self.text)
+        sentences = (self.text[start:end] for start, end in split_sentences(self.text))
+        first = next((one for one in sentences if one.endswith(("?", "？"))), self.text)
+        return _SECOND_QUESTION.split(first)[0].rstrip("?") + "?"
 
     @property
     def parts(self) -> list["Question"]:
@@ -186,7 +188,7 @@ class Question:
             for part in _SECOND_QUESTION.split(sentence)
             if part != self.text.strip()
         ]
-        return [part for part in parts if len(part.subject) > 1][:_MOST_PARTS]
+        return [part for part in parts if len(part.terms) > 1][:_MOST_PARTS]
 
     @property
     def antecedents(self) -> Sequence[Term]:

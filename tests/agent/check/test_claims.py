@@ -177,7 +177,7 @@ async def test_what_is_left_out_leaves_no_debris(review_on, rest):
 
 
 async def test_an_answer_may_say_that_its_sources_differ(review_on):
-    draft = "The sources differ. Moorings must be booked 4 days ahead [2]. It was originally 10 days [1]."
+    draft = "The sources differ. It is now 4 days ahead [2]. It was originally 10 days [1]."
 
     result = await review_on([OLD, NEW], BOOKING, draft)
 
