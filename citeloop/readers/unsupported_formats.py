@@ -13,7 +13,7 @@ _AS_PDF = "Export it as PDF from its own program"
 _AS_PNG = "Save it as PNG or JPEG"
 _AS_CSV = "Export its tables as CSV"
 _TRANSCRIBE = "Put a transcript of it in the folder"
-_IGNORE = "Name it in .citeloopignore"
+_IGNORE = "Remove it, or name it in .citeloopignore"
 
 
 class _Format(NamedTuple):
@@ -65,16 +65,17 @@ _BY_SIGNATURE = {
 _BY_OPENING = {
     rb"%!PS": _Format("PostScript", "Convert it to PDF"),
     rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<svg[\s>]": _Format("an SVG image", _AS_PNG),
+    rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:w:wordDocument|pkg:package)\s": _Format(
+        "an Office document saved as one XML file", "Save it as .docx or .pptx"
+    ),
 }
-_IWORK = _Format("a Pages, Numbers or Keynote file", "Export it as Word, Excel or PowerPoint")
 _XPS = _Format("an XPS document", "Print it to PDF")
 _BY_ZIP_MEMBER = {
-    "Index/Document.iwa": _IWORK,
-    "Index.zip": _IWORK,
+    "Index/Document.iwa": _Format("a Pages, Numbers or Keynote file", "Export it as PDF"),
     "visio/document.xml": _Format("a Visio drawing", _AS_PDF),
     "FixedDocSeq.fdseq": _XPS,
     "FixedDocumentSequence.fdseq": _XPS,
-    "DataModel": _Format("a Power BI report", _AS_PDF),
+    "Report/Layout": _Format("a Power BI report", _AS_PDF),
     "META-INF/MANIFEST.MF": _Format("a Java or Android program", _IGNORE),
 }
 _BY_STREAM = {

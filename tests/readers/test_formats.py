@@ -58,6 +58,7 @@ def test_the_content_counts_and_not_the_extension(data, name):
         (b"SQLite format 3\0" + NOISE, "SQLite", "CSV"),
         (b"%!PS-Adobe-3.0\nshowpage", "PostScript", "PDF"),
         (b'<?xml version="1.0"?>\n<svg width="1"/>', "SVG", "PNG"),
+        (b'<?mso-application?><w:wordDocument xmlns:w="w"/>', "one XML file", ".docx"),
         (zipped({"Index/Document.iwa": "x", "preview.txt": "x"}), "Pages", "Export"),
         (zipped({"visio/document.xml": "<VisioDocument/>"}), "Visio", "PDF"),
         (zipped({"mimetype": "application/hwp+zip"}), "application/hwp+zip", "PDF"),

@@ -135,6 +135,23 @@ def test_an_open_document_sheet_counts_merged_and_repeated_cells():
     assert lines(data) == [*MERGED_LINES, "Staff", "Cooks"]
 
 
+def test_comments_and_text_boxes_follow_an_open_document_sheet():
+    box = "<table:shapes><draw:frame><text:p>Draft</text:p></draw:frame></table:shapes>"
+    comment = "<office:annotation><text:p>Green?</text:p></office:annotation>"
+    table = open_table([[open_cell("Tea").replace("<text:p>", f"{comment}<text:p>")]])
+    table = table.replace("<table:table-row", f"{box}<table:table-row")
+    assert lines(open_document("spreadsheet", table)) == ["Menu", "Tea", "Draft", "Comment: Green?"]
+
+
+def test_a_legacy_workbook_whose_styles_are_damaged_gives_bare_values_and_a_warning():
+    data = xls_file([["Item", "Tax"], ["Tea", (0.2, "0%")]])
+    font = b"\x31\0\x15\0"  # The kind and the length of a record.
+    name_length = data.index(font) + 18
+    found = read(data[:name_length] + b"\xff\x01" + data[name_length + 2 :])
+    assert found.text == "Menu\n\nItem: Tea | Tax: 0.2"
+    assert "number formats could not be read" in found.warnings[0]
+
+
 def test_a_cell_repeated_over_a_whole_sheet_is_refused():
     table = open_table([[open_cell("1", table_number_columns_repeated=16_000)]])
     table = table.replace(

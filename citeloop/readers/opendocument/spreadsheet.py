@@ -23,7 +23,8 @@ def read(file: InputFile) -> Iterator[Block]:
 
 
 def _rows(body: BodyReader) -> Iterator[Element]:
-    for element in body.package.stream("automatic-styles", "table-row"):
+    """And each sheet's list of the shapes that are anchored in no cell."""
+    for element in body.package.stream("automatic-styles", "table-row", "shapes"):
         if name_of(element) == "automatic-styles":
             body.styles.load(element)
         elif len(_tables(element)) == 1:  # A deeper one holds the figures of a chart.
@@ -40,8 +41,11 @@ def _sheet(rows: Iterable[Element], body: BodyReader) -> Iterator[Block]:
     def noting_anchored() -> Iterator[Element]:
         """A streamed row is gone once the next is read, and with it its comments and shapes."""
         for row in rows:
-            yield row
-            anchored.extend(body.read_anchored())
+            if name_of(row) == "shapes":
+                anchored.extend(body.read(row))
+            else:
+                yield row
+                anchored.extend(body.read_anchored())
 
     yield blocks.Grid(list(with_empty_rows(body.rows.numbered(noting_anchored()))))
     yield from anchored
