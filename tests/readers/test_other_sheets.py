@@ -1,12 +1,13 @@
 """Workbooks that are no .xlsx: .xls, .xlsb, .ods and the XML of Excel 2003."""
 
+import struct
 from pathlib import Path
 
 import pytest
 import xlwt
 
 from tests.readers.files import lines, read, refusal, saved
-from tests.readers.legacy_files import xls_book, xls_file, xlsb_file
+from tests.readers.legacy_files import compound_file, xls_book, xls_file, xlsb_file
 from tests.readers.xml_files import excel_xml, open_cell, open_document, open_table, xml_cell
 
 LEGACY_WORKBOOK = Path(__file__).with_name("menu.xls").read_bytes()
@@ -56,6 +57,25 @@ def test_a_legacy_workbook_gives_its_values_sheet_by_sheet(name):
 
 def test_a_legacy_workbook_that_was_cut_short_is_corrupt():
     assert refusal(LEGACY_WORKBOOK[:-300], "menu.xls").code == "corrupt"
+
+
+def with_looping_sectors():
+    """A small workbook, whose last sector points to itself."""
+    data = bytearray(compound_file({"Workbook": xls_book([["Tea"]])[0].get_biff_data()}))
+    table = 512 + 512 * struct.unpack_from("<I", data, 76)[0]
+    root = data.index("Root Entry".encode("utf-16-le"))
+    (sector,) = struct.unpack_from("<i", data, root + 116)
+    while (following := struct.unpack_from("<i", data, table + 4 * sector)[0]) >= 0:
+        sector = following
+    struct.pack_into("<i", data, table + 4 * sector, sector)
+    return data, root
+
+
+def test_a_chain_of_sectors_that_loops_is_followed_no_further_than_the_file_is_long():
+    data, root = with_looping_sectors()
+    assert lines(bytes(data)) == ["Menu", "Tea"]
+    struct.pack_into("<I", data, root + 120, 2**31)
+    assert "larger than the file" in str(refusal(bytes(data)))
 
 
 def test_a_merged_cell_of_a_binary_workbook_labels_each_of_its_rows():

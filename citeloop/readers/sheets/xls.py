@@ -10,6 +10,7 @@ import xlrd
 from citeloop.readers import blocks
 from citeloop.readers.blocks import Block, Cell, Row
 from citeloop.readers.characters import one_line
+from citeloop.readers.compound_file import Storage
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.runs import Position, join_runs
 from citeloop.readers.sheets.calamine import read_values, show_value
@@ -22,10 +23,9 @@ _BY_ESCAPEMENT = {1: Position.RAISED, 2: Position.LOWERED}
 def read(file: InputFile) -> Iterator[Block]:
     try:
         book = xlrd.open_workbook(
-            file_contents=file.data,
+            file_contents=_records(file.data),
             formatting_info=True,
             ragged_rows=True,
-            ignore_workbook_corruption=True,  # Streams that overlap, as some exporters write them.
             logfile=io.StringIO(),
         )
     except Exception:  # Exporters write style records that xlrd refuses and Excel overlooks.
@@ -33,6 +33,14 @@ def read(file: InputFile) -> Iterator[Block]:
         return
     for sheet in book.sheets():
         yield blocks.Subdocument(_sheet(sheet), title=sheet.name)
+
+
+def _records(data: bytes) -> bytes:
+    """xlrd can open the container itself, but follows a damaged chain of sectors for ever."""
+    if data.startswith(b"\x09"):
+        return data
+    root = Storage.root(data)
+    return root.read("Workbook") or root.read("Book")
 
 
 def _bare_values(file: InputFile) -> Iterator[Block]:
