@@ -17,6 +17,7 @@ FILES = INVOICES | {
     "people/handbook.md": "# Handbook\n\n## Leave\n\nEmployees get 27 days of vacation. 😀\n\n"
     "## Bicycles\n\nThe shed is locked at night.",
     "scans.txt": "Filed under scans/INV-2024-999.pdf, with many other papers of that busy week.",
+    "fares.txt": "The night fare is 85² crowns.",
     "near.txt": "INV 999 of 2024.",
     "people-old.txt": "Staff used to get 20 days of vacation.",
     "cafe\u0301/menu.txt": "The café serves soup.",
@@ -87,6 +88,11 @@ def test_results_come_best_first_and_k_of_them(library):
 )
 def test_keywords_work_for_word_forms_languages_and_codes(library, mode, query, path):
     assert library.found(query, k=1, mode=mode) == [path]
+
+
+def test_a_footnote_mark_is_no_digit_of_its_figure(library):
+    assert library.found("85", mode="keyword") == ["fares.txt"]
+    assert library.found("852", mode="keyword") == []
 
 
 def test_function_words_count_only_in_capitals_or_alone(library):

@@ -17,6 +17,8 @@ _TOKEN = re.compile(rf"[{UNSPACED_LETTERS}]+|{_WORD}(?:{_SEPARATOR.pattern}{_WOR
 _AROUND_A_CODE = re.compile(r"/|\.[a-z]{2,4}$")
 _UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
+# NFKC would make 752 of 75 with footnote 2, and 31⁄2 of 3½.
+_FIGURE_ENDS = re.compile(r"(?<=[0-9])(?=[¹²³⁰⁴-⁹₀-₉¼-¾⅐-⅞])")
 _LONGEST_TERM = 64
 _MOST_QUERY_TOKENS = 256
 
@@ -44,7 +46,8 @@ def codes_in(query: str) -> list[str]:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
+    parted = text if text.isascii() else _FIGURE_ENDS.sub(" ", text)
+    return _TOKEN.findall(unicodedata.normalize("NFKC", parted).casefold())
 
 
 def _is_code(token: str) -> bool:
