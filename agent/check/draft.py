@@ -87,7 +87,7 @@ def parse_draft(text: str) -> Draft:
     offset, tables, columns = 0, 0, list[str]()
     lead_in: Statement | None = None
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        reader = _Line(line, offset, markers, draft.statements)
+        reader = _DraftLine(line, offset, markers, draft.statements)
         offset += len(line) + 1
         if "|" in line and TABLE_RULE.match(following):
             columns, tables = reader.read_header(), tables + 1
@@ -102,7 +102,7 @@ def parse_draft(text: str) -> Draft:
     return draft
 
 
-class _Line:
+class _DraftLine:
     """Adds the statements of one line to those before it."""
 
     def __init__(

@@ -48,7 +48,7 @@ class Screener(Protocol):
     async def masked(self, stage: Stage, text: str) -> str: ...
 
 
-class _Rule(NamedTuple):
+class _BuiltInRule(NamedTuple):
     name: str
     action: GuardrailAction
     find: Finder
@@ -88,7 +88,7 @@ class Guardrails:
         return None if screening.blocked else screening.text
 
 
-def _built_in_rules(settings: Settings, stage: Stage) -> list[_Rule]:
+def _built_in_rules(settings: Settings, stage: Stage) -> list[_BuiltInRule]:
     finders: list[tuple[str, list[str], Finder]] = [
         ("secrets", settings.guard_secrets, find_secrets),
         ("personal_data", settings.guard_personal_data, find_personal_data),
@@ -99,7 +99,7 @@ def _built_in_rules(settings: Settings, stage: Stage) -> list[_Rule]:
     if limit := parse_limits(settings.length_limits).get(stage):
         finders.append(("length", settings.guard_length, partial(_find_excess, limit)))
     return [
-        _Rule(name, action, find)
+        _BuiltInRule(name, action, find)
         for name, entries, find in finders
         if (action := parse_actions(entries).get(stage))
     ]

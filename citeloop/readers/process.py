@@ -29,7 +29,7 @@ _PEER_IS_GONE = (EOFError, OSError)
 _Message = dict[str, Any]
 
 
-class _Request(NamedTuple):
+class _ReadRequest(NamedTuple):
     data: bytes
     name: str
     on_page: OnPage
@@ -69,7 +69,7 @@ class ReaderProcess:
         An exception from a callback or from `pages` ends the parse and propagates.
         """
         check_file_size(len(data), self._settings)
-        request = _Request(data, name, on_page, on_wait, pages or PageStore())
+        request = _ReadRequest(data, name, on_page, on_wait, pages or PageStore())
         with self._lock:
             # A child can be killed from outside, so only a second death is blamed on the file.
             for _ in range(2):
@@ -79,7 +79,7 @@ class ReaderProcess:
             "It crashed the parser. Open it in its own program and save it again.", code="corrupt"
         )
 
-    def _ask(self, request: _Request) -> _Message:
+    def _ask(self, request: _ReadRequest) -> _Message:
         try:
             self._child = self._child or _ParserChild(self._settings)
             reply = self._child.ask(request)
@@ -110,7 +110,7 @@ class _ParserChild:
             )
         self._started = self.has_recognised = False
 
-    def ask(self, request: _Request) -> _Message:
+    def ask(self, request: _ReadRequest) -> _Message:
         """Only the child's time outside OCR is charged to the file, and none of the caller's."""
         self._await_start()
         self._send(json.dumps(request.name).encode())
@@ -138,7 +138,7 @@ class _ParserChild:
         self._process.wait()
         self._pipe.close()
 
-    def _supply_page(self, name: str, request: _Request) -> None:
+    def _supply_page(self, name: str, request: _ReadRequest) -> None:
         try:
             stored = request.pages.get(name)
         except OcrPostponed:
@@ -151,7 +151,7 @@ class _ParserChild:
             page = self._await_message(seconds, request)["page"]
             request.pages.put(name, page and RecognisedPage.model_validate(page))
 
-    def _await_message(self, seconds: float, request: _Request) -> _Message:
+    def _await_message(self, seconds: float, request: _ReadRequest) -> _Message:
         deadline = time.monotonic() + seconds
         while not self._pipe.poll(_WATCH_INTERVAL):
             self._enforce_limits(deadline)

@@ -22,7 +22,7 @@ from agent.check.values.leeway import is_left_to_meaning
 from agent.check.values.messages import describe_missing, respell
 from agent.check.values.periods import bound_period, find_meant_cell
 from agent.check.values.totals import rows_left_out
-from agent.check.values.value import Match, Value
+from agent.check.values.value import Agreement, Value
 from agent.evidence.language import Language
 from agent.evidence.ledger import LedgerEntry
 
@@ -96,7 +96,7 @@ class _ClaimValues:
         faulty = [each for each in missing if not self._is_excused(each, counts)]
         operands = (each.place for working in self.workings.values() for each in working.operands)
         unsure = [
-            each for each, grade in grades.items() if grade == Match.UNSURE or each in missing
+            each for each, grade in grades.items() if grade == Agreement.UNSURE or each in missing
         ]
         return ValueCheck(
             describe_missing(faulty[0], self.cited) if faulty else self._misreading(),
@@ -118,12 +118,14 @@ class _ClaimValues:
         sure = ([each for each in run if not each.value.doubtful] for run in runs)
         return [[[*best_matches(e.value, self.evidence)[1], e][0] for e in run] for run in sure]
 
-    def _match(self, claimed: Stated) -> Match:
+    def _match(self, claimed: Stated) -> Agreement:
         value = claimed.value
         if value.kind == "code":
             spans = {entry.n: find_code(value.text, entry.text) for entry in self.entries}
             found = [replace(claimed, place=Place(n, *m.span())) for n, m in spans.items() if m]
-            grade = Match.EXACT if found or find_code(value.text, self.headings) else Match.NONE
+            grade = (
+                Agreement.EXACT if found or find_code(value.text, self.headings) else Agreement.NONE
+            )
         else:
             grade, found = best_matches(value, self.cited)
         if found:

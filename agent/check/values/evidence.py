@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agent.check.values.find import find_values
-from agent.check.values.tables import Cell, Row, find_cells, has_amounts
+from agent.check.values.tables import EvidenceCell, Row, find_cells, has_amounts
 from agent.check.values.units import SCALE, SCALE_LETTERS, Unit, scale_of, units_at
-from agent.check.values.value import Match, Value, compare
+from agent.check.values.value import Agreement, Value, compare
 from agent.evidence.language import Language, detect_language
 from agent.evidence.ledger import LedgerEntry
 from agent.evidence.sentences import split_sentences
@@ -78,12 +78,12 @@ def read_entry(entry: LedgerEntry, scales: Sequence[int] = ()) -> Iterator[State
         yield Stated(read, cell.row, column, place, entry.source, read.scale // value.scale)
 
 
-def best_matches(value: Value, stated: Sequence[Stated]) -> tuple[Match, list[Stated]]:
+def best_matches(value: Value, stated: Sequence[Stated]) -> tuple[Agreement, list[Stated]]:
     """Those that bear the value out best, and how well."""
     matches = {
         each: compare(value, _as_money(each) if value.is_money else each.value) for each in stated
     }
-    best = max(matches.values(), default=Match.NONE)
+    best = max(matches.values(), default=Agreement.NONE)
     return best, [each for each, match in matches.items() if best and match == best]
 
 
@@ -116,9 +116,9 @@ def _captions(text: str) -> list[tuple[int, str]]:
 
 
 @lru_cache(maxsize=256)
-def _locate(text: str) -> list[tuple[Value, Cell]]:
+def _locate(text: str) -> list[tuple[Value, EvidenceCell]]:
     cells = list(find_cells(text))
-    sentences = [Cell(a, b, "", Row(a, text[a:b])) for a, b in split_sentences(text)]
+    sentences = [EvidenceCell(a, b, "", Row(a, text[a:b])) for a, b in split_sentences(text)]
     located = []
     # Rows of figures give no sign of their language, and "other" reads 1.500 both ways.
     for value in find_values(text, detect_language(text, "other")):
@@ -130,7 +130,7 @@ def _locate(text: str) -> list[tuple[Value, Cell]]:
     return located
 
 
-def _read_cell(value: Value, cell: Cell, caption: str, lent: Sequence[int]) -> Value:
+def _read_cell(value: Value, cell: EvidenceCell, caption: str, lent: Sequence[int]) -> Value:
     names = f"{cell.row.label}\n{cell.column}"
     if not value.unit and (unit := _named_unit(cell.column) or _named_unit(cell.row.label)):
         value = replace(value, kind="number", unit=unit, also=())

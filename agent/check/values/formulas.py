@@ -19,7 +19,7 @@ from agent.check.values.arithmetic import NONSENSE, Working, amount, rate_of, ti
 from agent.check.values.evidence import Stated
 from agent.check.values.find import find_values
 from agent.check.values.units import DAY, PERCENT, RATIO
-from agent.check.values.value import Match, Value, compare
+from agent.check.values.value import Agreement, Value, compare
 from agent.evidence.language import Language
 
 _LONGEST, _MOST_READINGS = 2000, 64
@@ -79,7 +79,7 @@ def _find(term: Value, claimed: Value, stated: Sequence[Stated]) -> list[Stated]
         value, scales = each.value, {claimed.scale, each.value.scale} if term.scale == 1 else ()
         for signed in (value, replace(value, number=-value.number))[: 1 + (value.number < 0)]:
             named = replace(term, noun="", unit=value.unit and term.unit)
-            if compare(named.or_else(*map(named.scaled, scales)), signed) == Match.EXACT:
+            if compare(named.or_else(*map(named.scaled, scales)), signed) == Agreement.EXACT:
                 key = (signed.number, value.unit, value.period)
                 found.setdefault(key, each if signed is value else replace(each, value=signed))
     return list(found.values())

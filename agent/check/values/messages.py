@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from agent.check.values.evidence import Stated
 from agent.check.values.totals import stems
-from agent.check.values.value import Match, Value, compare, differ
+from agent.check.values.value import Agreement, Value, compare, differ
 
 
 def describe_missing(claimed: Stated, cited: Sequence[Stated]) -> str:
@@ -42,7 +42,7 @@ def _spelling(value: Value, stated: Value) -> str:
     """Only the value may change. The words in it, as "sick" in "26 sick days", are claimed too."""
     if value.kind != stated.kind or value.kind == "year" or stated.text.endswith("ly"):
         return value.text
-    if compare(value, stated) == Match.UNSURE and abs(value.number) != abs(stated.number):
+    if compare(value, stated) == Agreement.UNSURE and abs(value.number) != abs(stated.number):
         return value.text
     has_words = value.noun or stated.noun
     is_converted = (

@@ -30,7 +30,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Cell:
+class EvidenceCell:
     start: int
     end: int
     column: str
@@ -39,7 +39,7 @@ class Cell:
     """Without the column's name."""
 
 
-def find_cells(text: str) -> Iterator[Cell]:
+def find_cells(text: str) -> Iterator[EvidenceCell]:
     header: list[str] = []
     for line in re.finditer(r"[^\n]+", text):
         if "|" in line[0] or "\t" in line[0]:
@@ -61,7 +61,9 @@ def find_cells(text: str) -> Iterator[Cell]:
             header = []
 
 
-def _row(line: re.Match[str], spans: list[tuple[int, int]], header: list[str]) -> Iterator[Cell]:
+def _row(
+    line: re.Match[str], spans: list[tuple[int, int]], header: list[str]
+) -> Iterator[EvidenceCell]:
     # The column of the rows' labels often has no name. Any other misfit leaves all without one.
     names = (
         ["", *header][-len(spans) :] if len(spans) - len(header) in (0, 1) else [""] * len(spans)
@@ -73,7 +75,7 @@ def _row(line: re.Match[str], spans: list[tuple[int, int]], header: list[str]) -
     label = next(filter(None, texts), "")
     row = Row(line.start(), line[0], label, dict(zip(names, texts, strict=True)))
     for (start, end), name, text in zip(spans, names, texts, strict=True):
-        yield Cell(line.start() + start, line.start() + end, name, row, text)
+        yield EvidenceCell(line.start() + start, line.start() + end, name, row, text)
 
 
 def has_amounts(line: str) -> bool:

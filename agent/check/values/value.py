@@ -67,7 +67,7 @@ class Value:
         return replace(self, also=(*self.also, *(r for other in others for r in other.readings)))
 
 
-class Match(IntEnum):
+class Agreement(IntEnum):
     NONE = 0
     UNSURE = 1
     """The numbers agree. Whether the words around them do is a matter of meaning."""
@@ -75,7 +75,7 @@ class Match(IntEnum):
     EXACT = 3
 
 
-def compare(claimed: Value, stated: Value) -> Match:
+def compare(claimed: Value, stated: Value) -> Agreement:
     """How far `stated` bears out `claimed`, which may be the less precise of the two."""
     return max(_compare(one, other) for one in claimed.readings for other in stated.readings)
 
@@ -94,48 +94,54 @@ def same_noun(one: Value, other: Value) -> bool:
     return one.noun.removesuffix("s") == other.noun.removesuffix("s")
 
 
-def _compare(claimed: Value, stated: Value) -> Match:
+def _compare(claimed: Value, stated: Value) -> Agreement:
     match claimed.kind, stated.kind:
         case "date" | "year", "date":
             pairs = zip(claimed.period, stated.period, strict=True)
-            return Match.EXACT if all(a in (0, b) for a, b in pairs) else Match.NONE
+            return Agreement.EXACT if all(a in (0, b) for a, b in pairs) else Agreement.NONE
         case "time", "time" if claimed.number == stated.number:
-            return Match.EXACT
+            return Agreement.EXACT
         case "code", "code" if claimed.text.lower() == stated.text.lower():
-            return Match.EXACT
+            return Agreement.EXACT
         case "time", "number" if not stated.unit and claimed.number % 720 == stated.number * 60:
-            return Match.UNSURE  # "Open from 9 to 5."
+            return Agreement.UNSURE  # "Open from 9 to 5."
         case "number", "time" | "date" | "label" if not claimed.unit:
             named = stated.number / 60 if stated.kind == "time" else stated.period.day
-            return Match.UNSURE if claimed.number == (named or stated.number) else Match.NONE
+            return (
+                Agreement.UNSURE if claimed.number == (named or stated.number) else Agreement.NONE
+            )
         case "number" | "year", "number" | "year":
             units = _compare_units(claimed, stated)
             return units and min(units, _compare_numbers(claimed, stated))
-    return Match.NONE
+    return Agreement.NONE
 
 
-def _compare_units(claimed: Value, stated: Value) -> Match:
+def _compare_units(claimed: Value, stated: Value) -> Agreement:
     one, other = claimed.unit, stated.unit
     if one and other:
         variants = {one.variant, other.variant}
         if one.dimension != other.dimension or len(variants - {""}) > 1:
-            return Match.NONE
+            return Agreement.NONE
         if variants == {"working", ""} and one.factor != other.factor:
-            return Match.NONE
-        return Match.EXACT if len(variants) == 1 or claimed.is_money else Match.UNSURE
+            return Agreement.NONE
+        return Agreement.EXACT if len(variants) == 1 or claimed.is_money else Agreement.UNSURE
     if one or other:
         noun = stated.noun if one else claimed.noun
         if claimed.dimension == "ratio" and (noun or stated.step > claimed.step):
-            return Match.NONE  # A table may leave out the % sign, but then it has the decimals.
+            return Agreement.NONE  # A table may leave out the % sign, but then it has the decimals.
         # An English plural names what is counted, and the table has every name of a known unit.
         return (
-            Match.NONE if _PLURAL.fullmatch(noun) else Match.UNSURE if noun or one else Match.EXACT
+            Agreement.NONE
+            if _PLURAL.fullmatch(noun)
+            else Agreement.UNSURE
+            if noun or one
+            else Agreement.EXACT
         )
     is_clear = claimed.kind == "year" or same_noun(claimed, stated)
-    return Match.EXACT if is_clear or not (claimed.noun and stated.noun) else Match.UNSURE
+    return Agreement.EXACT if is_clear or not (claimed.noun and stated.noun) else Agreement.UNSURE
 
 
-def _compare_numbers(claimed: Value, stated: Value) -> Match:
+def _compare_numbers(claimed: Value, stated: Value) -> Agreement:
     said, actual = abs(claimed.number), abs(stated.number)
     if claimed.unit and stated.unit:
         actual = actual * stated.unit.factor / claimed.unit.factor
@@ -145,13 +151,15 @@ def _compare_numbers(claimed: Value, stated: Value) -> Match:
         step = max(step, Decimal(1).scaleb(int(said.normalize().as_tuple().exponent)))
     is_near = abs(error) < step if hedge == "bound" else abs(error) <= step / 2
     if error and (not is_near or abs(error) > actual / 4 or "year" in (claimed.kind, stated.kind)):
-        return Match.NONE
+        return Agreement.NONE
     if claimed.number * stated.number < 0:  # Words may carry the sign: "a loss of 5".
-        return Match.NONE if claimed.dimension in ("celsius", "fahrenheit") else Match.UNSURE
+        return (
+            Agreement.NONE if claimed.dimension in ("celsius", "fahrenheit") else Agreement.UNSURE
+        )
     if not error:
-        return Match.EXACT
+        return Agreement.EXACT
     is_coarse = abs(error) > actual / 20
     if is_coarse and not hedge and stated.unit not in (None, claimed.unit):
-        return Match.NONE  # Seven weeks are not two months.
+        return Agreement.NONE  # Seven weeks are not two months.
     is_bare = not (claimed.unit or claimed.noun or claimed.scale > 1)  # Section 4 is not 4.2.
-    return Match.UNSURE if hedge == "bound" or is_coarse or is_bare else Match.ROUNDED
+    return Agreement.UNSURE if hedge == "bound" or is_coarse or is_bare else Agreement.ROUNDED

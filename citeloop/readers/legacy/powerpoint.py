@@ -11,7 +11,7 @@ from citeloop.readers.compound_file import Storage
 from citeloop.readers.errors import encrypted, unsupported
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.legacy.fallback import convert_coarsely
-from citeloop.readers.legacy.touching_boxes import Box, group_touching, rows_of
+from citeloop.readers.legacy.touching_boxes import TextBox, group_touching, rows_of
 from citeloop.readers.office import powerpoint
 from citeloop.readers.runs import Position, join_runs
 
@@ -83,8 +83,8 @@ def _text(shape: Any) -> str:
     return join_runs((run.text, position(run.baseline)) for run in shape.runs) or str(shape.text)
 
 
-def _box(shape: Any, text: str) -> Box:
+def _box(shape: Any, text: str) -> TextBox:
     bold = bool(text) and {run.bold for run in shape.runs} == {True}
-    return Box(
+    return TextBox(
         text, bold, shape.left, shape.top, shape.left + shape.width, shape.top + shape.height
     )

@@ -11,7 +11,7 @@ from citeloop.readers.characters import one_line
 _SLACK = 3  # In 576ths of an inch. Programs round each box by itself.
 
 
-class Box(NamedTuple):
+class TextBox(NamedTuple):
     text: str
     bold: bool
     left: int
@@ -20,7 +20,7 @@ class Box(NamedTuple):
     bottom: int
 
 
-def group_touching(boxes: list[Box]) -> list[list[Box]]:
+def group_touching(boxes: list[TextBox]) -> list[list[TextBox]]:
     """Boxes that share a corner are one group. The groups keep the order of their first boxes."""
     xs = _grid_lines(edge for box in boxes for edge in (box.left, box.right))
     ys = _grid_lines(edge for box in boxes for edge in (box.top, box.bottom))
@@ -44,7 +44,7 @@ def group_touching(boxes: list[Box]) -> list[list[Box]]:
     return [group for group in groups if group]
 
 
-def rows_of(group: list[Box]) -> list[Row]:
+def rows_of(group: list[TextBox]) -> list[Row]:
     """Empty unless the boxes make two rows and two columns, and none starts where another does."""
     xs, ys = _grid_lines(box.left for box in group), _grid_lines(box.top for box in group)
     places = {(_line(ys, box.top), _line(xs, box.left)): box for box in group}

@@ -10,7 +10,7 @@ from citeloop.readers.pdf.breaks import Item, mend
 from citeloop.readers.pdf.columns import regions
 from citeloop.readers.pdf.content.pages import recognised_page
 from citeloop.readers.pdf.hyphens import LineJoiner
-from citeloop.readers.pdf.page import Line, Page, Rule, Rules, Span, lines_of
+from citeloop.readers.pdf.page import Line, PdfPage, Rule, Rules, Span, lines_of
 from citeloop.readers.pdf.paragraphs import Font, ParagraphFinder, Prose
 from citeloop.readers.pdf.running import PageParts, split_running
 from citeloop.readers.pdf.scripts import is_right_to_left
@@ -20,7 +20,7 @@ from citeloop.readers.pdf.tables.ruled import ruled_tables
 
 
 def lay_out(
-    pages: Sequence[Page], bookmarks: dict[int, dict[str, int]] | None = None
+    pages: Sequence[PdfPage], bookmarks: dict[int, dict[str, int]] | None = None
 ) -> Iterator[Block]:
     """`bookmarks` has, for each page number, the titles on it with their levels."""
     pages = [_mirrored(page) if _reads_from_right(page) else page for page in pages]
@@ -95,7 +95,7 @@ def _block(item: Item) -> Block:
     return blocks.Table(item.rows, item.header_rows, item.caption, item.continues)
 
 
-def _body_font(pages: Iterable[Page]) -> Font:
+def _body_font(pages: Iterable[PdfPage]) -> Font:
     lengths: Counter[tuple[float, bool]] = Counter()
     for page in pages:
         for span in page.spans:
@@ -103,11 +103,11 @@ def _body_font(pages: Iterable[Page]) -> Font:
     return Font(*max(lengths, key=lengths.__getitem__, default=(1, False)))
 
 
-def _reads_from_right(page: Page) -> bool:
+def _reads_from_right(page: PdfPage) -> bool:
     return is_right_to_left("".join(span.text for span in page.spans))
 
 
-def _mirrored(page: Page) -> Page:
+def _mirrored(page: PdfPage) -> PdfPage:
     """So that the first column and the start of a line are at the left, as for other scripts."""
 
     def flipped(span: Span) -> Span:
@@ -115,6 +115,6 @@ def _mirrored(page: Page) -> Page:
 
     horizontal = [Rule(at, -end, -start) for at, start, end in page.rules.horizontal]
     vertical = [Rule(-at, start, end) for at, start, end in reversed(page.rules.vertical)]
-    return Page(
+    return PdfPage(
         list(map(flipped, page.spans)), Rules(horizontal, vertical), page.turned, page.notes
     )

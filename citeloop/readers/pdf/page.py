@@ -67,7 +67,7 @@ class Rules(NamedTuple):
 
 
 @dataclass
-class Page:
+class PdfPage:
     spans: list[Span] = field(default_factory=list)
     rules: Rules = field(default_factory=Rules)
     turned: list[list[Span]] = field(default_factory=list)  # For each other direction of text.

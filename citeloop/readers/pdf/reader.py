@@ -19,7 +19,7 @@ from citeloop.readers.pdf.content.annotations import open_form
 from citeloop.readers.pdf.content.calls import string
 from citeloop.readers.pdf.content.pages import OCR_ADVICE, Fault, read_page
 from citeloop.readers.pdf.layout import lay_out
-from citeloop.readers.pdf.page import Page
+from citeloop.readers.pdf.page import PdfPage
 
 _PDFIUM_IS_NOT_THREAD_SAFE = threading.RLock()
 _DYNAMIC_FORM = (
@@ -55,7 +55,7 @@ def _open(data: bytes) -> pdfium.PdfDocument:
 
 def _read_pages(
     file: InputFile, document: pdfium.PdfDocument
-) -> Generator[Block, None, tuple[list[Page], Faults]]:
+) -> Generator[Block, None, tuple[list[PdfPage], Faults]]:
     """All of them before any is laid out, since a running header is known by its repeats."""
     pages, length, total = [], 0, len(document)
     faults: Faults = defaultdict(list)
@@ -65,7 +65,7 @@ def _read_pages(
                 with closing(document[number - 1]) as source:
                     page, found = read_page(file, source, number, form)
             except pdfium.PdfiumError:
-                page, found = Page(), {Fault.DAMAGED}
+                page, found = PdfPage(), {Fault.DAMAGED}
             pages.append(page)
             for fault in found:
                 faults[fault].append(number)

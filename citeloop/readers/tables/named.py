@@ -14,7 +14,7 @@ from citeloop.readers.tables.headers import (
     stated_header,
 )
 from citeloop.readers.tables.merged import repeat_down
-from citeloop.readers.tables.stacked import StackedTables, Verdict
+from citeloop.readers.tables.stacked import RowRole, StackedTables
 from citeloop.readers.tables.values import TEXT, column_cells, states_period, usual_kind
 
 
@@ -76,7 +76,7 @@ def _tables(block: Table | Grid, before: NamedTable | None) -> Iterator[NamedTab
         yield NamedTable(list(header.titles), list(header.rows), rows[start:end])
         if end == len(rows):
             return
-        if verdict is Verdict.HEADER:
+        if verdict is RowRole.HEADER:
             header = _repeated(rows, end, header.rows) or _header_at(rows, gaps, end, likely=True)
         else:
             header = Header()

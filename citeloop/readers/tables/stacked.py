@@ -27,7 +27,7 @@ from citeloop.readers.tables.values import (
 _NEIGHBOURS = 8
 
 
-class Verdict(Enum):
+class RowRole(Enum):
     DATA = auto()
     DOUBTFUL = auto()
     HEADER = auto()
@@ -38,21 +38,21 @@ class StackedTables:
         """`rows` are filled ones, and `gaps` the indexes of those that follow an empty row."""
         self._rows, self._gaps, self._is_sheet = rows, gaps, is_sheet
 
-    def next_table(self, start: int, header: Sequence[Row]) -> tuple[int, Verdict]:
+    def next_table(self, start: int, header: Sequence[Row]) -> tuple[int, RowRole]:
         """Where the body that begins at `start` ends, and what stands there."""
         rows = self._rows
         for at in range(start, len(rows)):
             row = rows[at]
             if header and (row == header[-1] or rows[at : at + len(header)] == header):
-                return self._top(at, start), Verdict.HEADER
+                return self._top(at, start), RowRole.HEADER
             if len(row) < 2 or at + 1 == len(rows) or not could_name(row, rows[at + 1]):
                 continue
             verdict = self._judge(at, start, header)
-            if verdict is Verdict.HEADER:
+            if verdict is RowRole.HEADER:
                 return self._top(at, start), verdict
-            if verdict is Verdict.DOUBTFUL and header:
+            if verdict is RowRole.DOUBTFUL and header:
                 return at, verdict
-        return len(rows), Verdict.DATA
+        return len(rows), RowRole.DATA
 
     def _top(self, at: int, floor: int) -> int:
         """The first of the upper rows and the titles that go with the header at `at`."""
@@ -70,55 +70,57 @@ class StackedTables:
             top -= 1
         return top
 
-    def _judge(self, at: int, start: int, header: Sequence[Row]) -> Verdict:
+    def _judge(self, at: int, start: int, header: Sequence[Row]) -> RowRole:
         rows, row = self._rows, self._rows[at]
         is_apart = at in self._gaps or len(rows[at - 1]) == 1
         is_bold = all_bold(row) and not all_bold(rows[at + 1])
         # Most rows of a table of words leave here, and cheaply.
         is_unlike = is_apart and row.keys() != rows[at - 1].keys()
         if not (is_unlike or is_bold or _has_value(rows[at - 1]) or _has_value(rows[at + 1])):
-            return Verdict.DATA
+            return RowRole.DATA
         top = self._top(at, start)
         above = [r for r in rows[max(start, top - _NEIGHBOURS) : top] if len(r) > 1][::-1]
         below = [r for r in rows[at + 1 : at + 1 + _NEIGHBOURS] if len(r) > 1]
         if not below or is_lower_row(rows[at + 1], [row], below[1:]):
-            return Verdict.DATA
+            return RowRole.DATA
         if _are_periods(row, above, below):
-            return Verdict.HEADER
+            return RowRole.HEADER
         if not above or not _may_be_names(row, above, below[0]):
-            return Verdict.DATA
+            return RowRole.DATA
         is_apart = is_apart or top < at
         has_gap = any(index in self._gaps for index in range(top, at + 1))
         if header and all_bold(header[-1]) and not is_bold and not has_gap:
-            return Verdict.DATA
+            return RowRole.DATA
         named = {column for upper in (*header, *above) for column in spread(upper)}
         odd = _words_among_figures(row, above, below)
         is_wider = len(row.keys() - named) > 0 and row.keys() == below[0].keys()
         if (is_bold or has_gap) and (odd or is_wider or (is_bold and is_apart)):
-            return Verdict.HEADER
+            return RowRole.HEADER
         if odd and header and _is_capitalised(header[-1]) and not _is_capitalised(row):
-            return Verdict.DATA
+            return RowRole.DATA
         if odd:
             return self._judge_unmarked(row, odd, above, below, is_apart, at - start)
         is_narrower = has_gap and len(below) > 1 and all(row.keys() == r.keys() for r in below[:2])
         is_narrower = is_narrower and len(above) > 1 and all(len(r) > len(row) for r in above)
         # Where the body opens with a subheading, a later one starts no table.
         is_titled = has_gap and top < at and len(rows[start]) > 1
-        return Verdict.DOUBTFUL if is_narrower or is_titled else Verdict.DATA
+        return RowRole.DOUBTFUL if is_narrower or is_titled else RowRole.DATA
 
     def _judge_unmarked(
         self, row: Row, odd: list[int], above: list[Row], below: list[Row], titled: bool, depth: int
-    ) -> Verdict:
+    ) -> RowRole:
         """Nothing sets the row off, so it may be a row like `Support | Email | Phone`."""
         shapes = [(_shapes(above, column), _shapes(below, column)) for column in odd]
         changed = any(len(a) != 1 and len(b) > 1 and set(a).isdisjoint(b) for a, b in shapes)
         # A comparison has one column of words, and its figures change shape from row to row.
         has_records = len(row) > len(odd) + 1
         signs = changed + has_records * (1 + changed) + (len(odd) > 1) + titled + self._is_sheet
+        if any(_goes_on(column, above, below) for column in row if column not in odd):
+            signs = min(signs, 2)
         is_long = depth > LONGEST_FORM
-        if len(row) > 2 and signs - is_long >= 3:
-            return Verdict.HEADER
-        return Verdict.DATA if is_long else Verdict.DOUBTFUL
+        if len(row) > 2 and signs >= 3 and (len(odd) > 1 or not is_long):
+            return RowRole.HEADER
+        return RowRole.DATA if is_long else RowRole.DOUBTFUL
 
 
 def _has_value(row: Row) -> bool:
@@ -168,6 +170,15 @@ def _words_among_figures(row: Row, above: list[Row], below: list[Row]) -> list[i
         if not is_value(cell) and (ends_figures or starts_figures):
             odd.append(column)
     return odd
+
+
+def _goes_on(column: int, above: list[Row], below: list[Row]) -> bool:
+    """Whether the column has the same words, or codes of the same kind, on both sides."""
+    before, after = (
+        {cell if kind_of(cell) == TEXT else kind_of(cell) for cell in column_cells(rows, column)}
+        for rows in (above, below)
+    )
+    return not before.isdisjoint(after)
 
 
 def _shapes(rows: Iterable[Row], column: int) -> list[str]:

@@ -75,3 +75,7 @@ def test_notes_above_a_table_name_nothing():
 def test_figures_that_start_under_words_have_a_header_of_their_own():
     rows = ["Name|Watch|Post", "Ida|Dawn|Bow", "Bo|Dusk|Helm", "Boat|Hull|Oars", "Gig|Oak|6"]
     assert table_lines(*rows, "Punt|Elm|2")[-1] == "Boat: Punt | Hull: Elm | Oars: 2"
+
+
+def test_a_column_that_goes_on_as_before_tells_against_a_new_header():
+    assert sheet(*CREW, "Cy|Noon|Unpaid", "Di|Dawn|80", "Ed|Late|70")[-1] == "Ed | Late | 70"

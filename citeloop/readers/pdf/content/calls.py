@@ -14,7 +14,7 @@ def unchecked(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]
     """
     call = ctypes.PYFUNCTYPE(result, *arguments)(address(function))
     if not arguments:
-        call.argtypes = None
+        call.argtypes = None  # type: ignore[assignment]
     return call
 
 

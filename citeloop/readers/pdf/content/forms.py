@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from citeloop.readers.pdf.content.annotations import TICKED, UNTICKED, Field
 from citeloop.readers.pdf.content.frame import Box
-from citeloop.readers.pdf.page import Page, Span
+from citeloop.readers.pdf.page import PdfPage, Span
 
 _MOST_FIELDS = 1000  # Each is compared with all else on its page.
 _TEXT_SIZE = 10
 
 
-def place_fields(page: Page, fields: Sequence[Field]) -> None:
+def place_fields(page: PdfPage, fields: Sequence[Field]) -> None:
     """The fields' boxes are in the page's frame."""
     spans = page.spans if len(fields) <= _MOST_FIELDS else []
     boxes = [Box(s.left, s.baseline - 0.8 * s.size, s.right, s.baseline) for s in spans]

@@ -16,13 +16,14 @@ from citeloop.readers.pdf.content.glyphs import UNKNOWN, Glyphs
 from citeloop.readers.pdf.content.runs import read_runs, without_struck
 from citeloop.readers.pdf.content.spans import join_runs
 from citeloop.readers.pdf.content.turned import take_headings
-from citeloop.readers.pdf.page import Page, Span
+from citeloop.readers.pdf.page import PdfPage, Span
 from citeloop.readers.pdf.scripts import INDIC, has_false_letters
 
 OCR_ADVICE = "Set CITELOOP_OCR=true to have it read."
 # A scanner, a court or a signing service adds real text to a scan, mostly in its margins.
 _LONGEST_STAMP, _MARGIN = 200, 0.1
-_SMALLEST_SCAN = 0.3  # Of the page's area.
+# Shares of the page's area. A smaller picture with words beside it is an illustration.
+_SMALLEST_SCAN, _SMALLEST_STAMPED_SCAN = 0.2, 0.55
 
 
 class Fault(Enum):
@@ -42,7 +43,7 @@ class Fault(Enum):
 
 def read_page(
     file: InputFile, source: pdfium.PdfPage, number: int, form: Any
-) -> tuple[Page, set[Fault]]:
+) -> tuple[PdfPage, set[Fault]]:
     drawings, annotations = Drawings(source), Annotations(source, form)
     with closing(source.get_textpage()) as text_page:
         glyphs = Glyphs(text_page)
@@ -73,18 +74,18 @@ def read_page(
     return found, set()
 
 
-def recognised_page(recognised: RecognisedPage) -> Page:
+def recognised_page(recognised: RecognisedPage) -> PdfPage:
     spans = []
     for words, height, size in recognised.lines:
         baseline = recognised.height - height
         if text := " ".join(word.text for word in words).strip():
             spans.append(Span(f" {text}", words[0].left, words[-1].right, baseline, max(size, 1)))
-    return Page(join_runs(spans))
+    return PdfPage(join_runs(spans))
 
 
 def _text_layer(
     glyphs: Glyphs, drawings: Drawings, annotations: Annotations, upright: int
-) -> tuple[Page, Frame, set[Fault]]:
+) -> tuple[PdfPage, Frame, set[Fault]]:
     runs = read_runs(glyphs, is_form=bool(annotations.fields))
     lengths = {d: sum(len(run.text) for run in runs[d]) for d in runs if d % 90 == 0}
     # Turned headings can outweigh the ticks under them, so the page's own way up is favoured.
@@ -93,7 +94,7 @@ def _text_layer(
     drawings.lines += annotations.strikes
     rules = drawings.rules(frame)
     live = without_struck(runs.pop(main, []), rules.horizontal, glyphs, frame)
-    page, faults = Page(join_runs(live, rules.vertical), rules, notes=annotations.notes), set()
+    page, faults = PdfPage(join_runs(live, rules.vertical), rules, notes=annotations.notes), set()
     for degrees, turned in runs.items():
         headings, others = take_headings(join_runs(turned), degrees, main)
         page.spans += headings
@@ -103,15 +104,16 @@ def _text_layer(
     return page, frame, faults
 
 
-def _is_scan(page: Page, drawings: Drawings, bounds: Box) -> bool:
+def _is_scan(page: PdfPage, drawings: Drawings, bounds: Box) -> bool:
     if not page.spans and not any(page.turned):
         return bool(drawings.picture_area or drawings.shapes)
     width, height = bounds.right - bounds.left, bounds.bottom - bounds.top
     top, bottom = bounds.top + _MARGIN * height, bounds.bottom - _MARGIN * height
     length = sum(len(span.text) for span in page.spans if top < span.baseline < bottom)
-    is_outlined = not length and drawings.shapes > 100
-    is_picture = drawings.picture_area > _SMALLEST_SCAN * width * height
-    return is_outlined or (is_picture and length < _LONGEST_STAMP)
+    if not length:  # Many shapes may be letters that were turned into outlines.
+        return drawings.shapes > 100 or drawings.picture_area > _SMALLEST_SCAN * width * height
+    is_covered = drawings.picture_area > _SMALLEST_STAMPED_SCAN * width * height
+    return is_covered and length < _LONGEST_STAMP
 
 
 def _doubts(text: str) -> set[Fault]:

@@ -90,8 +90,8 @@ class _Names:
             return [at for at, other in enumerate(self.stacks) if stack[-1] in other]
         if not any(self.stacks[at] for at in free):
             return over
-        is_group = rule or len(over) > 1 or not overlapped(span, [columns[own]])
-        is_group = is_group or (stack and is_period(stack[-1].text))
+        is_group = bool(rule) or len(over) > 1 or not overlapped(span, [columns[own]])
+        is_group = is_group or bool(stack and is_period(stack[-1].text))
         return self._centred(span, over, free) if is_group else [own]
 
     def _centred(self, span: Span, over: list[int], free: list[int]) -> Sequence[int]:

@@ -1,13 +1,21 @@
+import pypdfium2 as pdfium
 import pytest
 
 from citeloop.readers import extract
-from tests.readers.files import DEFAULTS, SCAN, lines, pdf_file, place_of, read, refusal, show
+from tests.readers.files import (
+    DEFAULTS,
+    SCAN,
+    lines,
+    pdf_file,
+    place_of,
+    read,
+    refusal,
+    saved,
+    show,
+)
+from tests.readers.pdf.pages import column
 
 BODY = "The ferry leaves the quay at nine in the morning, and it takes about an hour to cross."
-
-
-def column(*texts, y=700):
-    return "".join(show(text, y=y - 14 * n) for n, text in enumerate(texts))
 
 
 def test_text_keeps_its_page_and_a_blank_page_is_no_fault():
@@ -87,3 +95,20 @@ def test_a_scan_is_skipped_with_the_remedy():
 def test_a_password_is_the_reason():
     lock = f"/Encrypt <</Filter /Standard /V 1 /R 2 /P -1 /O ({'o' * 32}) /U ({'u' * 32})>>"
     assert refusal(pdf_file(show("x"), trailer=f"{lock} /ID [(a) (a)]")).code == "encrypted"
+
+
+def test_an_illustration_with_words_beside_it_is_no_scan():
+    page = SCAN.replace("612 0 0 792", "500 0 0 400") + show("Trips by month:")
+    assert read(pdf_file(page), ocr=False).warnings == []
+
+
+def test_a_scan_under_a_long_stamp_is_still_a_scan():
+    page = SCAN + column(*[BODY] * 4, y=780)
+    assert "scanned page 1" in read(pdf_file(page), ocr=False).warnings[0]
+
+
+def test_a_portfolio_s_files_are_read_under_their_names():
+    document = pdfium.PdfDocument(pdf_file(show("Open this in a viewer.")))
+    document.new_attachment("minutes.pdf").set_data(pdf_file(show("The repair is approved.")))
+    found = read(saved(document))
+    assert place_of(found, "repair")[1] == "minutes.pdf > page 1"
