@@ -46,7 +46,7 @@ def is_scale(cell: str) -> bool:
 
 def caption_start(line: str) -> int | None:
     """Where the caption starts in a line just above a table: a title, or a sentence leading in."""
-    if not re.match(r"[*_]*[\w($€£]", line) or " | " in line:
+    if not re.match(r"[*_]*+[\w($€£]", line) or " | " in line:
         return None
     if len(line) <= _LONGEST_LEAD_IN and (_NUMBERED.match(line.lstrip("*_")) or is_scale(line)):
         return 0

@@ -35,7 +35,9 @@ def test_a_caption_ends_the_heading_of_its_table_alone(above, caption):
     assert place_of(found, "After") == (None, "Port")
 
 
-@pytest.mark.parametrize("above", ["<p>We sell in millions of homes.", "<li>Point", "<p>From: Ida"])
+@pytest.mark.parametrize(
+    "above", ["<p>We sell in millions of homes.", "<li>Point", "<p>From: Ida", "<p>______"]
+)
 def test_other_text_above_a_table_is_no_caption(above):
     found = read(f"<h1>Port</h1>{above}</li>{as_html(FEES)}", "a.html")
     assert place_of(found, "Fees") == (None, "Port")
