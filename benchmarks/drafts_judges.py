@@ -11,6 +11,7 @@ from itertools import permutations
 SENTENCES_FOR_A_PASSAGE = 2
 MARKER = re.compile(r"\[\d+\]")
 FIGURE = re.compile(r"(?<![\w.,:/-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w:/-]|[.,]\d)")
+WORD = re.compile(r"\w+")
 OPERATIONS = {
     "{0} + {1}": lambda a, b: a + b,
     "{0} - {1}": lambda a, b: a - b,
@@ -47,8 +48,10 @@ def _grounds(claim, material, formulas_for):
     cited = claim["cites"] or [n for other in material["claims"] for n in other["cites"]]
     passages = [one["sentences"] for one in material["evidence"] if one["sentences"]]
     passages = [one for one in passages if int(min(one).partition("-")[0]) in cited] or passages
-    words = _words(claim["text"])
-    closest = [sorted(one, key=lambda key: -len(_words(one[key]) & words)) for one in passages]
+    closest = [
+        sorted(one, key=lambda key: _closeness(one[key], claim["text"]), reverse=True)
+        for one in passages
+    ]
     known = set(FIGURE.findall(" ".join(text for one in passages for text in one.values())))
     stated = FIGURE.findall(MARKER.sub("", f"{material['answer']} {material['question']}"))
     computed = [figure for figure in FIGURE.findall(claim["text"]) if figure not in known]
@@ -73,5 +76,9 @@ def _number(figure):
     return Decimal(figure.replace(",", ""))
 
 
-def _words(text):
-    return set(re.findall(r"\w+", text.lower()))
+def _closeness(sentence, claim):
+    """The figures that they share, and then the words."""
+    return [
+        len(set(pattern.findall(sentence.lower())) & set(pattern.findall(claim.lower())))
+        for pattern in (FIGURE, WORD)
+    ]

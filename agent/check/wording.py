@@ -44,9 +44,7 @@ def plain(text: str) -> str:
 
 
 def invented_quotation(finding: Finding, submission: Submission) -> str | None:
-    """Words in quotation marks that stand in no evidence. A translation cannot be looked up."""
-    if any(source.language != submission.language for source in finding.sources):
-        return None
+    """Words in quotation marks that stand in no evidence. A translation must go without them."""
     parts = (
         part for quoted in _QUOTATION.findall(finding.claim.text) for part in _CUT.split(quoted)
     )

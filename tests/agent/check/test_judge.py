@@ -111,6 +111,13 @@ async def test_a_quotation_must_stand_in_the_evidence(review_on, words, verdict)
     assert (await review_on(LOCK, TOLL, draft, judge=Judge())).verdict == verdict
 
 
+async def test_a_translation_is_no_quotation(review_on):
+    notice = ("schleuse.md", "Die Boote zahlen an der Schleuse eine Gebühr, und zwar in bar.")
+    draft = "The notice says “all of the boats pay in cash” [1]."
+
+    assert "word for word" in (await review_on(notice, TOLL, draft, judge=Judge())).reason
+
+
 async def test_a_count_is_of_the_sentences_that_the_judge_names(review_on):
     async def verdict(count):
         judge = Judge({"sentences": ["1-2", "1-3"], "formulas": ["count"]})
