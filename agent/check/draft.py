@@ -23,7 +23,15 @@ _ANY_MARKER = re.compile(
 _MARKER = re.compile(rf"{_CODE}|\[(?P<n>\d{{1,9}})\]", re.DOTALL)
 _LEADING_MARKERS = re.compile(r"(?:\[\d+\][ ,]*)+[.。]?")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
-_BULLET = re.compile(r"\s*(?:>\s*)*(?:[-*+•] |\d{1,3}[.)] (?!\[\d+\]\W*$)|#{1,6} )?\s*")
+# "7. Oktober" is a date, and as the number of an item its day would go unchecked. The months that
+# English spells alike may well open an item of a short list.
+_GERMAN_DAY = (
+    r"\d\d?\. (?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember)\b"
+    r"|\d\d\. (?:April|August|September|November)\b"
+)
+_BULLET = re.compile(
+    rf"\s*(?:>\s*)*(?:[-*+•] |(?!{_GERMAN_DAY})\d{{1,3}}[.)] (?!\[\d+\]\W*$)|#{{1,6}} )?\s*"
+)
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*.\[]+\*\*:?\s*)$")
 _FENCE = re.compile(r"\s*```\w*\s*$")
 TABLE_RULE = re.compile(r"(?=.*\|)[\s|:]*-[\s|:-]*$")

@@ -6,6 +6,7 @@ from agent.check import talk
 from agent.check.claims import Submission
 from agent.check.findings import Finding
 from agent.check.names import find_names, unknown_names
+from agent.check.values import find_values
 from agent.evidence.sentences import is_prose
 from agent.evidence.source import Sentence, Source, keys_of, sentences_of
 from agent.evidence.terms import analyse, coverage, outside, weigh
@@ -133,11 +134,12 @@ def _settle_unreadable(finding: Finding, submission: Submission) -> None:
     evidence = keys_of(finding.sources)
     terms = analyse(finding.values.respelled, submission.language).terms or finding.terms
     news = outside(terms, submission.question.keys)
-    is_anchored = finding.values.places or find_names(finding.claim.text, submission.language)
+    has_figure = _has_own_figure(finding, submission)
+    is_anchored = has_figure or find_names(finding.claim.text, submission.language)
     known = coverage(terms, evidence | submission.question.keys) if is_anchored else 0
     closeness = max(known, coverage(news or finding.terms, evidence))
     names = _names(finding, submission)
-    if not finding.values.places:
+    if not has_figure:
         # With no figure to rest on, any new word with a capital may be the invented answer.
         names = [term.text for term in outside(news, evidence) if term.text[0].isupper()]
     if names:
@@ -146,3 +148,10 @@ def _settle_unreadable(finding: Finding, submission: Submission) -> None:
         finding.accept("wording", _SAME_WORDS)
     else:
         finding.fault = "must keep to the words of its evidence"
+
+
+def _has_own_figure(finding: Finding, submission: Submission) -> bool:
+    """One that only repeats the question's, or an "ein", says nothing for the rest of the claim."""
+    values = find_values(finding.claim.text, submission.language)
+    asked = submission.question.text.casefold()
+    return bool(finding.values.places) and any(v.text.casefold() not in asked for v in values)

@@ -187,3 +187,18 @@ async def test_the_judge_passes_reasoning_and_other_forms_of_a_name(review, ques
     result = await review(question, draft, judge=Judge())
 
     assert result.verdict == "answered", result.reason
+
+
+@pytest.mark.parametrize(
+    ("draft", "verdict"),
+    [
+        ("6. Oktober 2031 [1].", "answered"),
+        ("7. Oktober 2031 [1].", "rejected"),
+        ("Die Schleuse wird 2031 wegen einer Havarie geschlossen [1].", "rejected"),
+    ],
+)
+async def test_a_german_answer_rests_on_a_figure_of_its_own(review_on, draft, verdict):
+    notice = ("schleuse.md", "Die Schleuse wird am 6. Oktober 2031 für die Wartung geschlossen.")
+    question = "Wann wird die Schleuse 2031 geschlossen?"
+
+    assert (await review_on(notice, question, draft)).verdict == verdict
