@@ -56,7 +56,7 @@ def _grounds(claim, material, formulas_for):
     stated = FIGURE.findall(MARKER.sub("", f"{material['answer']} {material['question']}"))
     computed = [figure for figure in FIGURE.findall(claim["text"]) if figure not in known]
     return {
-        "sentences": [key for keys in closest for key in keys[:SENTENCES_FOR_A_PASSAGE]],
+        "ids": [key for keys in closest for key in keys[:SENTENCES_FOR_A_PASSAGE]],
         "formulas": [one for figure in computed for one in formulas_for(figure, stated)],
     }
 

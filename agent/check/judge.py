@@ -28,11 +28,10 @@ scale, and whether a total, a list or an "only" leaves something out.
 - "no_fact": a greeting, a heading, or a true remark that something was not found.
 
 Reply with only this JSON, one entry for each claim:
-{"claims": [{"claim": 1, "sentences": ["2-1", "2-3"], "reason": "...", "verdict": "...", \
+{"claims": [{"claim": 1, "ids": ["2-1", "2-3"], "reason": "...", "verdict": "...", \
 "formulas": [], "conflicts": [], "answers_question": true}]}
 
-- sentences: the few evidence sentences that decide the claim. Give only their ids, such as "2-1", \
-and never their text.
+- ids: those of the few evidence sentences that decide the claim, and never their text.
 - reason: one short sentence that compares them with the claim.
 - formulas: for each figure that is computed and not stated, its arithmetic on the evidence's \
 figures, such as "1,419 / 46,298 * 100" or "11:00 - 9:30". For a count of the sentences, "count".
@@ -137,7 +136,8 @@ def _entries(parsed: Any) -> Iterator[dict[str, Any]]:
 
 def _read_entry(entry: dict[str, Any], submission: Submission) -> Ruling | None:
     verdict = _word(entry.get("verdict", entry.get("supported")))
-    sentences = _look_up(entry.get("sentences"), submission)
+    # Asked for "sentences", a small model copies the material's object of that name, text and all.
+    sentences = _look_up(entry.get("ids", entry.get("sentences")), submission)
     if verdict == "nofact":
         return Ruling(supported=True, states_fact=False)
     if verdict not in _NO and not (verdict in _YES and sentences):
