@@ -16,7 +16,12 @@ from pydantic import SecretStr
 from citeloop.settings import Settings
 
 _OUR_PACKAGES = ("agent", "api", "citeloop", "mcp_server", "workers")
-_SECRET_VARIABLES = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
+_SECRET_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_BEARER_TOKEN_BEDROCK",
+)
 _SHORTEST_SECRET = 4
 _STANDARD_FIELDS = frozenset(vars(logging.makeLogRecord({}))) | {"message", "color_message"}
 

@@ -1,12 +1,13 @@
 """One run's calls to the model: streamed, counted, and retried by one policy."""
 
 import asyncio
+import json
 import re
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from llama_index.core.base.llms.types import (
     ChatMessage,
@@ -20,22 +21,23 @@ from llama_index.core.tools import BaseTool
 from agent.loop.options import Options
 from agent.loop.state import estimate_tokens
 from agent.loop.trace import TokenStream, Trace
+from agent.models.backend import ChatModel
 from agent.models.builtin.transcript import Transcript
-from agent.models.profile import Profile
+from agent.models.history import PROVIDER_STATE
 from agent.models.throttle import Throttle, back_off
 from citeloop.errors import InvalidInputError, ModelError, OverloadedError, UnavailableError
 from citeloop.schemas import Usage
 from citeloop.surrogates import valid_unicode
 
-if TYPE_CHECKING:
-    from agent.models.backend import Backend
-
 # Quotas are often counted by the minute.
 _THROTTLED_PATIENCE_FACTOR = 4
 # No honest reply is this long for its tokens: the server ignores the limit on output.
 _RUNAWAY_CHARACTERS_PER_TOKEN = 12
-# Open reasoning models write this into the text, unless their server parses it out.
-_INLINE_REASONING = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
+# Open reasoning models write this into the text, unless their server parses it out. Some have the
+# opening tag in their template. A closing tag that stands in quotation marks is only quoted.
+_INLINE_REASONING = re.compile(
+    r"\s*<think>(.*?)</think>\s*|((?:(?!</?think>).)*+)</think>(?![`\"'”’])\s*", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Reply:
     reasoning: str
     calls: list[ToolCallBlock]
     cut_off: bool
+    provider_state: dict[str, Any] | None
 
     @classmethod
     def of(cls, response: ChatResponse) -> Self:
@@ -51,12 +54,14 @@ class Reply:
         text = "".join(block.text for block in blocks if isinstance(block, TextBlock))
         reasoning = "".join(b.content or "" for b in blocks if isinstance(b, ThinkingBlock))
         if inline := _INLINE_REASONING.match(text):
-            text, reasoning = text[inline.end() :], inline[1]
+            text, reasoning = text[inline.end() :], inline[1] or inline[2] or ""
+        state = json.dumps(response.additional_kwargs.get(PROVIDER_STATE), ensure_ascii=False)
         return cls(
             text=valid_unicode(text),
             reasoning=valid_unicode(reasoning),
             calls=[block for block in blocks if isinstance(block, ToolCallBlock)],
             cut_off=bool(response.additional_kwargs.get("cut_off")),
+            provider_state=json.loads(valid_unicode(state)),
         )
 
 
@@ -96,9 +101,7 @@ class _RetryPolicy:
 
 @dataclass
 class Chat:
-    llm: "Backend"
-    profile: Profile
-    throttle: Throttle
+    model: ChatModel
     options: Options
     trace: Trace
     usage: Usage
@@ -119,7 +122,7 @@ class Chat:
         request: dict[str, Any] = {"tools": tools, "temperature": self.options.temperature}
         if transcript:
             request["transcript"] = transcript
-        if last and self.profile.own_prompt:
+        if last and self.model.profile.own_prompt:
             request["tools"] = []
         elif last:
             request["tool_choice"] = "none"
@@ -142,10 +145,10 @@ class Chat:
     async def _ask(
         self, messages: list[ChatMessage], request: dict[str, Any], shown: bool
     ) -> Reply:
-        retries = _RetryPolicy(self.options.model_patience, self.throttle)
+        retries = _RetryPolicy(self.options.model_patience, self.model.throttle)
         announced = False
         while True:
-            if self.throttle.full and not announced:
+            if self.model.throttle.full and not announced:
                 announced = True
                 await self.trace.waiting("The model is throttling requests.")
             tokens = self.trace.token_stream(shown=shown)
@@ -167,12 +170,13 @@ class Chat:
         self, messages: list[ChatMessage], request: dict[str, Any], tokens: TokenStream
     ) -> ChatResponse:
         text, response = "", ChatResponse(message=ChatMessage())
+        longest = self.model.profile.max_output_tokens * _RUNAWAY_CHARACTERS_PER_TOKEN
         try:
             async with aclosing(self._stream(messages, request)) as stream:
                 async for response in stream:
                     text += response.delta or ""
                     await tokens.add(valid_unicode(response.delta or ""))
-                    if len(text) > self.profile.max_output_tokens * _RUNAWAY_CHARACTERS_PER_TOKEN:
+                    if len(text) > longest:
                         return _cut_off(text)
         except _TransientError:
             if text:  # The provider charges for a stream that broke, too.
@@ -184,24 +188,25 @@ class Chat:
         self, messages: list[ChatMessage], request: dict[str, Any]
     ) -> AsyncGenerator[ChatResponse, None]:
         """Only the model's errors arise in here. The journal's must not pass for them."""
-        await self.throttle.enter(self.options.started_at.timestamp())
+        await self.model.throttle.enter(self.options.started_at.timestamp())
         try:
-            stream = await self.llm.astream_chat_with_tools(
+            stream = await self.model.llm.astream_chat_with_tools(
                 chat_history=messages,
                 allow_parallel_tool_calls=True,
+                max_tokens=self.model.profile.max_output_tokens,
                 seconds_left=self.options.seconds_left,
                 **request,
             )
             async with aclosing(stream):
                 async for response in stream:
                     yield response
-            self.throttle.served()
+            self.model.throttle.served()
         except (OverloadedError, UnavailableError) as error:
             if isinstance(error, OverloadedError):
-                self.throttle.refused(error.retry_after)
+                self.model.throttle.refused(error.retry_after)
             raise _TransientError(error) from error
         finally:
-            self.throttle.leave()
+            self.model.throttle.leave()
 
     def _count(self, messages: list[ChatMessage], response: ChatResponse) -> None:
         """A server that reports no usage must not escape the budget."""

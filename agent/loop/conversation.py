@@ -12,6 +12,7 @@ from agent.loop.options import Options
 from agent.loop.prompts import FROM_MEMORY, FROM_THREAD, NOTE_PREFIX, callers_prompt, system_prompt
 from agent.loop.state import LoopNote, RunState, Step, estimate_tokens
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
+from agent.models.history import PROVIDER_STATE
 from agent.models.profile import Profile
 from agent.tools.calls import Call
 
@@ -75,6 +76,14 @@ class Conversation:
         """The model refused these messages, so its window is smaller than we were told."""
         self._state.window_share = 0.6 * size(messages) / self._profile.context_window
 
+    def drop_provider_state(self) -> bool:
+        """The provider no longer accepts it. False if there was none."""
+        had_any = any(step.provider_state for step in self._state.steps)
+        for step in self._state.steps:
+            step.provider_state = None
+        self._built.clear()
+        return had_any
+
     async def _shorten_one(self, check: AnswerCheck) -> bool:
         """Shorten one thing, the least useful first. False when there is nothing left."""
         state = self._state
@@ -132,7 +141,8 @@ def reply_message(step: Step) -> ChatMessage:
         ToolCallBlock(tool_call_id=call.id, tool_name=call.tool, tool_kwargs=call.arguments)
         for call in step.calls
     ]
-    return ChatMessage(role="assistant", blocks=blocks)
+    state = {PROVIDER_STATE: step.provider_state} if step.provider_state else {}
+    return ChatMessage(role="assistant", blocks=blocks, additional_kwargs=state)
 
 
 def size(messages: list[ChatMessage]) -> int:

@@ -31,7 +31,6 @@ class _NoReplyError(Exception):
 @dataclass(frozen=True)
 class JudgeCaller:
     chat: Chat
-    model: str
     state: RunState
 
     async def __call__(self, instructions: str, material: str) -> str:
@@ -56,7 +55,7 @@ class JudgeCaller:
             reply, error = "", str(no_reply)
         event = JudgementEvent(
             step=trace.step,
-            model=self.model,
+            model=self.chat.model.name,
             preview=(await trace.masked("answer", reply))[:PREVIEW_CHARACTERS],
             truncated=len(reply) > PREVIEW_CHARACTERS,
             error=await trace.masked("answer", error) or None,
@@ -74,7 +73,8 @@ class JudgeCaller:
         if tokens > chat.tokens_left:
             raise _NoReplyError("The run has too few tokens left. Raise CITELOOP_TOKEN_BUDGET.")
         # Some servers cut a long prompt silently, and the judge would rule on half the evidence.
-        if tokens > chat.profile.context_window - chat.profile.max_output_tokens:
+        profile = chat.model.profile
+        if tokens > profile.context_window - profile.max_output_tokens:
             raise _NoReplyError(
                 "The draft and its evidence do not fit the model's context window. "
                 "If it reads more, raise the setting that gives its window."

@@ -7,8 +7,7 @@ from functools import partial
 from agent.check import AnswerCheck
 from agent.guardrails import Guardrails
 from agent.loop.options import default_options
-from agent.models.backend import load_backend
-from agent.models.profile import profile_for
+from agent.models.backend import ChatModel
 from agent.models.throttle import Throttle
 from agent.tools.registry import ToolRegistry
 from citeloop.errors import CiteloopError
@@ -25,34 +24,32 @@ class RunnerResources:
     ) -> None:
         self.knowledge = knowledge
         self.threads = threads
-        self.throttle = throttle
-        self.profile = profile_for(settings)
         self.guardrails = Guardrails(settings)
         self.registry = ToolRegistry(settings)
-        self.llm = load_backend(settings)
-        self.judge_model = settings.judging_model
-        self.judge_llm, self.judge_throttle = self.llm, throttle
-        if self.judge_model != settings.model:
-            self.judge_llm = load_backend(settings.replace(model=self.judge_model))
-            self.judge_throttle = Throttle()  # Each model has a quota of its own.
-        finder = None if self.profile.can_judge else load_answer_finder(settings)
+        self.model = self.judge = ChatModel(settings, throttle)
+        if settings.judging_model != settings.model:
+            # Each model has a quota of its own.
+            self.judge = ChatModel(settings.replace(model=settings.judging_model), Throttle())
+        finder = None if self.model.profile.can_judge else load_answer_finder(settings)
         self.check = AnswerCheck(
             load_relevance(settings), partial(load_entailment, settings), finder
         )
         self.remembers = settings.memory
-        self._has_judge = default_options(settings, self.profile)["judge"]
+        self._has_judge = default_options(settings, self.model.profile)["judge"]
 
     async def warm_up_models(self) -> None:
         """Let a slow model read its fixed prompt, and the local check load, ahead of a question."""
         if not self._has_judge:
             self.check.warm_up()
-        if warm_up := getattr(self.llm, "warm_up", None):
+        if warm_up := getattr(self.model.llm, "warm_up", None):
             with suppress(CiteloopError):
                 await warm_up([tool.metadata for tool in self.registry.tools.values()])
 
+    async def learn_windows(self) -> None:
+        await self.model.learn_window()
+        await self.judge.learn_window()
+
     async def aclose(self) -> None:
         await self.registry.aclose()
-        await self.llm.aclose()
-        if self.judge_llm is not self.llm:
-            self.judge_throttle.close()
-            await self.judge_llm.aclose()
+        for model in {self.model, self.judge}:
+            await model.aclose()

@@ -26,6 +26,7 @@ from agent.loop.resources import RunnerResources
 from agent.loop.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
 from agent.loop.state import SEARCH_TOOLS, LoopNote, RunState, Step
 from agent.loop.trace import Journal, Trace
+from agent.models.http_errors import StateRefusedError
 from agent.tools.calls import Call, ToolCaller
 from agent.tools.context import ToolContext
 from citeloop.errors import InvalidInputError, ModelError
@@ -45,6 +46,10 @@ _NO_WEB = "web_search is not offered, because TAVILY_API_KEY is not set. Nothing
 _READS_LITTLE = (
     "The built-in model reads only a few sentences of each result, so a summary, list or "
     "comparison will be partial or declined. For these, set CITELOOP_MODEL to a larger model."
+)
+_WINDOW_REMEDY = (
+    "Set CITELOOP_CONTEXT_WINDOW to the window that the model runs with, ask a shorter question, "
+    "or use a model with a larger context window."
 )
 _UNCHECKED = "The model declined, in words that may state more than that."
 _REMAINDER = "No step is left, so the claims that were verified are given without the rest."
@@ -66,12 +71,12 @@ class Run:
         self.state = state
         self.request = request
         self.options = options
-        self._profile = profile = resources.profile
+        self._profile = profile = resources.model.profile
         self._check = resources.check
         self._trace = trace = Trace(journal, resources.guardrails, state)
-        self._chat = Chat(resources.llm, profile, resources.throttle, options, trace, state.usage)
-        judges = replace(self._chat, llm=resources.judge_llm, throttle=resources.judge_throttle)
-        judge = JudgeCaller(judges, resources.judge_model, state) if options.judge else None
+        self._chat = Chat(resources.model, options, trace, state.usage)
+        judges = replace(self._chat, model=resources.judge)
+        judge = JudgeCaller(judges, state) if options.judge else None
         self._drafts = Drafts(state, self._check, judge, options.confidence_threshold, trace)
         synthesize = self._chat.complete_once
         self._context = context = ToolContext(
@@ -143,7 +148,11 @@ class Run:
         thoughts = [await self._trace.masked("answer", reply.reasoning)]
         thoughts += [screening.text] if reply.calls else []
         step = Step(
-            text=screening.text, calls=calls, cut_off=reply.cut_off, blocked=screening.blocked
+            text=screening.text,
+            calls=calls,
+            cut_off=reply.cut_off,
+            blocked=screening.blocked,
+            provider_state=reply.provider_state,
         )
         # On the last turn, the words before a tool call are no answer.
         step.rejected = last and bool(reply.calls)
@@ -162,12 +171,15 @@ class Run:
             transcript = self.conversation.transcript() if self._profile.own_prompt else None
             try:
                 return await self._chat.step(messages, tools, transcript, last=last)
+            except StateRefusedError:
+                if not self.conversation.drop_provider_state():
+                    raise
+                messages = self.conversation.messages()
             except InvalidInputError as error:
                 self.conversation.shrink_window(messages)
                 refused, messages = messages, await self.conversation.fit(messages, self._check)
                 if size(messages) >= size(refused):
-                    remedy = "Ask a shorter question, or use a model with a larger context window."
-                    raise ModelError(f"{error} {remedy}", code=error.code) from error
+                    raise ModelError(f"{error} {_WINDOW_REMEDY}", code=error.code) from error
 
     async def call_tool(self, call_id: str) -> tuple[Observation, str]:
         """The result, and its text for the model."""

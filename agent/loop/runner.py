@@ -39,12 +39,12 @@ class Runner:
     ) -> RunOutcome:
         """Answer or decline. A `CiteloopError` is a failure; cancelling stops every call."""
         resources, workflow = await self._load()
-        options = resolve_options(request, self._settings, resources.profile)
+        options = resolve_options(request, self._settings, resources.model.profile)
         state = RunState.resume(checkpoint) if checkpoint else RunState()
-        run = Run(resources, request, options, journal, state)
         try:
             async with asyncio.timeout(options.seconds_left) as deadline:
-                result = await workflow.answer(run)
+                await resources.learn_windows()
+                result = await workflow.answer(Run(resources, request, options, journal, state))
         except TimeoutError:
             if not deadline.expired():
                 raise
@@ -81,5 +81,5 @@ class Runner:
             if self._loaded is None:
                 parts = (self._settings, self._knowledge, self._threads, self._throttle)
                 resources = await in_thread(self._threads, RunnerResources, *parts)
-                self._loaded = resources, CitingWorkflow(resources.llm)
+                self._loaded = resources, CitingWorkflow(resources.model.llm)
             return self._loaded

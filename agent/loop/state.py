@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -39,6 +39,8 @@ class Step(BaseModel):
     blocked: bool = False
     rejected: bool = False
     notes: list[LoopNote] = []
+    provider_state: dict[str, Any] | None = None
+    """What the provider wants back with this reply, such as signed reasoning."""
 
     @property
     def awaits_review(self) -> bool:

@@ -48,6 +48,8 @@ class BedrockTransport:
         except (exceptions.BotoCoreError, exceptions.ClientError) as error:
             raise _explain(error) from error
         self.client.meta.events.register("before-send.bedrock-runtime", _intercept)
+        operation = self.client.meta.service_model.operation_model("ConverseStream")
+        self.fields: set[str] = set(operation.input_shape.members)
         self.url: str = self.client.meta.endpoint_url
         self._proxy = get_environ_proxies(self.url).get(urlsplit(self.url).scheme)
         authorities = session.get_config_variable("ca_bundle") or get_cert_path(True)

@@ -1,13 +1,23 @@
 """All that the loop knows of how one model differs from another."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from citeloop.schemas import QueryOptions
 from citeloop.settings import Settings
 
+CLAUDE = "claude-sonnet-5-5"
+"""The default model on Bedrock and at Anthropic."""
+
+# A cache write costs extra, and a run that answers at its second step would never read it.
+MESSAGES_WORTH_CACHING = 6
+
 # Every current Claude reads at least this much.
-_BEDROCK_CONTEXT_WINDOW = 200_000
+_CLAUDE_CONTEXT_WINDOW = 200_000
+# These think by default, and their thinking counts as output.
+_THINKS = re.compile(r"claude-[a-z]+-[5-9]|gpt-[5-9]|^o\d|gemini-(2\.5|[3-9])|deepseek-[rv]")
+_THINKING_OUTPUT_TOKENS = 16_384
 
 
 @dataclass(frozen=True)
@@ -28,13 +38,18 @@ class Profile:
     """After this many rejected drafts, more steps would only cost time."""
 
 
-def profile_for(settings: Settings) -> Profile:
+def profile_for(settings: Settings, window: int | None = None) -> Profile:
+    """`window` is the one that the model's server tells."""
     if settings.model_provider == "local":
         return builtin_profile(settings)
-    window = settings.context_window
-    if settings.model_provider == "bedrock" and "context_window" not in settings.model_fields_set:
-        window = _BEDROCK_CONTEXT_WINDOW
-    return Profile(window, max_output_tokens=min(settings.max_output_tokens, window // 4))
+    given, output = settings.model_fields_set, settings.max_output_tokens
+    is_claude = settings.model_provider in ("anthropic", "bedrock")
+    if not window:
+        is_default = is_claude and "context_window" not in given
+        window = _CLAUDE_CONTEXT_WINDOW if is_default else settings.context_window
+    if "max_output_tokens" not in given and _THINKS.search(settings.model_name or CLAUDE):
+        output = _THINKING_OUTPUT_TOKENS
+    return Profile(window, max_output_tokens=min(output, window // 4))
 
 
 def builtin_profile(settings: Settings) -> Profile:

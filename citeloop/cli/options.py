@@ -55,7 +55,7 @@ _url_option = _setting_option("--url", metavar="URL", help="Use this service, no
 model_option = _setting_option(
     "--model",
     metavar="SPEC",
-    help="local, local:<repository or path>, bedrock, bedrock:<id> or openai:<name>.",
+    help="local, anthropic or bedrock, each alone or with :<name>, or openai:<name>.",
 )
 _host_option = _setting_option(
     "--host", metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]"

@@ -24,6 +24,8 @@ from citeloop.settings.places import PlaceSettings
 from citeloop.settings.reading import ReadingSettings
 from citeloop.wording import reason_of
 
+_EXPORTED = (ENV_PREFIX, "ANTHROPIC_API_KEY", "AWS_", "OTEL_", "TAVILY_")
+
 
 class Settings(
     PlaceSettings,
@@ -103,7 +105,7 @@ def _reveal(value: object) -> object:
 
 
 def _export_dotenv() -> None:
-    """Export, since boto3 reads its own variables. Other programs' entries are left alone."""
+    """Export, since libraries read their own variables. Other programs' entries are left alone."""
     try:
         entries = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
     except (OSError, UnicodeError) as error:
@@ -111,7 +113,7 @@ def _export_dotenv() -> None:
             f"Cannot read .env ({error}). Save it as UTF-8, readable by this user."
         ) from None
     for name, value in entries.items():
-        if value and name.startswith((ENV_PREFIX, "AWS_", "TAVILY_")):
+        if value and name.startswith(_EXPORTED):
             os.environ.setdefault(name, value)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import Field, SecretStr, ValidationInfo, field_validator
+from pydantic import Field, JsonValue, SecretStr, ValidationInfo, field_validator
 
 from citeloop.errors import InvalidInputError
 from citeloop.schemas import Prompt, QueryOptions, VectorSearchMode
@@ -12,7 +12,9 @@ from citeloop.settings.places import HttpUrl
 # In the order of preference that the system prompt gives.
 STANDARD_TOOLS = ("vector_search", "file_search", "file_read", "web_search")
 
-_PROVIDERS = ("local", "bedrock", "openai")
+_PROVIDERS = ("local", "anthropic", "bedrock", "openai")
+# The loop writes these fields of a request, and depends on them.
+_OWN_FIELDS = ("input", "messages", "model", "modelId", "stream", "system", "toolConfig", "tools")
 _TOOL_REFERENCE = re.compile(r"[\w.]+:[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
@@ -20,15 +22,18 @@ class AgentSettings(SettingsGroup):
     """The agent"""
 
     model: str = "local"
-    """`local`, `local:<repository or path>`, `bedrock`, `bedrock:<id or ARN>`, `openai:<name>`."""
+    """`local`, `anthropic` or `bedrock`, each alone or with `:<name>`, or `openai:<name>`. See \
+[providers](providers.md)."""
     model_url: HttpUrl | None = None
-    """The OpenAI-compatible server (ending in `/v1`), or another Bedrock endpoint."""
+    """The OpenAI-compatible server (ending in `/v1`), or another address for Claude."""
     model_api_key: SecretStr | None = None
-    """The key for the OpenAI-compatible server."""
+    """The key for that server. For Anthropic, `ANTHROPIC_API_KEY` will do."""
+    model_options: dict[str, JsonValue] = {}
+    """A JSON object of further fields for each request to the provider. `null` removes a field."""
     context_window: int = Field(32_768, ge=1024)
-    """The tokens that the model can read. For Bedrock the default is 200,000."""
+    """The tokens that the model can read. Unset: what its server tells, or 200,000 for Claude."""
     max_output_tokens: int = Field(4096, ge=16)
-    """The most tokens in one reply of a Bedrock or OpenAI-compatible model."""
+    """The most tokens in one reply. Unset, it is 16,384 for a model that is known to think."""
     model_patience: float = Field(20, ge=0, allow_inf_nan=False)
     """Seconds to retry a model that is down. One that only throttles gets four times as long."""
     tavily_api_key: SecretStr | None = Field(None, validation_alias="TAVILY_API_KEY")
@@ -75,9 +80,17 @@ built-in model, a local model does, with no extra call."""
         provider, _, name = value.partition(":")
         if provider not in _PROVIDERS or (provider == "openai" and not name):
             raise ValueError(
-                "write local, local:<repository or path>, bedrock, bedrock:<id> or openai:<name>"
+                "write local, local:<repository or path>, anthropic, anthropic:<name>, bedrock, "
+                "bedrock:<id> or openai:<name>"
             )
         return value
+
+    @field_validator("model_options")
+    @classmethod
+    def _further_fields(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if own := [name for name in _OWN_FIELDS if name in options]:
+            raise ValueError(f"leave out {own[0]}, which Citeloop writes itself")
+        return options
 
     @field_validator("judge_model")
     @classmethod

@@ -4,11 +4,12 @@ They speak the real wire formats, and refuse what the real services refuse.
 """
 
 from tests.standins.judge import rules
-from tests.standins.model import ScriptedModel
+from tests.standins.model import PROVIDERS, ScriptedModel
 from tests.standins.script import Call, Prompt, Reply, call, cite, fail, say, search_then_cite
 from tests.standins.tavily import Tavily
 
 __all__ = [
+    "PROVIDERS",
     "Call",
     "Prompt",
     "Reply",

@@ -7,7 +7,8 @@ import zlib
 
 from aiohttp import web
 
-from tests.standins.script import Prompt, RefusedError
+from tests.standins import claude
+from tests.standins.script import Prompt, RefusedError, in_pieces
 
 CONTENT_TYPE = "application/vnd.amazon.eventstream"
 
@@ -23,6 +24,7 @@ _IDENTIFIER = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 def read(body):
     _validate(body)
+    _keep_claudes_rules(body)
     tools = body.get("toolConfig", {}).get("tools", [])
     return Prompt(
         system="\n".join(block["text"] for block in body.get("system", []) if "text" in block),
@@ -38,7 +40,7 @@ def _parts(message):
         yield "assistant", "".join(_blocks(message, "text"))
         return
     for result in _blocks(message, "toolResult"):
-        yield "tool", "".join(_blocks(result, "text"))
+        yield from claude.result_and_notes(_blocks(result, "text"))
     for text in _blocks(message, "text"):
         yield "user", text
 
@@ -75,6 +77,20 @@ def _validate(body):
         awaited = [use["toolUseId"] for use in uses]
 
 
+def _keep_claudes_rules(body):
+    claude.check_temperature(body["model"], body.get("inferenceConfig", {}).get("temperature"))
+    for at, message in enumerate(body["messages"]):
+        for thought in _blocks(message, "reasoningContent"):
+            claude.check_signature(thought["reasoningText"]["signature"], _prefix(body, at))
+        if _blocks(message, "toolResult") and _blocks(message, "text"):
+            raise RefusedError(claude.TEXT_AFTER_RESULTS)
+
+
+def _prefix(body, count):
+    blocks = [*body.get("system", []), *(b for m in body["messages"][:count] for b in m["content"])]
+    return [block for block in blocks if "cachePoint" not in block]
+
+
 def refusal(status, message):
     headers = {"x-amzn-ErrorType": _ERRORS.get(status, "InternalServerException")}
     return web.json_response({"message": message}, status=status, headers=headers)
@@ -86,24 +102,31 @@ def stream_error():
 
 def pieces(reply, prompt, usage):
     """The first piece holds the first word."""
-    frames = [_delta(0, {"text": word}) for word in reply.words]
-    if frames:
-        frames[-1] += _event("contentBlockStop", contentBlockIndex=0)
-    for index, call in enumerate(reply.calls, start=1 if frames else 0):
-        half = len(call.arguments) // 2
-        start = {"toolUse": {"toolUseId": call.id, "name": call.tool}}
-        frames += [
-            _event("contentBlockStart", contentBlockIndex=index, start=start),
-            _delta(index, {"toolUse": {"input": call.arguments[:half]}}),
-            _delta(index, {"toolUse": {"input": call.arguments[half:]}})
-            + _event("contentBlockStop", contentBlockIndex=index),
+    opening, start = _event("messageStart", role="assistant"), 0
+    if claude.thinks(prompt.body["model"]):
+        signature = claude.signature(_prefix(prompt.body, None))
+        thoughts = [
+            *({"text": text} for text in in_pieces(reply.thinking)),
+            {"signature": signature},
         ]
-    stop = "max_tokens" if reply.cut_off else "tool_use" if reply.calls else "end_turn"
+        opening += b"".join(_delta(0, {"reasoningContent": thought}) for thought in thoughts)
+        opening, start = opening + _event("contentBlockStop", contentBlockIndex=0), 1
+    frames = [_delta(start, {"text": word}) for word in reply.words]
+    if frames:
+        frames[-1] += _event("contentBlockStop", contentBlockIndex=start)
+    for index, call in enumerate(reply.calls, start=start + bool(frames)):
+        use = {"toolUse": {"toolUseId": call.id, "name": call.tool}}
+        frames.append(_event("contentBlockStart", contentBlockIndex=index, start=use))
+        frames += [
+            _delta(index, {"toolUse": {"input": text}}) for text in in_pieces(call.arguments)
+        ]
+        frames[-1] += _event("contentBlockStop", contentBlockIndex=index)
+    stop = claude.stop_reason(reply)
     counts = {"inputTokens": usage[0], "outputTokens": usage[1], "totalTokens": sum(usage)}
     end = _event("messageStop", stopReason=stop)
     end += _event("metadata", usage=counts, metrics={"latencyMs": 1})
     first, *rest = frames or [b""]
-    return [_event("messageStart", role="assistant") + first, *rest, end]
+    return [opening + first, *rest, end]
 
 
 def _delta(index, delta):

@@ -1,4 +1,4 @@
-"""A chat model that plays a script, over OpenAI's and Bedrock's wire formats at once."""
+"""A chat model that plays a script, over the wire formats of all providers at once."""
 
 import asyncio
 import itertools
@@ -9,13 +9,22 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from tests.standins import bedrock_api, openai_api
+from tests.standins import anthropic_api, bedrock_api, openai_api, responses_api
 from tests.standins.judge import passes
-from tests.standins.script import Call, RefusedError, Reply, say
+from tests.standins.script import Call, RefusedError, Reply, UnsupportedError, say
 from tests.standins.server import LoopbackServer
 
 USAGE = (100, 10)
 """The input and output tokens that every reply reports."""
+
+OPENAI_MODELS = {
+    "openai": "scripted",
+    "responses": "gpt-6",
+    "gemini": "gemini-3-pro",
+    "deepseek": "deepseek-v4",
+}
+"""A model's name chooses whose rules the stand-in keeps."""
+PROVIDERS = [*OPENAI_MODELS, "anthropic", "bedrock"]
 
 
 class ScriptedModel(LoopbackServer):
@@ -38,7 +47,8 @@ class ScriptedModel(LoopbackServer):
         """Take a new script, and forget what was asked."""
         self.script, self.completion, self.judge = script, completion, judge
         self.prompts, self.completions, self.judgements, self.refusals = [], [], [], []
-        # requests, finished, abandoned (the client hung up), throttled, peak (streams at once)
+        # requests, finished, abandoned (the client hung up), throttled, unsupported, and peak
+        # (streams at once)
         self.counts = Counter()
 
     def settings(self, provider="openai"):
@@ -47,17 +57,29 @@ class ScriptedModel(LoopbackServer):
             if os.environ.get("AWS_EC2_METADATA_DISABLED") != "true":
                 raise RuntimeError("Set AWS_EC2_METADATA_DISABLED=true, or boto3 leaves loopback.")
             return {"model": "bedrock", "model_url": self.url}
-        return {"model": "openai:scripted", "model_url": f"{self.url}/v1"}
+        if provider == "anthropic":
+            return {"model": "anthropic", "model_url": self.url, "model_api_key": "stand-in-key"}
+        return {"model": f"openai:{OPENAI_MODELS[provider]}", "model_url": f"{self.url}/v1"}
 
     def routes(self):
         return [
             web.post("/v1/chat/completions", self._openai),
+            web.post("/v1/responses", self._responses),
+            web.post("/v1/messages", self._anthropic),
             web.post("/model/{model:.+}/converse-stream", self._bedrock),
             web.get("/counts", self._report),
         ]
 
     async def _openai(self, request):
         return await self._answer(request, openai_api)
+
+    async def _responses(self, request):
+        return await self._answer(request, responses_api)
+
+    async def _anthropic(self, request):
+        if not (request.headers.get("X-Api-Key") or request.headers.get("Authorization")):
+            return anthropic_api.refusal(401, "An API key is required.")
+        return await self._answer(request, anthropic_api)
 
     async def _bedrock(self, request):
         if "Authorization" not in request.headers:
@@ -76,6 +98,9 @@ class ScriptedModel(LoopbackServer):
             return api.refusal(429, "Too many requests, please wait before trying again.")
         try:
             prompt = api.read(body)
+        except UnsupportedError as error:
+            self.counts["unsupported"] += 1
+            return api.refusal(400, str(error))
         except RefusedError as error:
             self.refusals.append(str(error))
             return api.refusal(400, str(error))

@@ -4,7 +4,7 @@ import json
 
 from aiohttp import web
 
-from tests.standins.script import Prompt, RefusedError
+from tests.standins.script import Prompt, RefusedError, UnsupportedError, in_pieces
 
 CONTENT_TYPE = "text/event-stream"
 
@@ -17,6 +17,7 @@ def read(body):
     if body.get("tools") == []:
         raise RefusedError("[] is too short - 'tools'")
     _require_tool_results(body["messages"])
+    _keep_the_models_own_rules(body["model"], body)
     messages = [(message["role"], _text(message.get("content"))) for message in body["messages"]]
     return Prompt(
         system="\n".join(text for role, text in messages if role in ("system", "developer")),
@@ -25,6 +26,33 @@ def read(body):
         temperature=body.get("temperature"),
         body=body,
     )
+
+
+def _keep_the_models_own_rules(model, body):
+    replies = [message for message in body["messages"] if message["role"] == "assistant"]
+    if model.startswith("gpt-"):
+        if "max_tokens" in body:
+            raise UnsupportedError("'max_tokens' is not supported. Use 'max_completion_tokens'.")
+        if body.get("tools") and (model == "gpt-6" or body.get("reasoning_effort") != "none"):
+            raise UnsupportedError(
+                f"Function tools with reasoning_effort are not supported for {model} in "
+                "/v1/chat/completions. Use /v1/responses or set reasoning_effort to 'none'."
+            )
+        if body.get("temperature", 1) != 1 and body.get("reasoning_effort") != "none":
+            raise UnsupportedError("Unsupported value: 'temperature' only takes the default (1).")
+    elif model.startswith("gemini"):
+        for first, *_ in (reply["tool_calls"] for reply in replies if "tool_calls" in reply):
+            if first.get("extra_content") != _signature(first["function"]["name"]):
+                raise RefusedError("Function call is missing a thought_signature.")
+    elif model.startswith("deepseek"):
+        if body.get("tools") and any("reasoning_content" not in reply for reply in replies):
+            raise UnsupportedError("The reasoning_content in thinking mode must be passed back.")
+    elif any(reply.keys() - {"role", "content", "tool_calls"} for reply in replies):
+        raise RefusedError("An assistant's message has a property that is not supported.")
+
+
+def _signature(tool):
+    return {"google": {"thought_signature": f"signed {tool}"}}
 
 
 def _text(content):
@@ -61,23 +89,32 @@ def stream_error():
 
 def pieces(reply, prompt, usage):
     """The first piece holds the first word."""
+    model = prompt.body["model"]
     deltas = [{"content": word} for word in reply.words]
     for index, call in enumerate(reply.calls):
-        half = len(call.arguments) // 2
-        function = {"name": call.tool, "arguments": ""}
-        parts = [{"id": call.id, "type": "function", "function": function}]
-        parts += [
-            {"function": {"arguments": text}}
-            for text in (call.arguments[:half], call.arguments[half:])
-        ]
-        deltas += [{"tool_calls": [{"index": index, **part}]} for part in parts]
-    finish = "length" if reply.cut_off else "tool_calls" if reply.calls else "stop"
+        deltas += (_whole_call if model.startswith("gemini") else _call_in_pieces)(index, call)
+    thought = reply.thinking or ("Hm." if model.startswith("deepseek") else "")
+    if thought:
+        deltas[:0] = [{"reasoning_content": piece} for piece in in_pieces(thought)]
+    finish = reply.stop or ("length" if reply.cut_off else "tool_calls" if reply.calls else "stop")
     end = _delta({}, finish)
     if (prompt.body.get("stream_options") or {}).get("include_usage"):
         counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
         end += _chunk(choices=[], usage=counts | {"total_tokens": sum(usage)})
     first, *rest = [_delta(delta) for delta in deltas] or [b""]
     return [_delta({"role": "assistant", "content": ""}) + first, *rest, end + b"data: [DONE]\n\n"]
+
+
+def _call_in_pieces(index, call):
+    parts = [{"id": call.id, "type": "function", "function": {"name": call.tool, "arguments": ""}}]
+    parts += [{"function": {"arguments": text}} for text in in_pieces(call.arguments)]
+    return [{"tool_calls": [{"index": index, **part}]} for part in parts]
+
+
+def _whole_call(index, call):
+    """Gemini numbers no call, and signs only the first."""
+    part = {"id": "", "function": {"name": call.tool, "arguments": call.arguments}}
+    return [{"tool_calls": [part if index else part | {"extra_content": _signature(call.tool)}]}]
 
 
 def _delta(delta, finish=None):

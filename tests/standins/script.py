@@ -14,6 +14,10 @@ class RefusedError(Exception):
     """The real service would answer this request with a 400."""
 
 
+class UnsupportedError(RefusedError):
+    """A 400 that no client can foresee, and from which it should recover."""
+
+
 @dataclass
 class Prompt:
     system: str
@@ -94,12 +98,22 @@ class Reply:
     """Ends as if the output limit was reached."""
     breaks: str | None = None
     """After the first piece: "drop" the connection, "end" it cleanly, or send an "error"."""
+    stop: str | None = None
+    """The provider's own word for why the reply ended."""
+    thinking: str = ""
+    """Streamed ahead of the text, by a model that thinks."""
     status: int = 200
     """Any other status is sent as the provider's error, with `text` as its message."""
 
     @property
     def words(self):
         return re.findall(r"\S+\s*|\s+", self.text)
+
+
+def in_pieces(text):
+    """Two at least, as a stream gives them."""
+    size = min(len(text) // 2 + 1, 1000)
+    return [text[start : start + size] for start in range(0, len(text) or 1, size)]
 
 
 def say(text, **manner):

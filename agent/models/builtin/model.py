@@ -4,17 +4,15 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
 from llama_index.core.base.llms.types import (
     ChatMessage,
     ChatResponse,
     ChatResponseAsyncGen,
-    LLMMetadata,
     TextBlock,
     ToolCallBlock,
 )
-from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.tools import BaseTool, ToolMetadata
 from pydantic import PrivateAttr
 
@@ -24,6 +22,7 @@ from agent.models.builtin.prompt import Prompt
 from agent.models.builtin.server import LlamaServer, StepRequests
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from agent.models.profile import builtin_profile
+from agent.models.streaming_only import StreamingOnlyModel
 from citeloop.settings import Settings
 
 DECLINE = "I could not find that in the documents."
@@ -34,36 +33,14 @@ _WORTH_QUOTING = 0.5
 Pieces = AsyncGenerator[str | ToolCallBlock, None]
 
 
-class _StreamingOnly:
-    """The other ways in that LlamaIndex requires of a model. The loop takes none of them."""
-
-    def chat(self, *_: Any, **__: Any) -> NoReturn:
-        raise NotImplementedError("The built-in model only streams: use astream_chat_with_tools.")
-
-    stream_chat = complete = stream_complete = achat = acomplete = astream_complete = chat
-
-
-class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
+class BuiltinModel(StreamingOnlyModel):
     """Keeps to the protocol that `agent.models` describes."""
 
     _server: LlamaServer = PrivateAttr()
-    _metadata: LLMMetadata = PrivateAttr()
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        profile = builtin_profile(settings)
+        super().__init__(settings.model, builtin_profile(settings))
         self._server = LlamaServer(settings)
-        self._metadata = LLMMetadata(
-            model_name=settings.model,
-            context_window=profile.context_window,
-            num_output=profile.max_output_tokens,
-            is_chat_model=True,
-            is_function_calling_model=True,
-        )
-
-    @property
-    def metadata(self) -> LLMMetadata:
-        return self._metadata
 
     async def astream_chat(
         self,
@@ -96,11 +73,6 @@ class BuiltinModel(_StreamingOnly, FunctionCallingLLM):
 
     async def aclose(self) -> None:
         await self._server.aclose()
-
-    def _prepare_chat_with_tools(  # type: ignore[override]
-        self, tools: Sequence[BaseTool], chat_history: list[ChatMessage], **kwargs: Any
-    ) -> dict[str, Any]:
-        return {"messages": chat_history, "tools": tools, **kwargs}
 
 
 class _StepWriter:

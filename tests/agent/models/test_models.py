@@ -28,6 +28,11 @@ def _quick(monkeypatch):
     monkeypatch.setattr("botocore.session.create_loader", shared_loader)
 
 
+@pytest.fixture(params=["openai", "responses", "anthropic", "bedrock"])
+def provider(request):
+    return request.param
+
+
 def at_first(*replies, then=ANSWER):
     """Each of `replies` answers one request, and the script `then` all others."""
     queue = list(replies)
@@ -99,7 +104,7 @@ async def test_a_lasting_refusal_fails_at_once_with_its_cause(agent, model, prov
 
     with pytest.raises(ModelError, match=r"403: No access to this model\. Check"):
         await agent(provider)()
-    assert model.counts["requests"] == 1
+    assert model.counts["requests"] - model.counts["unsupported"] == 1
 
 
 async def test_an_error_does_not_repeat_the_key(agent, model):
@@ -177,11 +182,12 @@ async def test_reasoning_in_the_text_is_a_thought_and_not_the_answer(ask, model)
     assert run.result.answer.startswith("Deckhands")
 
 
-async def test_a_temperature_is_left_out_for_a_model_that_refuses_it(agent, model, provider):
+@pytest.mark.parametrize("name", ["openai:any", "anthropic:any", "bedrock:any"])
+async def test_a_temperature_is_left_out_for_a_model_that_refuses_it(agent, model, name):
     refusal = fail(400, "`temperature` is deprecated for this model.")
     model.play(lambda prompt: ANSWER if prompt.temperature is None else refusal)
 
-    assert (await agent(provider)()).result.outcome == "answered"
+    assert (await agent(name.partition(":")[0], model=name)()).result.outcome == "answered"
     assert [prompt.temperature for prompt in model.prompts] == [0.7, None, None]
 
 

@@ -50,7 +50,7 @@ def event(**delta):
 
 
 def test_the_sdk_still_has_the_hook_that_we_override():
-    assert hasattr(openai.AsyncStream, "_iter_events"), "Mend agent/models/openai_stream.py"
+    assert hasattr(openai.AsyncStream, "_iter_events"), "Mend agent/models/openai/stream.py"
 
 
 async def test_tool_calls_that_share_a_chunk_and_an_index_stay_apart(reply_to):
@@ -78,3 +78,34 @@ async def test_an_event_that_only_keeps_the_connection_alive_is_passed_over(repl
 async def test_another_format_is_named_as_the_fault(reply_to, data):
     with pytest.raises(UnavailableError, match="not in OpenAI's format"):
         await reply_to(f"data: {data}\n\n", DONE)
+
+
+async def test_content_may_be_a_list_of_parts(reply_to):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = [event(content=[thinking]), event(content=[{"type": "text", "text": "Yes"}])]
+    reply = await reply_to(*parts, event(content="."), DONE)
+
+    assert (reply.reasoning, reply.text) == ("Hm.", "Yes.")
+
+
+async def test_a_name_that_each_piece_repeats_begins_no_other_call(reply_to):
+    pieces = [{"function": {"name": "f", "arguments": text}} for text in ('{"a": {}', ', "b": 1}')]
+    reply = await reply_to(*(event(tool_calls=[piece]) for piece in pieces), DONE)
+
+    assert [call.tool_kwargs for call in reply.calls] == ['{"a": {}, "b": 1}']
+
+
+async def test_the_pieces_of_a_reasoning_detail_are_kept_as_one(reply_to):
+    head = {"type": "reasoning.text", "index": 0}
+    pieces = [head | {"text": "H"}, head | {"text": "m."}, head | {"signature": "s"}]
+    reply = await reply_to(*(event(reasoning_details=[piece]) for piece in pieces), DONE)
+
+    [state] = reply.provider_state.values()
+    assert state["message"] == {"reasoning_details": [head | {"text": "Hm.", "signature": "s"}]}
+
+
+async def test_an_event_without_end_is_given_up(reply_to, monkeypatch):
+    monkeypatch.setattr("agent.models.sdk_http._LONGEST_EVENT", 100)
+
+    with pytest.raises(UnavailableError, match="has no end"):
+        await reply_to("data: " + "x" * 200)
