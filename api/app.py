@@ -13,6 +13,8 @@ from api.limits import BodyLimit, RateLimit
 from api.openapi import PROBLEM_RESPONSES, DocumentedApi
 from api.routes import completions, documents, health, jobs, memories, threads, traces
 from api.service import Service
+from api.tracing import RequestSpans
+from citeloop import telemetry
 from citeloop.access import AccessMiddleware
 
 
@@ -21,6 +23,7 @@ def create_app(service: Service) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         await service.jobs.aclose()
+        await service.in_thread(telemetry.flush)
 
     app = DocumentedApi(
         title="Citeloop",
@@ -54,6 +57,8 @@ def _guards(service: Service) -> list[Middleware]:
         Middleware(RateLimit, service, exempt=health.PROBE_PATHS),
         Middleware(BodyLimit, settings),
     ]
+    if telemetry.is_on():
+        guards.insert(0, Middleware(RequestSpans, exempt={*health.PROBE_PATHS, "/metrics"}))
     if not settings.allowed_origins:
         return guards
     cors = Middleware(

@@ -96,16 +96,17 @@ def as_query(chat: ChatRequest) -> tuple[QueryRequest, list[Turn]]:
 
 
 def _split_conversation(messages: list[Message]) -> tuple[str, list[Turn]]:
+    """A question with no reply was stopped or refused, and must not spoil the next one."""
+    *earlier, last = messages
     history: list[Turn] = []
-    unanswered: list[str] = []
-    for message in messages:
+    question = None
+    for message in earlier:
         if message.role == "user":
-            unanswered.append(message.text)
-        elif message.role == "assistant" and unanswered and message.text.strip():
-            answer = message.text.partition(_SOURCES)[0]
-            history.append(Turn(question="\n\n".join(unanswered), answer=answer))
-            unanswered = []
-    return "\n\n".join(unanswered), history
+            question = message.text
+        elif message.role == "assistant" and question and message.text.strip():
+            history.append(Turn(question=question, answer=message.text.partition(_SOURCES)[0]))
+            question = None
+    return last.text, history
 
 
 def as_completion(query_id: str, created: int, result: QueryResult) -> ChatCompletion:

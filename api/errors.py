@@ -31,19 +31,21 @@ class QueryFailedError(CiteloopError):
         self.status = cause.status
 
 
-async def _on_citeloop_error(_: HTTPConnection, error: CiteloopError) -> Response:
+async def _on_citeloop_error(connection: HTTPConnection, error: CiteloopError) -> Response:
     # Without this, OpenAI's clients would ask a cancelled or failed question twice more.
     final = {"X-Should-Retry": "false"} if isinstance(error, QueryFailedError) else None
-    return problem_response(error, final)
+    return problem_response(error, connection.scope, final)
 
 
-async def _on_invalid_request(_: HTTPConnection, error: RequestValidationError) -> Response:
+async def _on_invalid_request(
+    connection: HTTPConnection, error: RequestValidationError
+) -> Response:
     if isinstance(getattr(error, "body", None), bytes):
         message = "The body is not marked as JSON. Send `Content-Type: application/json`."
     else:
         # A location starts with the part of the request, such as "body".
         message = describe_faults({**fault, "loc": fault["loc"][1:]} for fault in error.errors())
-    return problem_response(InvalidInputError(message))
+    return problem_response(InvalidInputError(message), connection.scope)
 
 
 def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
@@ -60,15 +62,15 @@ def _describe_fault(fault: Mapping[str, Any]) -> str:
     return f"{field} is not valid: {reason_of(fault)}."
 
 
-async def _on_http_error(_: HTTPConnection, error: HTTPException) -> Response:
+async def _on_http_error(connection: HTTPConnection, error: HTTPException) -> Response:
     # FastAPI wraps whatever is raised while it reads a body, such as our limit on its size.
     if isinstance(error.__cause__, CiteloopError):
-        return problem_response(error.__cause__)
+        return problem_response(error.__cause__, connection.scope)
     status = HTTPStatus(error.status_code)
     code, message = _ROUTING_ERRORS.get(status, (status.name.lower(), status.description))
     problem = CiteloopError(message, code=code)
     problem.status = status
-    return problem_response(problem, error.headers)
+    return problem_response(problem, connection.scope, error.headers)
 
 
 async def _on_caller_left(_: HTTPConnection, __: ClientDisconnect) -> Response:
@@ -76,10 +78,11 @@ async def _on_caller_left(_: HTTPConnection, __: ClientDisconnect) -> Response:
     return Response(status_code=HTTPStatus.REQUEST_TIMEOUT)
 
 
-async def _on_bug(_: HTTPConnection, __: Exception) -> Response:
+async def _on_bug(connection: HTTPConnection, _: Exception) -> Response:
     """The server logs the exception. Its text could hold anything, so it is not sent."""
     return problem_response(
-        CiteloopError("The service failed unexpectedly. The API's log has the cause.")
+        CiteloopError("The service failed unexpectedly. The API's log has the cause."),
+        connection.scope,
     )
 
 

@@ -30,7 +30,7 @@ class RateLimit:
                 with contextlib.suppress(UnavailableError):
                     await self._rates.count_request(scope["user"].key_name, self._per_minute)
             except OverloadedError as error:
-                respond = problem_response(error)
+                respond = problem_response(error, scope)
         await respond(scope, receive, send)
 
 
@@ -57,7 +57,7 @@ class BodyLimit:
             return message
 
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
-            return await problem_response(_too_large(setting, limit))(scope, receive, send)
+            return await problem_response(_too_large(setting, limit), scope)(scope, receive, send)
         return await self._app(scope, receive_within_limit, send)
 
 

@@ -8,8 +8,9 @@ from starlette.requests import HTTPConnection
 
 from api.service import Service
 from citeloop.errors import ForbiddenError
+from citeloop.jobs.callbacks import check_callback_url
 from citeloop.knowledge.view import KnowledgeView
-from citeloop.schemas import Name, Owner
+from citeloop.schemas import CallbackUrl, Name, Owner
 
 # The largest integer that JSON clients and Redis's Lua hold exactly.
 LARGEST_NUMBER = 2**53 - 1
@@ -55,6 +56,16 @@ async def _view(connection: HTTPConnection) -> KnowledgeView:
     return (await _service(connection)).knowledge.view(Owner(key=await _key_name(connection)))
 
 
+async def _callback(
+    connection: HTTPConnection, callback_url: Annotated[CallbackUrl | None, Query()] = None
+) -> str | None:
+    """Refused before the document is changed."""
+    if callback_url:
+        check_callback_url(callback_url, (await _service(connection)).settings)
+    return callback_url
+
+
+TheCallback = Annotated[str | None, Depends(_callback)]
 TheService = Annotated[Service, Depends(_service)]
 KeyName = Annotated[str, Depends(_key_name)]
 WriterKeyName = Annotated[str, Depends(_writer_key_name)]

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     )
     from citeloop.extensions import Evidence, Stage, Verdict
     from citeloop.schemas import (
+        Callback,
         Citation,
         Claim,
         Document,
@@ -77,6 +78,7 @@ __all__ = [
     "Agent",
     "AnswerEvent",
     "AsyncClient",
+    "Callback",
     "CancelledEvent",
     "Citation",
     "CiteloopError",

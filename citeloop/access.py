@@ -79,11 +79,11 @@ class AccessMiddleware:
                 self._check_origin(headers.get("origin"), headers.get("host", ""))
                 scope["user"] = self._identify(scope, headers)
             except ForbiddenError as error:
-                respond = problem_response(error)
+                respond = problem_response(error, scope)
             except UnauthorizedError as error:
                 prompt = {"WWW-Authenticate": 'Basic realm="The API key is the password"'}
                 is_page = scope["path"] in self._page_paths
-                respond = problem_response(error, prompt if is_page else None)
+                respond = problem_response(error, scope, prompt if is_page else None)
         await respond(scope, receive, send)
 
     def _check_host(self, host: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from http import HTTPStatus
 
 from starlette.responses import Response as HttpResponse
+from starlette.types import Scope
 
 from citeloop.errors import CiteloopError, OverloadedError, UnauthorizedError, UnavailableError
 from citeloop.schemas import Response
@@ -12,6 +13,8 @@ from citeloop.schemas import Response
 MEDIA_TYPE = "application/problem+json"
 # A message may name a path or an id, which the caller can make as long as a request.
 _LONGEST_DETAIL = 1000
+# The last three do not exist, and front ends try them.
+_OPENAI_ROUTES = ("/v1/chat/", "/v1/models", "/v1/completions", "/v1/embeddings", "/v1/responses")
 
 
 class Problem(Response):
@@ -24,6 +27,17 @@ class Problem(Response):
     """The cause and the remedy, for people."""
     code: str
     """Stable, for programs to branch on."""
+
+
+class OpenAIProblem(Problem):
+    """OpenAI's clients show only `error.message`, so its routes give that too."""
+
+    error: dict[str, str]
+
+
+def as_openai_error(problem: Problem) -> dict[str, str]:
+    kind = "server_error" if problem.status >= 500 else "invalid_request_error"
+    return {"message": problem.detail, "type": kind, "code": problem.code}
 
 
 def describe(error: CiteloopError) -> Problem:
@@ -44,8 +58,10 @@ def error_headers(error: CiteloopError) -> dict[str, str]:
 
 
 def problem_response(
-    error: CiteloopError, headers: Mapping[str, str] | None = None
+    error: CiteloopError, scope: Scope, headers: Mapping[str, str] | None = None
 ) -> HttpResponse:
     """An ASGI response. Sent on a websocket's scope, it refuses the handshake."""
-    all_headers = {**error_headers(error), **(headers or {})}
-    return HttpResponse(describe(error).model_dump_json(), error.status, all_headers, MEDIA_TYPE)
+    problem, all_headers = describe(error), {**error_headers(error), **(headers or {})}
+    if scope["path"].startswith(_OPENAI_ROUTES):
+        problem = OpenAIProblem(**dict(problem), error=as_openai_error(problem))
+    return HttpResponse(problem.model_dump_json(), error.status, all_headers, MEDIA_TYPE)

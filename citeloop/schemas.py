@@ -30,6 +30,11 @@ def _require_text(value: str) -> str:
 Question = Annotated[str, Field(max_length=16_000), AfterValidator(_require_text)]
 Prompt = Annotated[str, Field(max_length=32_000), AfterValidator(_require_text)]
 Name = Annotated[str, Field(max_length=256), AfterValidator(_require_text)]
+CallbackUrl = Annotated[
+    str,
+    Field(max_length=2048, description="Gets the finished job, signed as Standard Webhooks says."),
+    AfterValidator(_require_text),
+]
 Paths = Annotated[
     list[Annotated[str, Field(max_length=4096), AfterValidator(_require_text)]],
     Field(max_length=1000, description="Files or folders, relative to the data folder."),
@@ -233,6 +238,7 @@ class QueryRequest(Request):
     user: Name | None = None
     paths: Paths | None = None
     options: QueryOptions | None = None
+    callback_url: CallbackUrl | None = None
 
 
 class QueryResult(Response):
@@ -255,6 +261,7 @@ class QueryResult(Response):
 class IndexRequest(Request):
     rebuild: bool = False
     paths: Paths | None = None
+    callback_url: CallbackUrl | None = None
 
 
 class FileProblem(Response):
@@ -281,6 +288,16 @@ class JobError(Response):
     message: str
 
 
+class Callback(Response):
+    """How the delivery of a finished job to its `callback_url` stands."""
+
+    url: str
+    status: Literal["pending", "delivered", "failed"] = "pending"
+    attempts: int = 0
+    error: str | None = None
+    """Why the last attempt failed."""
+
+
 class Job(Response):
     id: str
     status: JobStatus
@@ -289,6 +306,7 @@ class Job(Response):
     started_at: datetime | None = None
     finished_at: datetime | None = None
     error: JobError | None = None
+    callback: Callback | None = None
 
     @property
     def finished(self) -> bool:

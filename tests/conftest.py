@@ -20,7 +20,7 @@ def pytest_configure(config):
     if config.getoption("markexpr") == "live":
         return
     for name in list(os.environ):
-        if name.startswith(("CITELOOP_", "AWS_", "TAVILY_")):
+        if name.startswith(("CITELOOP_", "ANTHROPIC_", "AWS_", "OTEL_", "TAVILY_")):
             del os.environ[name]
     os.environ.update(
         AWS_ACCESS_KEY_ID="testing",

@@ -38,6 +38,10 @@ def serve(settings: Settings, queue: Queue) -> NoReturn:
     def work() -> None:
         try:
             app = create_app(settings, queue, attempt)
+            if settings.webhook_secret:
+                from workers.runtime.callbacks import CallbackSender
+
+                attempts.thread.start(CallbackSender(settings).run())
             attempts.thread.call(attempts.warm_up())
             # What start-up made stays for good. Scanning it again and again would stall every run.
             gc.freeze()

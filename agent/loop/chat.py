@@ -18,6 +18,7 @@ from llama_index.core.base.llms.types import (
 )
 from llama_index.core.tools import BaseTool
 
+from agent.loop import spans
 from agent.loop.options import Options
 from agent.loop.state import estimate_tokens
 from agent.loop.trace import TokenStream, Trace
@@ -25,7 +26,13 @@ from agent.models.backend import ChatModel
 from agent.models.builtin.transcript import Transcript
 from agent.models.history import PROVIDER_STATE
 from agent.models.throttle import Throttle, back_off
-from citeloop.errors import InvalidInputError, ModelError, OverloadedError, UnavailableError
+from citeloop.errors import (
+    CiteloopError,
+    InvalidInputError,
+    ModelError,
+    OverloadedError,
+    UnavailableError,
+)
 from citeloop.schemas import Usage
 from citeloop.surrogates import valid_unicode
 
@@ -65,10 +72,11 @@ class Reply:
         )
 
 
-class _TransientError(Exception):
+class _TransientError(CiteloopError):
     """A failure of the model that may pass."""
 
     def __init__(self, error: OverloadedError | UnavailableError) -> None:
+        super().__init__(str(error), code=error.code)
         self.error = error
 
 
@@ -153,7 +161,9 @@ class Chat:
                 await self.trace.waiting("The model is throttling requests.")
             tokens = self.trace.token_stream(shown=shown)
             try:
-                response = await self._read(messages, request, tokens)
+                with spans.chat_span(self.model, request["temperature"]) as span:
+                    response = await self._read(messages, request, tokens)
+                    spans.describe_chat(span, messages, response)
             except _TransientError as transient:
                 await tokens.retract(str(transient.error))
                 pause = retries.pause_after(transient.error)

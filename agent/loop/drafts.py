@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from agent.check import AnswerCheck, Judge, Review
 from agent.loop.state import Remainder, RunState, Step
 from agent.loop.trace import Trace
+from citeloop import telemetry
 from citeloop.events import NoticeEvent
 
 _ONLY_REMEMBERED = (
@@ -74,14 +75,16 @@ class Drafts:
         return _as_review(kept)
 
     async def _check(self, draft: str) -> Review:
-        review = await self.check.review(
-            self.state.question,
-            draft,
-            self.state.ledger,
-            threshold=self.threshold,
-            judge=self.judge,
-            earlier=[turn.question for turn in self.state.earlier],
-        )
+        with telemetry.span("check_draft", {"citeloop.step": self.trace.step}) as span:
+            review = await self.check.review(
+                self.state.question,
+                draft,
+                self.state.ledger,
+                threshold=self.threshold,
+                judge=self.judge,
+                earlier=[turn.question for turn in self.state.earlier],
+            )
+            span.set({"citeloop.verdict": review.verdict, "citeloop.claims": len(review.claims)})
         for text in review.notices:
             await self.trace.emit(NoticeEvent(step=self.trace.step, text=text))
         return review

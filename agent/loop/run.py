@@ -13,6 +13,7 @@ from agent.blocking import in_thread
 from agent.check import Review
 from agent.evidence.observation import Observation, Shown
 from agent.evidence.question import Question
+from agent.loop import spans
 from agent.loop.chat import Chat, Reply
 from agent.loop.conversation import Conversation, size
 from agent.loop.drafts import Drafts
@@ -29,6 +30,7 @@ from agent.loop.trace import Journal, Trace
 from agent.models.http_errors import StateRefusedError
 from agent.tools.calls import Call, ToolCaller
 from agent.tools.context import ToolContext
+from agent.tools.registry import Offer
 from citeloop.errors import InvalidInputError, ModelError
 from citeloop.events import (
     PREVIEW_CHARACTERS,
@@ -42,7 +44,6 @@ from citeloop.events import (
 from citeloop.knowledge.paths import clean_paths
 from citeloop.schemas import Citation, Outcome, QueryResult
 
-_NO_WEB = "web_search is not offered, because TAVILY_API_KEY is not set. Nothing goes to the web."
 _READS_LITTLE = (
     "The built-in model reads only a few sentences of each result, so a summary, list or "
     "comparison will be partial or declined. For these, set CITELOOP_MODEL to a larger model."
@@ -67,6 +68,7 @@ class Run:
         options: Options,
         journal: Journal,
         state: RunState,
+        offer: Offer,
     ) -> None:
         self.state = state
         self.request = request
@@ -87,8 +89,8 @@ class Run:
             screener=trace,
             synthesize=synthesize if options.vector_search_mode == "synthesize" else None,
         )
-        offered = {n: tool for n, tool in resources.registry.tools.items() if n in options.tools}
-        self._tools = ToolCaller(offered, context)
+        self._tools = ToolCaller(offer.tools, context)
+        self._notices = offer.notices
         self.conversation = Conversation(state, options, profile, self._tools.offered)
         memories = context.knowledge.memories if resources.remembers else None
         self._recall = Recall(state, context, self._check, memories)
@@ -99,9 +101,7 @@ class Run:
         self.state.question = screening.text
         if screening.blocked:
             return await self._conclude("blocked", BLOCKED_QUESTION)
-        notices = []
-        if "web_search" in self.options.tools and "web_search" not in self._tools.offered:
-            notices.append(NoticeEvent(step=1, text=_NO_WEB))
+        notices = [NoticeEvent(step=1, text=text) for text in self._notices]
         if self._profile.sentences_shown and Question.read(self.state.question).is_broad:
             notices.append(NoticeEvent(step=1, text=_READS_LITTLE))
         async with self._trace.commit(*notices):
@@ -186,10 +186,12 @@ class Run:
         began = time.monotonic()
         calls = {call.id: call for call in self.state.calls()}
         call = calls[call_id]
-        observation = (
-            self._repeat(calls[call.repeats]) if call.repeats else await self._observe(call)
-        )
-        text = self.state.text_of(observation)
+        with spans.tool_span(call) as span:
+            observation = (
+                self._repeat(calls[call.repeats]) if call.repeats else await self._observe(call)
+            )
+            text = self.state.text_of(observation)
+            spans.describe_tool(span, call, text, failed=observation.failed)
         event = ObservationEvent(
             step=self._trace.step,
             call_id=call.id,

@@ -5,6 +5,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 from agent.blocking import in_thread
+from agent.loop import spans
 from agent.loop.options import resolve_options
 from agent.loop.request import RunOutcome, RunRequest
 from agent.loop.resources import RunnerResources
@@ -39,12 +40,15 @@ class Runner:
     ) -> RunOutcome:
         """Answer or decline. A `CiteloopError` is a failure; cancelling stops every call."""
         resources, workflow = await self._load()
+        spans.describe_run(resources.model)
         options = resolve_options(request, self._settings, resources.model.profile)
         state = RunState.resume(checkpoint) if checkpoint else RunState()
         try:
             async with asyncio.timeout(options.seconds_left) as deadline:
                 await resources.learn_windows()
-                result = await workflow.answer(Run(resources, request, options, journal, state))
+                offer = await resources.registry.offer(options.tools)
+                run = Run(resources, request, options, journal, state, offer)
+                result = await workflow.answer(run)
         except TimeoutError:
             if not deadline.expired():
                 raise
@@ -52,6 +56,7 @@ class Runner:
                 f"The run used up its timeout of {options.timeout:g} seconds. "
                 "Ask a narrower question, or raise the timeout."
             ) from None
+        spans.describe_result(result)
         return RunOutcome(result, state.question)
 
     async def warm_up(self) -> None:

@@ -43,6 +43,8 @@ class ChatModel:
     def __init__(self, settings: Settings, throttle: Throttle) -> None:
         self.name = settings.model
         self.llm = load_backend(settings)
+        profile_id = getattr(self.llm, "application_inference_profile_arn", None)
+        self.model_id: str = profile_id or self.llm.metadata.model_name
         self.profile: Profile = profile_for(settings)
         self.throttle = throttle
         self._settings = settings

@@ -79,7 +79,10 @@ class ToolCaller:
     async def _outcome(self, call: Call) -> Observation:
         if call.problem:
             return Observation(preface=call.problem, failed=True)
-        tool = self.offered[call.tool]
+        if not (
+            tool := self.offered.get(call.tool)
+        ):  # The run was resumed, and its server is down.
+            return Observation(preface=f"The tool {call.tool} cannot be reached.", failed=True)
         try:
             arguments = tool.arguments.model_validate(call.arguments)
         except ValidationError as error:
@@ -104,12 +107,13 @@ class ToolCaller:
             call.arguments = _parse(block.tool_kwargs)
         except (ValueError, RecursionError):
             call.problem = call.problem or "The arguments are not a JSON object. Call it again."
-        fields = tool.arguments.model_fields if tool else ()
-        if call.tool == "web_search":
+        fields = tool.metadata.get_parameters_dict()["properties"] if tool else ()
+        if tool and tool.is_outbound:
             outbound = _ArgumentScreen(self._screener, "web_query", fields)
             call.arguments = await outbound.apply(call.arguments)
             if outbound.blocked:
-                call.problem = "A guardrail kept this query from going to the web."
+                where = "to the web" if call.tool == "web_search" else "out"
+                call.problem = f"A guardrail kept this query from going {where}."
         call.shown = await _ArgumentScreen(self._screener, "answer", fields).apply(call.arguments)
         if not call.problem:
             same = (c for c in earlier if (c.tool, c.arguments) == (call.tool, call.arguments))
@@ -131,11 +135,13 @@ class _ArgumentScreen:
             return {await self.apply(key): await self.apply(item) for key, item in value.items()}
         if isinstance(value, list):
             return [await self.apply(item) for item in value]
-        if not isinstance(value, str) or value in self.field_names:
+        # A card's number may be written as an integer.
+        is_number = type(value) is int and self.stage == "web_query"
+        if not (isinstance(value, str) or is_number) or value in self.field_names:
             return value
-        screening = await self.screener.screen(self.stage, value)
+        screening = await self.screener.screen(self.stage, str(value))
         self.blocked |= screening.blocked
-        return screening.text
+        return value if screening.text == str(value) else screening.text
 
 
 def _is_reusable(call: Call) -> bool:

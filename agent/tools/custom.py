@@ -38,7 +38,7 @@ def custom_tool(name: str, function: Callable[..., Any], threads: Executor) -> T
             logger.warning("The tool %s raised %s", name, type(error).__name__)
             message = f"{type(error).__name__}: {error}"[:_CHARACTERS]
             return Observation(preface=valid_unicode(message), failed=True)
-        return await _observe(context, name, " ".join(map(str, arguments.values())), pieces)
+        return await observe(context, name, " ".join(map(str, arguments.values())), pieces)
 
     if not (description := inspect.getdoc(function)):
         raise ConfigurationError(f"The tool {name} has no docstring. Say in one when to use it.")
@@ -78,7 +78,7 @@ def _as_evidence(name: str, returned: object) -> list[Evidence]:
     return [piece for piece in pieces if piece.text.strip()]
 
 
-async def _observe(
+async def observe(
     context: ToolContext, name: str, query: str, pieces: list[Evidence]
 ) -> Observation:
     if not pieces:

@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from llama_index.core.tools import FunctionTool, ToolMetadata
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from agent.evidence.observation import Observation
 
@@ -26,9 +26,37 @@ class Tool(FunctionTool):
         description: str,
         arguments: type[BaseModel],
         function: Callable[..., Awaitable[Observation]],
+        *,
+        is_outbound: bool = False,
     ) -> None:
         super().__init__(async_fn=function, metadata=_ToolSchema(description, name, arguments))
         self.arguments = arguments
+        self.is_outbound = is_outbound
+        """Its arguments leave the service, so they pass the guardrails for what goes out."""
+
+    @classmethod
+    def outside(
+        cls,
+        name: str,
+        description: str,
+        schema: dict[str, Any],
+        function: Callable[..., Awaitable[Observation]],
+    ) -> Self:
+        """Another system's tool, which validates for itself. `function` gets them as `given`."""
+
+        class Unchecked(BaseModel):
+            given: dict[str, Any]
+
+            @model_validator(mode="before")
+            @classmethod
+            def _wrap(cls, arguments: object) -> object:
+                return {"given": arguments}
+
+            @classmethod
+            def model_json_schema(cls, *_: Any, **__: Any) -> dict[str, Any]:
+                return {"type": "object", "properties": {}} | schema
+
+        return cls(name, description, Unchecked, function, is_outbound=True)
 
 
 class _ToolSchema(ToolMetadata):
@@ -43,8 +71,10 @@ class _ToolSchema(ToolMetadata):
         return schema | {"properties": {k: _plain(v) for k, v in schema["properties"].items()}}
 
 
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
+def _plain(field: dict[str, Any] | bool) -> dict[str, Any]:
     """An optional field as its type alone. Several servers refuse a union with null."""
+    if isinstance(field, bool):  # JSON Schema writes "anything" as true.
+        return {}
     field = {key: value for key, value in field.items() if key != "title" and value is not None}
     kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) == 1:

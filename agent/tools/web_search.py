@@ -42,6 +42,7 @@ class WebSearch:
             "Search the web, for what the documents do not hold. Gives up to five pages.",
             WebSearchArguments,
             self._search,
+            is_outbound=True,
         )
 
     async def aclose(self) -> None:

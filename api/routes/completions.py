@@ -24,7 +24,7 @@ from citeloop.errors import (
     UnavailableError,
 )
 from citeloop.events import AnswerEvent, CancelledEvent, FailedEvent, parse_event
-from citeloop.problems import describe
+from citeloop.problems import as_openai_error, describe
 from citeloop.schemas import JobError, Query
 
 # A whole reply cannot change its status once filler has been sent, so the filler starts as late
@@ -157,8 +157,7 @@ def _delta(finish_reason: str | None = None, **delta: str) -> list[dict[str, Any
 
 
 def _error_object(error: CiteloopError) -> dict[str, Any]:
-    problem = describe(error)
-    return {"error": {"message": problem.detail, "type": "server_error", "code": problem.code}}
+    return {"error": as_openai_error(describe(error))}
 
 
 def _error_chunk(error: CiteloopError) -> bytes:

@@ -4,7 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from api.parameters import LARGEST_NUMBER, Cursor, Limit, TheService, TheView, WriterKeyName
+from api.parameters import (
+    LARGEST_NUMBER,
+    Cursor,
+    Limit,
+    TheCallback,
+    TheService,
+    TheView,
+    WriterKeyName,
+)
 from api.routes.jobs import INDEX_JOBS
 from api.service import Service
 from citeloop.errors import InvalidInputError, OverloadedError, UnavailableError
@@ -79,13 +87,14 @@ async def upload_document(
     service: TheService,
     view: TheView,
     key_name: WriterKeyName,
+    callback_url: TheCallback,
 ) -> DocumentJob:
     """Add or replace an upload. `notes.md` and `uploads/notes.md` both name the latter."""
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInputError("The body is a form. Send the file's own bytes, as `curl -T` does.")
     path = f"{UPLOADS}/" + clean_path(path).removeprefix(f"{UPLOADS}/")
     document = await service.in_thread(view.put_upload, path, await request.body())
-    return await _index(document.path, service, key_name, response)
+    return await _index(document.path, callback_url, service, key_name, response)
 
 
 @router.delete("/documents/{path:text}", status_code=202)
@@ -95,16 +104,21 @@ async def delete_document(
     service: TheService,
     view: TheView,
     key_name: WriterKeyName,
+    callback_url: TheCallback,
 ) -> DocumentJob:
     """Remove an upload. A file of the data folder is a 409: the service never writes there."""
     path = clean_path(path)
     await service.in_thread(view.delete_upload, path)
-    return await _index(path, service, key_name, response)
+    return await _index(path, callback_url, service, key_name, response)
 
 
-async def _index(path: str, service: Service, key_name: str, response: Response) -> DocumentJob:
+async def _index(
+    path: str, callback_url: str | None, service: Service, key_name: str, response: Response
+) -> DocumentJob:
     try:
-        job = await service.jobs.submit_index(IndexRequest(paths=[path]), key_name)
+        job = await service.jobs.submit_index(
+            IndexRequest(paths=[path], callback_url=callback_url), key_name
+        )
     except (OverloadedError, UnavailableError) as error:
         raise type(error)(
             f"The change is stored, and the next index job completes it. {error}",

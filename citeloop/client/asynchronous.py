@@ -86,6 +86,7 @@ class AsyncClient:
         paths: Sequence[str] | None = None,
         options: Options | None = None,
         idempotency_key: str | None = None,
+        callback_url: str | None = None,
     ) -> Query:
         """Queue a question and return at once."""
         body = _body(
@@ -95,6 +96,7 @@ class AsyncClient:
             user=user,
             paths=paths,
             options=options,
+            callback_url=callback_url,
         )
         return await self._submit(Query, body, idempotency_key)
 
@@ -172,13 +174,26 @@ class AsyncClient:
         return await self._connection.fetch(SearchResults, "POST", "/v1/search", json=body)
 
     async def index(
-        self, rebuild: bool = False, paths: Sequence[str] | None = None, wait: bool = True
+        self,
+        rebuild: bool = False,
+        paths: Sequence[str] | None = None,
+        wait: bool = True,
+        *,
+        callback_url: str | None = None,
     ) -> IndexJob:
         """Bring the index into step with the service's folder."""
-        job = await self._submit(IndexJob, _body(IndexRequest, rebuild=rebuild, paths=paths), None)
+        body = _body(IndexRequest, rebuild=rebuild, paths=paths, callback_url=callback_url)
+        job = await self._submit(IndexJob, body, None)
         return await self._finish(job) if wait else job
 
-    async def upload(self, file: File, name: str | None = None, wait: bool = True) -> IndexJob:
+    async def upload(
+        self,
+        file: File,
+        name: str | None = None,
+        wait: bool = True,
+        *,
+        callback_url: str | None = None,
+    ) -> IndexJob:
         """Add or replace the document `uploads/<name>`, and return the job that indexes it.
 
         `file` is a path, bytes or a binary file. `name` defaults to the file's own.
@@ -187,7 +202,14 @@ class AsyncClient:
         if not (name := name or own_name):
             raise InvalidInputError("The upload has no name. Pass one, such as name='notes.md'.")
         route = f"/v1/documents/{_segment(name)}"
-        job = await self._connection.fetch(IndexJob, "PUT", route, content=content, retry=True)
+        job = await self._connection.fetch(
+            IndexJob,
+            "PUT",
+            route,
+            content=content,
+            params={"callback_url": callback_url},
+            retry=True,
+        )
         return await self._finish(job) if wait else job
 
     async def documents(
@@ -205,9 +227,12 @@ class AsyncClient:
         route = f"/v1/documents/{_segment(path)}"
         return await self._get(DocumentText, route, offset=offset, length=length, page=page)
 
-    async def delete_document(self, path: str, wait: bool = True) -> IndexJob:
+    async def delete_document(
+        self, path: str, wait: bool = True, *, callback_url: str | None = None
+    ) -> IndexJob:
         """Remove an upload, and return the job that takes it out of the index."""
-        job = await self._connection.fetch(IndexJob, "DELETE", f"/v1/documents/{_segment(path)}")
+        route, params = f"/v1/documents/{_segment(path)}", {"callback_url": callback_url}
+        job = await self._connection.fetch(IndexJob, "DELETE", route, params=params)
         return await self._finish(job) if wait else job
 
     async def threads(

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import json
 import re
+import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from importlib import resources
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 import redis.asyncio as redis
 from redis.asyncio.retry import Retry
@@ -17,12 +17,13 @@ from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
 from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.jobs.address import RedisAddress
 from citeloop.settings import Settings
 
 SOCKET_TIMEOUT = 5.0
 RECONNECT_PAUSE = 0.25
 _CONNECTIONS = 32
-_SCRIPT_FILES = ("keys", "transitions", "jobs", "tasks", "leases", "service")
+_SCRIPT_FILES = ("keys", "transitions", "jobs", "tasks", "leases", "callbacks", "service")
 _REFUSAL = re.compile(r"CITELOOP (\w+)")
 
 
@@ -32,14 +33,6 @@ class RefusalError(Exception):
 
 def key_prefix(settings: Settings) -> str:
     return f"citeloop:{settings.knowledge_base}:"
-
-
-def redis_url(settings: Settings) -> str:
-    if not settings.redis_url:
-        raise ConfigurationError(
-            "No Redis server is set. Set CITELOOP_REDIS_URL, or run `citeloop up`."
-        )
-    return settings.redis_url
 
 
 def milliseconds(seconds: float) -> int:
@@ -55,8 +48,8 @@ class RedisConnection:
     """Belongs to the event loop that first uses it."""
 
     def __init__(self, settings: Settings, client: redis.Redis | None = None) -> None:
-        self._settings = settings
-        self._client = client or _connect(redis_url(settings))
+        self._address = RedisAddress(settings)
+        self._client = client or redis.Redis.from_pool(_pool(self._address))
         self._script = self._client.register_script(_script())
         self._prefix = key_prefix(settings)
         self._durations = {
@@ -132,46 +125,40 @@ class RedisConnection:
                 "A newer version of Citeloop wrote this record. Upgrade this process.",
                 code="newer_format",
             )
-        # The address alone: the URL may hold a password.
-        address = urlsplit(self._settings.redis_url or "").netloc.rpartition("@")[2]
         if isinstance(error, AuthenticationError):
             advice = "refuses our password. Mend CITELOOP_REDIS_URL."
         elif isinstance(error, ResponseError):
             advice = f"refuses a command ({error}). Check its memory, its disk and its version."
+        elif _is_untrusted(error):
+            advice = (
+                "has a certificate that is not trusted here, or is for another name. Add its "
+                "authority to CITELOOP_REDIS_URL as ?ssl_ca_certs=FILE."
+            )
         else:
             advice = "cannot be reached. Start it, or check CITELOOP_REDIS_URL."
         return UnavailableError(
-            f"Redis at {address} {advice}", code="redis_unavailable", retry_after=1
+            f"Redis at {self._address} {advice}", code="redis_unavailable", retry_after=1
         )
 
 
-def _connect(url: str) -> redis.Redis:
-    try:
-        pool = _pool(url)
-        # This opens nothing. Only here does the driver check the URL's options.
-        pool.make_connection()  # type: ignore[no-untyped-call]
-    except (ValueError, TypeError, RedisError):
-        # The driver's own message could quote a part of the password.
-        raise ConfigurationError(
-            "CITELOOP_REDIS_URL has a port or an option that is not valid. Write an address such "
-            "as redis://:password@127.0.0.1:6379/0, with the password percent-encoded."
-        ) from None
-    return redis.Redis.from_pool(pool)
+def _is_untrusted(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
-def _pool(url: str) -> redis.ConnectionPool:
-    return redis.BlockingConnectionPool.from_url(
-        url,
-        max_connections=_CONNECTIONS,
-        timeout=None,
+def _pool(address: RedisAddress) -> redis.ConnectionPool:
+    ours: dict[str, Any] = {
+        "max_connections": _CONNECTIONS,
+        "timeout": None,
         # Callers set the limit. The driver's own goes through `wait_for`, which in Python 3.11
         # can swallow a cancellation.
-        socket_timeout=None,
+        "socket_timeout": None,
         # Once more at once, for a pooled connection that a restart of Redis has closed.
-        retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
-        decode_responses=True,
-        protocol=2,
-    )
+        "retry": Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
+        "protocol": 2,
+    }
+    return redis.BlockingConnectionPool(**{**ours, **address.options, "decode_responses": True})
 
 
 @cache

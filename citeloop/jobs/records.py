@@ -10,7 +10,7 @@ from typing import Any, Literal
 from citeloop.errors import InvalidInputError
 from citeloop.jobs.connection import RedisConnection, as_record
 from citeloop.jobs.kinds import KINDS
-from citeloop.schemas import Job, QueryRequest, Response, Turn
+from citeloop.schemas import Callback, Job, QueryRequest, Response, Turn
 from citeloop.wording import BAD_CURSOR
 
 _JOB_ID = re.compile(r"[0-9a-f]{32}")
@@ -41,7 +41,12 @@ def digest(*parts: str | None) -> str:
 
 
 def parse_job(record: dict[str, str]) -> Job:
-    nested = {field: json.loads(record[field]) for field in ("result", "error") if field in record}
+    nested: dict[str, Any] = {
+        field: json.loads(record[field]) for field in ("result", "error") if field in record
+    }
+    if "callback_url" in record:
+        fields = (name for name in Callback.model_fields if f"callback_{name}" in record)
+        nested["callback"] = {name: record[f"callback_{name}"] for name in fields}
     return KINDS[record["kind"]].schema.model_validate(record | nested)
 
 

@@ -7,8 +7,10 @@ import logging
 from collections.abc import AsyncGenerator, Sequence
 from typing import Any, cast
 
+from citeloop import telemetry
 from citeloop.errors import ConflictError, NotFoundError, OverloadedError
 from citeloop.jobs import health, metrics
+from citeloop.jobs.callbacks import check_callback_url
 from citeloop.jobs.connection import RedisConnection, RefusalError, as_record
 from citeloop.jobs.feed import PAGE, TraceFeed
 from citeloop.jobs.kinds import KINDS
@@ -56,26 +58,35 @@ class JobStore:
         *,
         question: str | None = None,
         thread: dict[str, str] | None = None,
+        callback_url: str | None = None,
     ) -> Job:
         """Record and enqueue a job of any kind. Its handler is given `payload`."""
+        if callback_url:
+            check_callback_url(callback_url, self._settings)
         job_id, job_kind, limit = new_job_id(), KINDS[kind], self._settings.max_queued_jobs
         queue = job_kind.queue
+        sending = {"messaging.system": "celery", "messaging.destination.name": queue}
         try:
-            record = await self._connection.run(
-                "submit",
-                id=job_id,
-                kind=kind,
-                queue=queue,
-                urgent=job_kind.urgent,
-                listing=digest(kind, key_name),
-                payload=payload,
-                message=celery_message(self._settings, queue, job_kind.task_name(), job_id),
-                max_queued=limit,
-                question=question,
-                thread=thread,
-                idempotency=digest(kind, key_name, idempotency_key) if idempotency_key else None,
-                fingerprint=digest(payload) if idempotency_key else None,
-            )
+            with telemetry.span(f"send {queue}", sending, "producer"):
+                record = await self._connection.run(
+                    "submit",
+                    id=job_id,
+                    kind=kind,
+                    queue=queue,
+                    urgent=job_kind.urgent,
+                    listing=digest(kind, key_name),
+                    payload=payload,
+                    message=celery_message(self._settings, queue, job_kind.task_name(), job_id),
+                    max_queued=limit,
+                    question=question,
+                    thread=thread,
+                    callback_url=callback_url,
+                    traceparent=telemetry.traceparent(),
+                    idempotency=digest(kind, key_name, idempotency_key)
+                    if idempotency_key
+                    else None,
+                    fingerprint=digest(payload) if idempotency_key else None,
+                )
         except RefusalError as refusal:
             if str(refusal) == "queue_full":
                 raise OverloadedError(
@@ -109,6 +120,7 @@ class JobStore:
             idempotency_key,
             question=request.question,
             thread=thread_address(owner, request.thread_id) if request.thread_id else None,
+            callback_url=request.callback_url,
         )
         return cast(Query, job)
 
@@ -116,7 +128,10 @@ class JobStore:
         self, request: IndexRequest, key_name: str = "", idempotency_key: str | None = None
     ) -> IndexJob:
         payload = request.model_dump_json(exclude_none=True)
-        return cast(IndexJob, await self.submit("index", payload, key_name, idempotency_key))
+        job = await self.submit(
+            "index", payload, key_name, idempotency_key, callback_url=request.callback_url
+        )
+        return cast(IndexJob, job)
 
     async def get(self, kind: str, job_id: str, key_name: str = "", wait: float = 0) -> Job:
         """The job, once it has ended or `wait` seconds have passed."""

@@ -53,6 +53,8 @@ class Lease(NamedTuple):
     splits: int
     """How often the task crashed in an isolated worker, but with other suspects."""
     history: list[Turn]
+    traceparent: str | None = None
+    started_at: datetime | None = None
 
 
 class Task:
@@ -75,6 +77,8 @@ class Task:
         self.stopped = threading.Event()
         self.is_queued = False
         """The lease is ours, but the job has never started."""
+        self.has_ended_job = False
+        """The job came to its end while this lease was held."""
         self._settings = settings
         self._connection = connection
         self._queue = queue
@@ -85,10 +89,19 @@ class Task:
         return self.id != self.job_id
 
     async def acquire(self) -> Lease:
-        kind, payload, checkpoint, status, crashes, splits, turns = await self._run("acquire")
+        reply = await self._run("acquire")
+        kind, payload, checkpoint, status, crashes, splits, turns, traceparent, started = reply
         self._kind, self.is_queued = KINDS[kind], status == "queued"
-        history = [Turn.model_validate_json(turn) for turn in turns]
-        return Lease(self._kind, payload, checkpoint, crashes >= SUSPECT_AFTER, splits, history)
+        return Lease(
+            self._kind,
+            payload,
+            checkpoint,
+            is_suspect=crashes >= SUSPECT_AFTER,
+            splits=splits,
+            history=[Turn.model_validate_json(turn) for turn in turns],
+            traceparent=traceparent,
+            started_at=started and datetime.fromisoformat(started),
+        )
 
     async def start(self) -> datetime:
         """Announce this attempt, and return when the job's first one started."""
@@ -149,22 +162,25 @@ class Task:
             question=question,
             turn=turn and turn.model_dump_json(),
         )
+        self.has_ended_job = True
         logger.info("succeeded", extra={"outcome": outcome})
 
     async def fail(self, error: CiteloopError) -> None:
         """Fail the job or, for a batch, only that batch."""
         await self._write("fail", (), error=_error_json(error))
+        self.has_ended_job = not self.is_batch
         logger.warning("failed: %s", error, extra={"code": error.code})
 
     async def postpone(self, error: UnavailableError) -> None:
         """Give the task up for a moment, or fail it if `error` has lasted too long."""
-        await self._write(
+        has_failed = await self._write(
             "postpone",
             [WaitingEvent(reason=str(error))],
             error=_error_json(error),
             pause=milliseconds(self._settings.lease / 4),
             patience=milliseconds(self._settings.outage_patience),
         )
+        self.has_ended_job = bool(has_failed) and not self.is_batch
         logger.warning("interrupted: %s", error, extra={"code": error.code})
 
     async def hand_over(self) -> None:
@@ -211,9 +227,9 @@ class Task:
             for n in range(1, int(fields.get("count", 0)) + 1)
         ]
 
-    async def _write(self, operation: str, events: Sequence[Event], **arguments: Any) -> None:
+    async def _write(self, operation: str, events: Sequence[Event], **arguments: Any) -> Any:
         members = [_members(event) for event in events]
-        await self._run(operation, events=members, metrics=self.metrics.take(), **arguments)
+        return await self._run(operation, events=members, metrics=self.metrics.take(), **arguments)
 
     async def _run(self, operation: str, **arguments: Any) -> Any:
         failures = 0

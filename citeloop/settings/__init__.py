@@ -15,6 +15,7 @@ from citeloop.errors import ConfigurationError
 from citeloop.settings.access import AccessSettings
 from citeloop.settings.agent import AgentSettings
 from citeloop.settings.builtin import BuiltinModelSettings
+from citeloop.settings.callbacks import CallbackSettings
 from citeloop.settings.embedding import EmbeddingSettings
 from citeloop.settings.group import ENV_PREFIX
 from citeloop.settings.guardrails import GuardrailSettings
@@ -37,6 +38,7 @@ class Settings(
     KnowledgeSettings,
     JobSettings,
     AccessSettings,
+    CallbackSettings,
 ):
     """One flat, frozen object. The groups exist only to keep each file to one topic."""
 

@@ -4,10 +4,11 @@ import re
 
 from pydantic import Field, JsonValue, SecretStr, ValidationInfo, field_validator
 
-from citeloop.errors import InvalidInputError
+from citeloop.errors import ConfigurationError, InvalidInputError
 from citeloop.schemas import Prompt, QueryOptions, VectorSearchMode
 from citeloop.settings.group import CommaList, SettingsGroup
-from citeloop.settings.places import HttpUrl
+from citeloop.settings.mcp_servers import mcp_tool_name, read_mcp_servers
+from citeloop.settings.places import AbsolutePath, HttpUrl
 
 # In the order of preference that the system prompt gives.
 STANDARD_TOOLS = ("vector_search", "file_search", "file_read", "web_search")
@@ -44,6 +45,8 @@ class AgentSettings(SettingsGroup):
     """The standard tools on offer. A query can choose among them, and cannot add to them."""
     custom_tools: CommaList = Field([])
     """Functions of your own to offer as tools, each as `module:name`."""
+    mcp_servers: AbsolutePath | None = None
+    """A JSON file of [MCP servers](integrations.md#other-mcp-servers) whose tools to offer."""
     max_iterations: int = Field(10, ge=1)
     """The steps of a run, before its last attempt. The built-in model's default is lower."""
     max_iterations_cap: int = Field(50, ge=1)
@@ -131,7 +134,7 @@ built-in model, a local model does, with no extra call."""
                     f"The option {name} is over this service's cap. Ask for {highest:g} or less.",
                     code="option_over_cap",
                 )
-        offered = self.tool_names
+        offered = self.tool_names if options.tools else []
         if unknown := [name for name in options.tools or () if name not in offered]:
             raise InvalidInputError(
                 f"This service has no tool {unknown[0]!r}. Choose among: {', '.join(offered)}.",
@@ -141,7 +144,14 @@ built-in model, a local model does, with no extra call."""
     @property
     def tool_names(self) -> list[str]:
         standard = [name for name in STANDARD_TOOLS if name in self.tools]
-        return [*standard, *map(_function_name, self.custom_tools)]
+        servers = read_mcp_servers(self.mcp_servers).items()
+        outside = [mcp_tool_name(name, tool) for name, entry in servers for tool in entry.tools]
+        names = [*standard, *map(_function_name, self.custom_tools), *outside]
+        if twice := {name for name in outside if [*STANDARD_TOOLS, *names].count(name) > 1}:
+            raise ConfigurationError(
+                f"Two tools are named {min(twice)}. Rename a server in CITELOOP_MCP_SERVERS."
+            )
+        return names
 
     @property
     def model_provider(self) -> str:

@@ -43,7 +43,7 @@ class _PageMiddleware:
                 _add_headers(MutableHeaders(scope=message), request)
             await send(message)
 
-        respond = self._app if self._is_own(request) else problem_response(_foreign_origin())
+        respond = self._app if self._is_own(request) else problem_response(_foreign_origin(), scope)
         return await respond(scope, receive, send_with_headers)
 
     def _is_own(self, request: HTTPConnection) -> bool:

@@ -91,6 +91,6 @@ def problem(response):
     """The status and code of a response, which must be a whole problem document."""
     assert response.headers["Content-Type"] == "application/problem+json", response.text
     document = response.json()
-    assert document.keys() == {"type", "title", "status", "detail", "code"}
+    assert document.keys() - {"error"} == {"type", "title", "status", "detail", "code"}
     assert document["status"] == response.status_code
     return response.status_code, document["code"]

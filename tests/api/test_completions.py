@@ -147,3 +147,21 @@ def test_leaving_a_whole_reply_cancels_the_query(idle_api):
 def test_what_cannot_be_asked_is_refused_before_the_reply_starts(api, wrong, stream):
     response = api.http.post("/v1/chat/completions", json=ASK | wrong | {"stream": stream})
     assert problem(response) == (422, "invalid_input")
+
+
+def test_a_question_that_got_no_reply_is_not_joined_to_the_next(api, model):
+    messages = [{"role": "user", "content": text} for text in ("x" * 20_000, QUESTION)]
+    reply = api.http.post("/v1/chat/completions", json={"messages": messages}).json()
+
+    assert (reply["outcome"], model.prompts[0].messages) == ("answered", [("user", QUESTION)])
+
+
+@pytest.mark.parametrize(("key", "shown"), [("wrong", "not known"), ("k1", "End with a question")])
+def test_an_error_has_the_field_that_openais_clients_show(start_api, settings, key, shown):
+    api = start_api(settings, api_keys=["chat:k1"])
+    client = openai.OpenAI(base_url=f"{api.url}/v1", api_key=key)
+
+    with pytest.raises(openai.APIStatusError) as raised:
+        client.chat.completions.create(model="citeloop", messages=[])
+    assert shown in raised.value.body["message"]
+    assert raised.value.response.json()["detail"] == raised.value.body["message"]

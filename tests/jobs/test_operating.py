@@ -16,6 +16,7 @@ from workers.query.answer import write_answer
 @pytest.fixture
 def fake_store(make_settings):
     settings = make_settings()
+    settings = settings.replace(redis_url="redis://unused")
     return JobStore(settings, RedisConnection(settings, FakeAsyncRedis(decode_responses=True)))
 
 

@@ -17,6 +17,7 @@ from tests.manual.pages import ROOT
 NOT_RUN = {
     r"^\./run test|^\.ci/run": "it is these tests",
     r"--model |citeloop model": "it needs a cloud, or the built-in model",
+    r"^export CITELOOP_MODEL_OPTIONS": "it would change the model's requests in later examples",
     r"^python -m benchmarks\.": "it takes minutes, and public data",
     r"^docker |^cp \.env": "it needs Docker",
     r"^(pin=|\$pin )": "it needs the network",

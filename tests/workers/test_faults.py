@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -15,7 +17,7 @@ from citeloop.jobs.connection import key_prefix
 from citeloop.jobs.messages import celery_queue
 from citeloop.jobs.task import SUSPECT_AFTER
 from tests.processes import ChromaServer, RedisServer, wait_until
-from tests.standins import call, cite
+from tests.standins import PROVIDERS, call, cite
 from tests.workers.conftest import ANSWER, FACT, QUESTION, SEARCH, WORKER_SETTINGS, QueryService
 
 RESUMED_ONCE = ["queued", "started", "action", "observation", "resumed", "judgement", "answer"]
@@ -222,3 +224,21 @@ def test_a_process_whose_loop_is_blocked_for_good_ends_itself(service):
 
     assert ended.returncode == 1
     assert b"event loop is blocked" in ended.stderr
+
+
+@pytest.mark.parametrize("provider", PROVIDERS[1:])
+def test_each_provider_goes_on_after_a_kill_between_two_tools(service, model, provider):
+    for worker in service.workers:
+        worker.kill()
+    go_on, second = threading.Event(), call("file_read", path="leave.txt")
+    model.play([SEARCH, replace(second, hold=go_on), ANSWER])
+    first, spare = (service.add_worker(**model.settings(provider)) for _ in range(2))
+    job = ask_until_stalled(service)
+    service.worker_of(job).kill()
+    go_on.set()
+    ended = service.job(job, wait=150)
+    first.kill()
+    spare.kill()
+
+    assert (ended.attempts, ended.result.citations[0].quote) == (2, FACT)
+    assert (ended.result.claims[0].checked_by, model.refusals) == ("judge", [])

@@ -5,6 +5,7 @@ import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 
+from citeloop import telemetry
 from citeloop.errors import CiteloopError, UnavailableError
 from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.kinds import Queue, kinds_on
@@ -26,6 +27,7 @@ class AttemptRunner:
     """Its coroutines run on `thread`. Without `run_isolated`, suspects run here too."""
 
     def __init__(self, settings: Settings, queue: Queue, run_isolated: RunIsolated | None) -> None:
+        telemetry.is_on()  # Its imports must not block the event loop.
         self.thread = LoopThread("runs")
         self.heartbeat = Heartbeat(settings, queue, self.thread)
         self._settings = settings
@@ -74,8 +76,20 @@ class AttemptRunner:
         await self._hand_over(set(self._attempts))
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._handlers.aclose(), _HAND_OVER_SECONDS)
+        await asyncio.to_thread(telemetry.flush)
 
     async def _run(self, task: Task, lease: Lease) -> None:
+        with telemetry.job_span(
+            f"process {self._queue}",
+            {"citeloop.job.id": task.job_id, "citeloop.job.kind": lease.kind.name},
+            task.job_id,
+            lease.traceparent,
+            lease.started_at,
+            has_ended=lambda: task.has_ended_job,
+        ):
+            await self._run_to_its_end(task, lease)
+
+    async def _run_to_its_end(self, task: Task, lease: Lease) -> None:
         try:
             if lease.is_suspect and self._run_isolated:
                 await self._run_isolated(task, lease)
@@ -84,12 +98,14 @@ class AttemptRunner:
         except TaskStopped:
             return
         except UnavailableError as error:
+            telemetry.current().fail(error.code)
             await task.postpone(UnavailableError(self._scrub(str(error)), code=error.code))
         except CiteloopError as error:
+            telemetry.current().fail(error.code)
             await task.fail(CiteloopError(self._scrub(str(error)), code=error.code))
         except (Exception, SystemExit) as error:  # SystemExit would end the shared loop.
             logger.exception("unexpected error")
-            name = type(error).__name__
+            telemetry.current().fail(name := type(error).__name__)
             await task.fail(CiteloopError(f"The job met a bug ({name}). See the worker's log."))
 
     async def _hand_over(self, tasks: set[Task]) -> None:

@@ -7,13 +7,13 @@ next minor release, and tests/workers/test_celery_app.py names each such part.
 import threading
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 from celery import Celery
 from celery.worker.consumer import Consumer
 from kombu.entity import Queue as CeleryQueue
 
-from citeloop.jobs.connection import SOCKET_TIMEOUT, redis_url
+from citeloop.jobs.address import RedisAddress
+from citeloop.jobs.connection import SOCKET_TIMEOUT
 from citeloop.jobs.kinds import Queue, kinds_on
 from citeloop.jobs.messages import celery_queue
 from citeloop.settings import Settings
@@ -50,12 +50,12 @@ def create_app(settings: Settings, queue: Queue, attempt: Callable[[str], None])
     """Each of the queue's tasks calls `attempt` with its id, on a thread of the pool."""
     app = Celery("citeloop", fixups=[])
     app.set_default()  # The pool's threads look their tasks up there.
-    url, own_queue = redis_url(settings), celery_queue(settings, queue)
+    address, own_queue = RedisAddress(settings), celery_queue(settings, queue)
     app.conf.update(
         # `broker_url` would give way to a stray CELERY_BROKER_URL.
-        broker_read_url=url,
-        broker_write_url=url,
-        broker_use_ssl=urlsplit(url).scheme == "rediss" and {"ssl_cert_reqs": "required"},
+        broker_read_url=address.plain_url,
+        broker_write_url=address.plain_url,
+        broker_use_ssl=address.tls or False,
         broker_transport_options={
             # Celery redelivers after a timeout that nothing renews. Our leases do that job.
             "ack_emulation": False,

@@ -90,6 +90,7 @@ class Heartbeat:
     def _job_cancelled(self, job_id: str | None) -> None:
         for task in self._leased.copy():
             if task.job_id == job_id:
+                task.has_ended_job = not task.is_batch
                 self._stop(task)
 
     def _stop(self, task: Task) -> None:

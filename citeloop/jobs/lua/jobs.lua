@@ -35,7 +35,8 @@ function operations.submit()
   save(key.job(call.id), {
     format = FORMAT, id = call.id, kind = call.kind, listing = call.listing, status = 'queued',
     attempts = 0, created_at = call.time, question = call.question,
-    idempotency = call.idempotency, fingerprint = call.fingerprint,
+    idempotency = call.idempotency, fingerprint = call.fingerprint, traceparent = call.traceparent,
+    callback_url = call.callback_url, callback_status = call.callback_url and 'pending',
   })
   save(key.task(call.id), {
     format = FORMAT, job = call.id, queue = call.queue, message = call.message,

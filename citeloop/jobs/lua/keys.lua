@@ -26,6 +26,7 @@ local key = {
   queued = named('queued:'), -- sorted set: a kind's jobs that have not started, by age
   running = named('running:'), -- set: a kind's jobs that have started and not ended
   cancellations = named('stops'), -- channel: jobs that were just cancelled
+  callbacks = named('callbacks'), -- sorted set: ended jobs, by when their callback is due
 
   thread = named('thread:'), -- hash
   turns = named('turns:'), -- list

@@ -26,7 +26,7 @@ function operations.acquire()
     redis.call('ZSCORE', key.ready_tasks(task.queue), call.task)
     or redis.call('ZSCORE', key.leases(task.queue), call.task))
   if not is_free and not (task and task.holder == call.lease_token) then refuse('stopped') end
-  local job = load(key.job(task.job), 'kind', 'thread', 'status')
+  local job = load(key.job(task.job), 'kind', 'thread', 'status', 'traceparent', 'started_at')
   if not job then -- Evicted, or deleted by hand.
     discard(call.task)
     refuse('stopped')
@@ -39,6 +39,7 @@ function operations.acquire()
     job.kind, task.payload, task.checkpoint, job.status,
     tonumber(task.crashes or 0), tonumber(task.splits or 0),
     job.thread and redis.call('LRANGE', key.turns(job.thread), -HISTORY_TURNS, -1) or {},
+    job.traceparent, job.started_at,
   }
 end
 
@@ -157,7 +158,10 @@ end
 function operations.postpone()
   local task = leased_task('troubled_since')
   local since = tonumber(task.troubled_since or now)
-  if now - since >= call.patience then return fail_task(call.task, call.error) end
+  if now - since >= call.patience then
+    fail_task(call.task, call.error)
+    return 1
+  end
   append_events_and_metrics(task.job)
   release(call.task)
   redis.call('HSET', key.task(call.task), 'troubled_since', since)

@@ -66,9 +66,18 @@ local function discard_tasks(job_id)
   discard(job_id)
 end
 
+local function expire_job(job_id)
+  local job, retention = load(key.job(job_id), 'listing', 'idempotency'), call.job_retention
+  redis.call('PEXPIRE', key.job(job_id), retention)
+  redis.call('PEXPIRE', key.trace(job_id), retention)
+  redis.call('PEXPIRE', key.observations(job_id), retention)
+  if job.idempotency then redis.call('PEXPIRE', key.idempotency(job.idempotency), retention) end
+  unlist_after(job.listing, job_id, retention)
+end
+
 -- The caller has appended the terminal event.
 local function end_job(job_id, fields, outcome)
-  local job = load(key.job(job_id), 'kind', 'listing', 'thread', 'idempotency')
+  local job = load(key.job(job_id), 'kind', 'thread', 'callback_url')
   fields.finished_at = call.time
   save(key.job(job_id), fields)
   discard_tasks(job_id)
@@ -76,13 +85,12 @@ local function end_job(job_id, fields, outcome)
   redis.call('SREM', key.running(job.kind), job_id)
   if job.thread then leave_thread_queue(job.thread, job_id) end
   add_to_metric('jobs|' .. job.kind .. '|' .. outcome, 1)
-
-  local retention = call.job_retention
-  redis.call('PEXPIRE', key.job(job_id), retention)
-  redis.call('PEXPIRE', key.trace(job_id), retention)
-  redis.call('PEXPIRE', key.observations(job_id), retention)
-  if job.idempotency then redis.call('PEXPIRE', key.idempotency(job.idempotency), retention) end
-  unlist_after(job.listing, job_id, retention)
+  -- A job is kept until its callback has ended, however short its retention.
+  if job.callback_url then
+    redis.call('ZADD', key.callbacks(), now, job_id)
+  else
+    expire_job(job_id)
+  end
 end
 
 local function abort(job_id, status, error_json)
