@@ -96,12 +96,17 @@ services:
       <<: *probe
       test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1:8765'); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
 
-  # It holds no key: each visitor types their own.
+  # It holds no key: each visitor types their own, or signs in.
   ui:
     <<: *role
     command: [citeloop, ui, --host, 0.0.0.0, --port, "8501"]
     environment:
       CITELOOP_URL: http://api:8000
+      CITELOOP_OIDC_ISSUER: ${CITELOOP_OIDC_ISSUER:-}
+      CITELOOP_OIDC_AUDIENCE: ${CITELOOP_OIDC_AUDIENCE:-}
+      CITELOOP_OIDC_CLIENT_ID: ${CITELOOP_OIDC_CLIENT_ID:-}
+      CITELOOP_OIDC_CLIENT_SECRET: ${CITELOOP_OIDC_CLIENT_SECRET:-}
+      CITELOOP_OIDC_SCOPES: ${CITELOOP_OIDC_SCOPES:-}
     ports: ["${PUBLISH_ADDRESS:-127.0.0.1}:8501:8501"]
     depends_on:
       api: { condition: service_healthy }

@@ -28,6 +28,7 @@ from citeloop.schemas import (
     QueryRequest,
     ToolResult,
     Turn,
+    Usage,
     build_request,
 )
 from citeloop.settings import load_settings
@@ -47,7 +48,8 @@ class Agent:
     def __init__(
         self, data: str | Path | None = None, *, sync: bool = True, **settings: Any
     ) -> None:
-        wanted = load_settings(data=data, **settings)
+        # This process can read Chroma itself, so rules would keep nothing from it.
+        wanted = load_settings(data=data, **settings).replace(access_rules=None)
         # Syncing whatever ./data holds into a shared Chroma would remove that one's documents.
         sync = sync and (wanted.chroma_url is None or "data" in wanted.model_fields_set)
         if sync:
@@ -161,6 +163,7 @@ class Agent:
             finished_at=datetime.now(UTC),
             question=journal.question,
             thread_id=request.thread_id,
+            user=request.user,
             result=result,
             error=end if isinstance(end, JobError) else None,
         )
@@ -192,6 +195,7 @@ class _InMemoryJournal:
         checkpoint: str | None = None,
         observations: Mapping[str, str] | None = None,
         question: str | None = None,
+        usage: Usage | None = None,
     ) -> None:
         self.question = question or self.question
         self.observations |= observations or {}

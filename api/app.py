@@ -11,11 +11,11 @@ from fastapi.middleware.cors import CORSMiddleware
 from api.errors import ERROR_HANDLERS
 from api.limits import BodyLimit, RateLimit
 from api.openapi import PROBLEM_RESPONSES, DocumentedApi
-from api.routes import completions, documents, health, jobs, memories, threads, traces
+from api.routes import completions, documents, health, jobs, memories, oversight, threads, traces
 from api.service import Service
 from api.tracing import RequestSpans
 from citeloop import telemetry
-from citeloop.access import AccessMiddleware
+from citeloop.access.middleware import AccessMiddleware
 
 
 def create_app(service: Service) -> FastAPI:
@@ -39,7 +39,7 @@ def create_app(service: Service) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.service = service
-    for routes in (jobs, traces, documents, threads, memories, completions, health):
+    for routes in (jobs, traces, documents, threads, memories, oversight, completions, health):
         app.include_router(routes.router)
     return app
 

@@ -45,7 +45,8 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit, setting = self._for_uploads if scope["method"] == "PUT" else self._for_the_rest
+        is_upload = scope["method"] == "PUT" and scope["path"].startswith("/v1/documents/")
+        limit, setting = self._for_uploads if is_upload else self._for_the_rest
         received = 0
 
         async def receive_within_limit() -> Message:

@@ -6,7 +6,9 @@ from fastapi import Depends, Query
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import HTTPConnection
 
+from api.own_jobs import OwnJobs
 from api.service import Service
+from citeloop.access.caller import Caller
 from citeloop.errors import ForbiddenError
 from citeloop.jobs.callbacks import check_callback_url
 from citeloop.knowledge.view import KnowledgeView
@@ -31,29 +33,33 @@ async def _service(connection: HTTPConnection) -> Service:
     return service
 
 
-async def _key_name(connection: HTTPConnection) -> str:
-    name: str = connection.user.key_name
-    return name
+async def _caller(connection: HTTPConnection) -> Caller:
+    caller: Caller = connection.user
+    return caller
 
 
-async def _writer_key_name(connection: HTTPConnection) -> str:
+async def _writer(connection: HTTPConnection) -> Caller:
     if connection.user.read_only:
         raise ForbiddenError(
             "This key is read-only, so it cannot change or index documents. Use another key.",
             code="read_only_key",
         )
-    return await _key_name(connection)
+    return await _caller(connection)
 
 
 async def _owner(
     connection: HTTPConnection,
     user: Annotated[Name | None, Query(description="The `user` of the queries.")] = None,
 ) -> Owner:
-    return Owner(key=await _key_name(connection), user=user)
+    return (await _caller(connection)).owner(user)
 
 
 async def _view(connection: HTTPConnection) -> KnowledgeView:
-    return (await _service(connection)).knowledge.view(Owner(key=await _key_name(connection)))
+    return (await _service(connection)).knowledge.view((await _caller(connection)).owner())
+
+
+async def _own_jobs(connection: HTTPConnection) -> OwnJobs:
+    return OwnJobs(await _service(connection), await _caller(connection))
 
 
 async def _callback(
@@ -67,8 +73,9 @@ async def _callback(
 
 TheCallback = Annotated[str | None, Depends(_callback)]
 TheService = Annotated[Service, Depends(_service)]
-KeyName = Annotated[str, Depends(_key_name)]
-WriterKeyName = Annotated[str, Depends(_writer_key_name)]
+TheCaller = Annotated[Caller, Depends(_caller)]
+TheWriter = Annotated[Caller, Depends(_writer)]
+TheJobs = Annotated[OwnJobs, Depends(_own_jobs)]
 TheOwner = Annotated[Owner, Depends(_owner)]
 TheView = Annotated[KnowledgeView, Depends(_view)]
 Cursor = Annotated[str | None, Query(max_length=8192, description="The last page's `next`.")]

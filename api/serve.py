@@ -8,7 +8,7 @@ import uvicorn
 
 from api.app import create_app
 from api.service import Service
-from citeloop.access import require_safe_binding
+from citeloop.access.middleware import require_safe_binding
 from citeloop.errors import ConfigurationError
 from citeloop.logs import configure_logging
 from citeloop.open_files import allow_sockets

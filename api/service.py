@@ -2,14 +2,19 @@
 
 import functools
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
 from api.streams import Streams
+from citeloop.errors import ConfigurationError
+from citeloop.extensions import MASK
 from citeloop.jobs.store import JobStore
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.settings import Settings
+
+if TYPE_CHECKING:
+    from agent.guardrails import Guardrails
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -27,6 +32,20 @@ class Service:
         self.jobs = JobStore(settings)
         self.knowledge = KnowledgeBase(settings)
         self._threads = CapacityLimiter(_KNOWLEDGE_THREADS)
+
+    async def screen(self, question: str) -> str:
+        """The question as the guardrails leave it. If they cannot be loaded, none of it."""
+        try:
+            guardrails = await self.in_thread(lambda: self._guardrails)
+        except ConfigurationError:
+            return MASK * len(question)
+        return (await guardrails.apply("question", question)).text
+
+    @functools.cached_property
+    def _guardrails(self) -> "Guardrails":
+        from agent.guardrails import Guardrails
+
+        return Guardrails(self.settings)
 
     async def in_thread(
         self, call: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs

@@ -98,6 +98,21 @@ def time_search(base, questions):
         print(f"hybrid, `paths` of {len(paths):,} files: {taken['run']:.1f} ms")
 
 
+def time_rules(base, questions, scratch):
+    """A caller who may read every other file, against a service with no rules."""
+    everything = base.view(Owner())
+    hidden = "".join(f"[[rule]]\npaths = ['*{digit}.md']\nreaders = []\n" for digit in "13579")
+    (scratch / "rules.toml").write_text(hidden)
+    half = KnowledgeBase(base.settings.replace(access_rules=scratch / "rules.toml")).view(Owner())
+    first = medians(["a"], run=half.search)["run"]
+    taken = medians(questions, everything=everything.search, half=half.search)
+    print(
+        f"hybrid under rules that leave {half.state().ready:,} of {everything.state().ready:,} "
+        f"files: {taken['half']:.1f} ms, {taken['half'] / taken['everything']:.2f} times the "
+        f"unrestricted search (target 1.5); the first one {first:.0f} ms"
+    )
+
+
 def time_grep(base, literals, scratch):
     knowledge = base.view(Owner())
     folder, joined = base.settings.data, scratch / "joined.txt"
@@ -143,6 +158,7 @@ def main():
                 f"a new host's first search: {medians(['a'], run=knowledge.search)['run']:.0f} ms"
             )
             time_search(base, questions)
+            time_rules(base, questions, Path(scratch))
             time_grep(base, random.Random(0).sample(titles, 40), Path(scratch))
     print(machine())
 

@@ -1,9 +1,9 @@
 """The shapes that cross the API, shared by the service and its clients."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from citeloop.errors import InvalidInputError
 from citeloop.surrogates import valid_unicode
@@ -16,6 +16,7 @@ Outcome = Literal["answered", "declined", "blocked", "replied"]
 SearchMode = Literal["hybrid", "vector", "keyword"]
 VectorSearchMode = Literal["synthesize", "passages"]
 CheckedBy = Literal["judge", "entailment", "wording"]
+AuditAction = Literal["asked", "searched", "read", "uploaded", "deleted", "indexed"]
 DocumentState = Literal["ready", "pending", "skipped", "failed"]
 
 
@@ -257,6 +258,22 @@ class QueryResult(Response):
     nearest: list[Citation] = []
     """For a declined question: the passages that came closest."""
 
+    @property
+    def cited_documents(self) -> list[str]:
+        return list(dict.fromkeys(c.source for c in self.citations if c.kind == "document"))
+
+
+class FeedbackRequest(Request):
+    helpful: bool
+    comment: Annotated[str, Field(max_length=4000), AfterValidator(valid_unicode)] | None = None
+
+
+class Feedback(Response):
+    """What the asker thought of an answer."""
+
+    helpful: bool
+    comment: str | None = None
+
 
 class IndexRequest(Request):
     rebuild: bool = False
@@ -307,6 +324,7 @@ class Job(Response):
     finished_at: datetime | None = None
     error: JobError | None = None
     callback: Callback | None = None
+    _clearance: str | None = PrivateAttr(None)
 
     @property
     def finished(self) -> bool:
@@ -316,7 +334,9 @@ class Job(Response):
 class Query(Job):
     question: str
     thread_id: str | None = None
+    user: str | None = None
     result: QueryResult | None = None
+    feedback: Feedback | None = None
 
 
 class IndexJob(Job):
@@ -331,10 +351,13 @@ class ToolResult(Response):
 
 
 class Owner(Response):
-    """Whom a job, thread or memory belongs to: an API key's name, and a user within it."""
+    """Whom a job, thread or memory belongs to: a key or a person, and a user within that."""
 
     key: str = ""
     user: str | None = None
+    name: str = ""
+    """With the groups, what the access rules go by. For an API key it may be left out."""
+    groups: tuple[str, ...] = ()
 
 
 class Turn(Response):
@@ -371,3 +394,49 @@ class Readiness(Response):
     """For each part that is down: the cause and the remedy."""
     warnings: list[str] = []
     """What works, but weakens a promise."""
+
+
+class Identity(Response):
+    """Who the service takes the caller for."""
+
+    name: str
+    kind: Literal["key", "person", "anonymous"]
+    groups: list[str] = []
+    read_only: bool = False
+    admin: bool = False
+    tokens_today: int = 0
+    daily_token_limit: int | None = None
+
+
+class AuditEntry(Response):
+    time: datetime
+    caller: str
+    action: AuditAction
+    text: str | None = None
+    """The question as the guardrails left it, the search, or what was deleted if no document."""
+    paths: list[str] = []
+    """The documents that were cited, found, read or changed."""
+    user: str | None = None
+    job_id: str | None = None
+    outcome: str | None = None
+
+
+class DailyUsage(Response):
+    """What one caller used on one day, in UTC."""
+
+    day: date
+    caller: str
+    questions: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class FeedbackEntry(Feedback):
+    time: datetime
+    caller: str
+    user: str | None = None
+    query_id: str
+    question: str
+    answer: str
+    paths: list[str] = []
+    """The documents that the answer cited."""

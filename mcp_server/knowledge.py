@@ -6,16 +6,17 @@ the first call, and a Chroma that has moved since, after `down` for instance, is
 
 import shlex
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import TypeVar
 
 from citeloop.errors import ConfigurationError, NotFoundError, UnavailableError
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.view import KnowledgeView
-from citeloop.schemas import IndexState, Owner
+from citeloop.schemas import AuditAction, IndexState
 from citeloop.settings import Settings
 from citeloop.stack import hold
+from mcp_server.callers import AuditLog, current_caller
 
 Result = TypeVar("Result")
 
@@ -33,20 +34,25 @@ def refuse_remote_service(settings: Settings) -> None:
 class LazyKnowledge:
     """Thread-safe. Holds the folder's Chroma from the first call until `close`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, audit_log: AuditLog | None = None) -> None:
+        self._settings, self._audit_log = settings, audit_log
         self._lock = threading.Lock()
         self._held = ExitStack()
-        self._view: KnowledgeView | None = None
+        self._base: KnowledgeBase | None = None
 
     def call(self, use: Callable[[KnowledgeView], Result]) -> Result:
-        view = self._open()
+        """With the view of whoever sent the request."""
+        base, owner = self._open(), current_caller().owner()
         try:
-            return use(view)
+            return use(base.view(owner))
         except UnavailableError as error:
             if self._settings.chroma_url or error.code == "download_failed":
                 raise
-        return use(self._open(instead_of=view))
+        return use(self._open(instead_of=base).view(owner))
+
+    def audit(self, action: AuditAction, paths: Sequence[str], text: str | None = None) -> None:
+        if self._audit_log:
+            self._audit_log.record(action, paths, text)
 
     def call_if_indexed(self, use: Callable[[KnowledgeView], Result]) -> Result:
         """As `call`, but an empty index is an error: no results would read as a true no."""
@@ -61,6 +67,8 @@ class LazyKnowledge:
     def empty_index_error(self, state: IndexState) -> NotFoundError:
         folder = self._settings.data
         command = f"`citeloop index --data {shlex.quote(str(folder))}`"
+        if self._settings.access_rules and not (state.pending or state.skipped):
+            return NotFoundError("There is no document that you may read.", code="index_empty")
         if state.pending:
             advice = f"Files are waiting to be indexed. Try again soon, or run {command}."
         elif state.skipped:
@@ -79,11 +87,12 @@ class LazyKnowledge:
     def close(self) -> None:
         self._held.close()
 
-    def _open(self, instead_of: KnowledgeView | None = None) -> KnowledgeView:
+    def _open(self, instead_of: KnowledgeBase | None = None) -> KnowledgeBase:
         with self._lock:
-            if self._view is None or self._view is instead_of:
-                self._view = None
+            if self._base is None or self._base is instead_of:
+                self._base = None
                 self._held.close()
-                settings = self._held.enter_context(hold(self._settings, {"chroma"}))
-                self._view = KnowledgeBase(settings).view(Owner())
-            return self._view
+                self._base = KnowledgeBase(
+                    self._held.enter_context(hold(self._settings, {"chroma"}))
+                )
+            return self._base

@@ -38,6 +38,7 @@ class DocumentResources:
             found = self._knowledge.call_if_indexed(
                 lambda view: view.read(path, 0, _LONGEST_RESOURCE)
             )
+            self._knowledge.audit("read", [found.path])
         except NotFoundError as error:
             raise ResourceNotFoundError(str(error)) from error
         except CiteloopError as error:

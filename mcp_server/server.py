@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from mcp.server.mcpserver import MCPServer
 
+from mcp_server.callers import note_caller
 from mcp_server.knowledge import LazyKnowledge
 from mcp_server.resources import DocumentResources
 from mcp_server.tools import DocumentTools
@@ -24,7 +25,7 @@ def create_server(knowledge: LazyKnowledge) -> MCPServer:
         instructions=_INSTRUCTIONS,
         log_level=None,
         subscriptions=False,
-        middleware=[resources.fill_listing],
+        middleware=[note_caller, resources.fill_listing],
     )
     DocumentTools(knowledge).register(server)
     resources.register(server)

@@ -76,7 +76,9 @@ class DocumentTools:
         `hybrid` ranks by meaning and by keywords; `vector` and `keyword` by one of them.
         """
         paths = clean_paths(paths)
-        return self._knowledge.call_if_indexed(lambda view: view.search(query, k, mode, paths))
+        found = self._knowledge.call_if_indexed(lambda view: view.search(query, k, mode, paths))
+        self._knowledge.audit("searched", [passage.path for passage in found.results], query)
+        return found
 
     def grep_documents(
         self, pattern: Question, paths: Paths | None = None, offset: Offset = 0
@@ -87,7 +89,9 @@ class DocumentTools:
         tried as plain text. Gives 20 matches at a time, with the totals.
         """
         paths = clean_paths(paths)
-        return self._knowledge.call_if_indexed(lambda view: view.grep(pattern, paths, offset))
+        found = self._knowledge.call_if_indexed(lambda view: view.grep(pattern, paths, offset))
+        self._knowledge.audit("searched", [match.path for match in found.matches], pattern)
+        return found
 
     def read_document(
         self,
@@ -102,6 +106,7 @@ class DocumentTools:
 
         def read(view: KnowledgeView) -> DocumentRange:
             found = view.read(clean_path(path), offset, page=page)
+            self._knowledge.audit("read", [found.path])
             next_offset = found.end if found.end < found.characters else None
             return DocumentRange(**dict(found), next_offset=next_offset, index=view.state())
 

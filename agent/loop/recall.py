@@ -14,6 +14,7 @@ from agent.tools.context import ToolContext
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.paths import within
+from citeloop.knowledge.withholding import Withholding
 from citeloop.schemas import Citation, QueryResult, Turn
 
 logger = logging.getLogger(__name__)
@@ -30,6 +31,8 @@ class Recall:
 
     async def continue_thread(self, turns: Sequence[Turn]) -> None:
         context = self.context
+        if self.state.clearance:
+            turns = await in_thread(context.threads, self._still_readable, turns)
         cited = {c.source for turn in turns for c in turn.citations if c.kind == "document"}
         versions = (
             await in_thread(context.threads, context.knowledge.versions, [*cited]) if cited else {}
@@ -77,6 +80,15 @@ class Recall:
             await in_thread(self.context.threads, self.memories.remember, *finding)
         except CiteloopError as error:
             logger.warning("The answer stands, but was not remembered: %s", error)
+
+    def _still_readable(self, turns: Sequence[Turn]) -> list[Turn]:
+        withholding = Withholding(self.context.knowledge.hidden)
+        return [
+            turn
+            for turn in turns
+            if getattr(turn, "clearance", None) == self.state.clearance
+            or withholding.turn(turn) is turn
+        ]
 
     async def _add_evidence(self, citation: Citation, question: str, into: list[int]) -> int | None:
         """Number a citation of an unchanged document, if this query may use that document."""

@@ -23,3 +23,4 @@ class RunOutcome:
     result: QueryResult
     # The question after guardrails: the only form of it that may be kept.
     question: str
+    clearance: str | None = None

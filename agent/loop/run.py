@@ -58,6 +58,11 @@ _LAST_ATTEMPT = (
     "This is your last turn, and no tool will run. Answer now from the evidence above, "
     "with its markers, or say that you could not find the answer."
 )
+_ACCESS_CHANGED = "Your access to the documents has changed, so the run starts again."
+
+
+class AccessChangedError(Exception):
+    """Any reply may repeat what an earlier step read, so no part of the run can be kept."""
 
 
 class Run:
@@ -75,6 +80,7 @@ class Run:
         self.options = options
         self._profile = profile = resources.model.profile
         self._check = resources.check
+        self._has_rules = resources.knowledge.settings.access_rules is not None
         self._trace = trace = Trace(journal, resources.guardrails, state)
         self._chat = Chat(resources.model, options, trace, state.usage)
         judges = replace(self._chat, model=resources.judge)
@@ -98,7 +104,7 @@ class Run:
     async def begin(self) -> QueryResult | None:
         """Screen the question and recall what bears on it. A blocked question has a result."""
         screening = await self._trace.screen_question(self.request.question)
-        self.state.question = screening.text
+        self.state.question, self.state.clearance = screening.text, await self._clearance()
         if screening.blocked:
             return await self._conclude("blocked", BLOCKED_QUESTION)
         notices = [NoticeEvent(step=1, text=text) for text in self._notices]
@@ -112,6 +118,7 @@ class Run:
 
     async def prepare_prompt(self, messages: list[ChatMessage]) -> list[ChatMessage] | None:
         """Fit the messages, and add a reflection or the last warning. None if no step is left."""
+        await self._require_same_access()
         state, options = self.state, self.options
         if state.last_attempt and len(state.steps) >= state.last_attempt:
             return None
@@ -223,6 +230,7 @@ class Run:
 
     async def check_draft(self, step: Step) -> QueryResult | None:
         """The run's result, or None if the draft goes back to the model with the reason."""
+        await self._require_same_access()
         number = self._trace.step
         if step.blocked:
             await self._trace.emit(RetractedEvent(step=number, reason=BLOCKED_ANSWER))
@@ -281,7 +289,21 @@ class Run:
             )
         return citations
 
+    async def _clearance(self) -> str | None:
+        context = self._context
+        return (
+            await in_thread(context.threads, context.knowledge.clearance)
+            if self._has_rules
+            else None
+        )
+
+    async def _require_same_access(self) -> None:
+        if await self._clearance() != self.state.clearance:
+            await self._trace.emit(RetractedEvent(step=self._trace.step, reason=_ACCESS_CHANGED))
+            raise AccessChangedError
+
     async def _conclude(self, outcome: Outcome, answer: str, **fields: Any) -> QueryResult:
+        await self._require_same_access()
         index = await in_thread(self._context.threads, self._context.knowledge.state)
         result = QueryResult(
             outcome=outcome,

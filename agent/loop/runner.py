@@ -9,7 +9,7 @@ from agent.loop import spans
 from agent.loop.options import resolve_options
 from agent.loop.request import RunOutcome, RunRequest
 from agent.loop.resources import RunnerResources
-from agent.loop.run import Run
+from agent.loop.run import AccessChangedError, Run
 from agent.loop.state import RunState
 from agent.loop.trace import Journal
 from agent.loop.workflow import CitingWorkflow
@@ -47,8 +47,13 @@ class Runner:
             async with asyncio.timeout(options.seconds_left) as deadline:
                 await resources.learn_windows()
                 offer = await resources.registry.offer(options.tools)
-                run = Run(resources, request, options, journal, state, offer)
-                result = await workflow.answer(run)
+                while True:
+                    run = Run(resources, request, options, journal, state, offer)
+                    try:
+                        result = await workflow.answer(run)
+                        break
+                    except AccessChangedError:
+                        state = RunState(usage=state.usage)
         except TimeoutError:
             if not deadline.expired():
                 raise
@@ -57,7 +62,7 @@ class Runner:
                 "Ask a narrower question, or raise the timeout."
             ) from None
         spans.describe_result(result)
-        return RunOutcome(result, state.question)
+        return RunOutcome(result, state.question, state.clearance)
 
     async def warm_up(self) -> None:
         """Load what the first run would wait for. What fails here, each run reports."""

@@ -78,6 +78,8 @@ class RunState(BaseModel):
     version: int = CHECKPOINT_VERSION
     question: str = ""
     """As the guardrails left it."""
+    clearance: str | None = None
+    """The caller's access, under which all the evidence was read."""
     earlier: list[EarlierTurn] = []
     recalled: list[int] = []
     """The evidence that the thread's earlier answers cited, from documents that are unchanged."""

@@ -15,6 +15,7 @@ from citeloop.events import (
     TokenEvent,
     WaitingEvent,
 )
+from citeloop.schemas import Usage
 
 
 class Journal(Protocol):
@@ -25,10 +26,12 @@ class Journal(Protocol):
         checkpoint: str | None = None,
         observations: Mapping[str, str] | None = None,
         question: str | None = None,
+        usage: Usage | None = None,
     ) -> None:
         """Keep the events, the checkpoint and whole tool results (by call id), all or none.
 
         `question` replaces the question as it was asked, after a guardrail has masked it.
+        `usage` is the run's total so far.
         Each token comes in a call of its own: a journal that pays for writes batches them.
         """
 
@@ -57,7 +60,9 @@ class Trace:
         async with self._committing:
             yield
             checkpoint = self._state.checkpoint()
-            await self._journal.record(events, checkpoint=checkpoint, observations=observations)
+            await self._journal.record(
+                events, checkpoint=checkpoint, observations=observations, usage=self._state.usage
+            )
 
     async def waiting(self, reason: str) -> None:
         await self.emit(WaitingEvent(step=self.step, reason=reason))

@@ -12,7 +12,8 @@ from fastapi.sse import format_sse_event
 
 from api.chat import MODEL_NAME, ChatCompletion, ChatRequest, as_completion, as_query
 from api.errors import QueryFailedError
-from api.parameters import KeyName, TheService
+from api.own_jobs import OwnJobs
+from api.parameters import TheJobs, TheService
 from api.service import Service
 from api.streams import LiveResponse
 from citeloop import schemas
@@ -68,14 +69,14 @@ async def read_model() -> Model:
     response_model=ChatCompletion,
     responses={200: {"content": {"text/event-stream": {}}}},
 )
-async def complete_chat(chat: ChatRequest, service: TheService, key_name: KeyName) -> Response:
+async def complete_chat(chat: ChatRequest, service: TheService, jobs: TheJobs) -> Response:
     """Answer the last message as a query, which is cancelled if the caller leaves."""
     if chat.stream:
-        chunks = _streamed(chat, service, key_name)
+        chunks = _streamed(chat, service, jobs)
         return LiveResponse(service.streams, chunks, _error_chunk, resumable=False)
     return LiveResponse(
         service.streams,
-        _whole(chat, service, key_name),
+        _whole(chat, service, jobs),
         lambda error: json.dumps(_error_object(error)).encode(),
         media_type="application/json",
         filler=b" ",
@@ -84,18 +85,18 @@ async def complete_chat(chat: ChatRequest, service: TheService, key_name: KeyNam
     )
 
 
-async def _whole(chat: ChatRequest, service: Service, key_name: str) -> AsyncGenerator[bytes, None]:
-    async with _submitted(chat, service, key_name) as query:
-        completion = await _completion(query, service, key_name)
+async def _whole(chat: ChatRequest, service: Service, jobs: OwnJobs) -> AsyncGenerator[bytes, None]:
+    async with _submitted(chat, service, jobs) as query:
+        completion = await _completion(query, jobs)
     yield completion.model_dump_json().encode()
 
 
 async def _streamed(
-    chat: ChatRequest, service: Service, key_name: str
+    chat: ChatRequest, service: Service, jobs: OwnJobs
 ) -> AsyncGenerator[bytes, None]:
-    async with _submitted(chat, service, key_name) as query:
+    async with _submitted(chat, service, jobs) as query:
         yield _chunk(query, choices=_delta(role="assistant", content=""))
-        completion = await _completion(query, service, key_name)
+        completion = await _completion(query, jobs)
     choice = completion.choices[0]
     yield _chunk(query, choices=_delta(content=choice.message.content))
     extras = completion.model_dump(include={"outcome", "citations"})
@@ -106,24 +107,22 @@ async def _streamed(
 
 
 @contextlib.asynccontextmanager
-async def _submitted(chat: ChatRequest, service: Service, key_name: str) -> AsyncIterator[Query]:
+async def _submitted(chat: ChatRequest, service: Service, jobs: OwnJobs) -> AsyncIterator[Query]:
     """A query that is cancelled if the block does not reach its end."""
     request, history = as_query(chat)
     service.settings.check_options(request.options)
-    submission = asyncio.ensure_future(
-        service.jobs.submit_query(request, key_name, history=history)
-    )
+    submission = asyncio.ensure_future(jobs.submit_query(request, history=history))
     try:
         # Shielded, so that a caller who leaves just now still gives us an id to cancel.
         yield await asyncio.shield(submission)
     except (asyncio.CancelledError, GeneratorExit):
         with contextlib.suppress(CiteloopError):
-            await service.jobs.cancel("query", (await submission).id, key_name)
+            await jobs.cancel("query", (await submission).id)
         raise
 
 
-async def _completion(query: Query, service: Service, key_name: str) -> ChatCompletion:
-    async with aclosing(service.jobs.follow("query", query.id, key_name)) as events:
+async def _completion(query: Query, jobs: OwnJobs) -> ChatCompletion:
+    async with aclosing(jobs.follow("query", query.id)) as events:
         async for _, text in events:
             event = parse_event(text)
             if isinstance(event, AnswerEvent):

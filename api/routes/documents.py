@@ -2,19 +2,22 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
+from api.own_jobs import OwnJobs
 from api.parameters import (
     LARGEST_NUMBER,
     Cursor,
     Limit,
     TheCallback,
+    TheCaller,
+    TheJobs,
     TheService,
     TheView,
-    WriterKeyName,
+    TheWriter,
 )
 from api.routes.jobs import INDEX_JOBS
-from api.service import Service
+from api.routes.oversight import require_admin
 from citeloop.errors import InvalidInputError, OverloadedError, UnavailableError
 from citeloop.knowledge.paths import UPLOADS, clean_path, clean_paths
 from citeloop.schemas import (
@@ -37,6 +40,21 @@ _FILE_BODY = {
 
 DocumentPath = Annotated[str, Path(max_length=4000, pattern=r"\S")]
 
+
+async def _force(
+    service: TheService,
+    caller: TheCaller,
+    force: Annotated[
+        bool, Query(description="For admins: even if it is another's upload.")
+    ] = False,
+) -> bool:
+    if force:
+        await require_admin(service, caller)
+    return force
+
+
+Force = Annotated[bool, Depends(_force)]
+
 router = APIRouter(prefix="/v1", tags=["Documents"])
 
 
@@ -47,10 +65,15 @@ class DocumentJob(IndexJob):
 
 
 @router.post("/search")
-async def search(body: SearchRequest, service: TheService, view: TheView) -> SearchResults:
+async def search(
+    body: SearchRequest, service: TheService, caller: TheCaller, view: TheView
+) -> SearchResults:
     """The best passages, found with no chat model."""
     paths = clean_paths(body.paths)
-    return await service.in_thread(view.search, body.query, body.k, body.mode, paths)
+    found = await service.in_thread(view.search, body.query, body.k, body.mode, paths)
+    shown = [passage.path for passage in found.results]
+    await service.jobs.oversight.record(caller, "searched", shown, body.query)
+    return found
 
 
 @router.get("/documents")
@@ -70,13 +93,16 @@ async def list_documents(
 async def read_document(
     path: DocumentPath,
     service: TheService,
+    caller: TheCaller,
     view: TheView,
     offset: Annotated[int, Query(ge=0, le=LARGEST_NUMBER)] = 0,
     length: Annotated[int, Query(ge=1, le=_LONGEST_READ)] = _LONGEST_READ,
     page: Annotated[int | None, Query(ge=1, le=LARGEST_NUMBER)] = None,
 ) -> DocumentText:
     """A document's text, by range or by page. Offsets count code points, as citations do."""
-    return await service.in_thread(view.read, clean_path(path), offset, length, page)
+    text = await service.in_thread(view.read, clean_path(path), offset, length, page)
+    await service.jobs.oversight.record(caller, "read", [text.path])
+    return text
 
 
 @router.put("/documents/{path:text}", status_code=202, openapi_extra=_FILE_BODY)
@@ -86,15 +112,18 @@ async def upload_document(
     response: Response,
     service: TheService,
     view: TheView,
-    key_name: WriterKeyName,
+    caller: TheWriter,
+    jobs: TheJobs,
+    force: Force,
     callback_url: TheCallback,
 ) -> DocumentJob:
     """Add or replace an upload. `notes.md` and `uploads/notes.md` both name the latter."""
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInputError("The body is a form. Send the file's own bytes, as `curl -T` does.")
     path = f"{UPLOADS}/" + clean_path(path).removeprefix(f"{UPLOADS}/")
-    document = await service.in_thread(view.put_upload, path, await request.body())
-    return await _index(document.path, callback_url, service, key_name, response)
+    document = await service.in_thread(view.put_upload, path, await request.body(), force=force)
+    await service.jobs.oversight.record(caller, "uploaded", [document.path])
+    return await _index(document.path, callback_url, jobs, response)
 
 
 @router.delete("/documents/{path:text}", status_code=202)
@@ -103,22 +132,23 @@ async def delete_document(
     response: Response,
     service: TheService,
     view: TheView,
-    key_name: WriterKeyName,
+    caller: TheWriter,
+    jobs: TheJobs,
+    force: Force,
     callback_url: TheCallback,
 ) -> DocumentJob:
     """Remove an upload. A file of the data folder is a 409: the service never writes there."""
     path = clean_path(path)
-    await service.in_thread(view.delete_upload, path)
-    return await _index(path, callback_url, service, key_name, response)
+    await service.in_thread(view.delete_upload, path, force=force)
+    await service.jobs.oversight.record(caller, "deleted", [path])
+    return await _index(path, callback_url, jobs, response)
 
 
 async def _index(
-    path: str, callback_url: str | None, service: Service, key_name: str, response: Response
+    path: str, callback_url: str | None, jobs: OwnJobs, response: Response
 ) -> DocumentJob:
     try:
-        job = await service.jobs.submit_index(
-            IndexRequest(paths=[path], callback_url=callback_url), key_name
-        )
+        job = await jobs.submit_index(IndexRequest(paths=[path], callback_url=callback_url))
     except (OverloadedError, UnavailableError) as error:
         raise type(error)(
             f"The change is stored, and the next index job completes it. {error}",

@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from api.parameters import TheService
 from api.service import Service
 from citeloop import schemas
+from citeloop.access.rules_file import read_rules
 from citeloop.errors import CiteloopError
 from citeloop.schemas import Readiness
 
@@ -36,7 +37,7 @@ async def check_alive() -> Liveness:
 async def check_ready(service: TheService, response: Response) -> Readiness:
     """Whether Redis, Chroma and a worker on each queue are up, with remedies if not."""
     queue, chroma = await asyncio.gather(service.jobs.readiness(), _chroma_problems(service))
-    problems = queue.problems | chroma
+    problems = queue.problems | chroma | await _rules_problems(service)
     if problems:
         response.status_code = 503
     return Readiness(ready=not problems, problems=problems, warnings=queue.warnings)
@@ -57,4 +58,12 @@ async def _chroma_problems(service: Service) -> dict[str, str]:
         return {"chroma": str(error)}
     except TimeoutError:
         return {"chroma": f"Chroma did not answer in {CHROMA_PATIENCE} s. Check its load and log."}
+    return {}
+
+
+async def _rules_problems(service: Service) -> dict[str, str]:
+    try:
+        await anyio.to_thread.run_sync(read_rules, service.settings)
+    except CiteloopError as error:
+        return {"access-rules": str(error)}
     return {}

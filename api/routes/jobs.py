@@ -7,10 +7,19 @@ from typing import Annotated
 import fastapi
 from fastapi import APIRouter, Header, Request, Response
 
-from api.parameters import Cursor, KeyName, Limit, TheService, WriterKeyName
+from api.parameters import Cursor, Limit, TheJobs, TheService, TheWriter
 from citeloop.errors import UnavailableError
 from citeloop.knowledge.paths import clean_paths
-from citeloop.schemas import IndexJob, IndexRequest, Job, Page, Query, QueryRequest, ToolResult
+from citeloop.schemas import (
+    FeedbackRequest,
+    IndexJob,
+    IndexRequest,
+    Job,
+    Page,
+    Query,
+    QueryRequest,
+    ToolResult,
+)
 
 
 @dataclass(frozen=True)
@@ -50,13 +59,13 @@ async def submit_query(
     body: QueryRequest,
     response: Response,
     service: TheService,
-    key_name: KeyName,
+    jobs: TheJobs,
     idempotency_key: IdempotencyKey = None,
 ) -> Query:
     """Queue a question. From the 202 on, the query is sure to reach an end."""
     service.settings.check_options(body.options)
     clean_paths(body.paths)  # Refuses a bad path now, and not once the job runs.
-    query = await service.jobs.submit_query(body, key_name, idempotency_key)
+    query = await jobs.submit_query(body, idempotency_key)
     QUERIES.locate(query, response)
     return query
 
@@ -64,45 +73,47 @@ async def submit_query(
 @router.post(INDEX_JOBS.path, status_code=202, tags=[INDEX_JOBS.tag])
 async def submit_index_job(
     response: Response,
-    service: TheService,
-    key_name: WriterKeyName,
+    jobs: TheJobs,
+    _: TheWriter,
     body: IndexRequest | None = None,
     idempotency_key: IdempotencyKey = None,
 ) -> IndexJob:
     """Bring the index into step with the folder, or with `paths` in it."""
     body = body or IndexRequest()
     clean_paths(body.paths)
-    job = await service.jobs.submit_index(body, key_name, idempotency_key)
+    job = await jobs.submit_index(body, idempotency_key)
     INDEX_JOBS.locate(job, response)
     return job
 
 
 @router.get(QUERIES.path + "/{job_id}/observations/{call_id:text}", tags=[QUERIES.tag])
-async def read_observation(
-    job_id: str, call_id: str, service: TheService, key_name: KeyName
-) -> ToolResult:
+async def read_observation(job_id: str, call_id: str, jobs: TheJobs) -> ToolResult:
     """The whole result of the tool call that an `observation` event previews."""
-    return await service.jobs.observation(job_id, call_id, key_name)
+    return await jobs.observation(job_id, call_id)
+
+
+@router.put(QUERIES.path + "/{job_id}/feedback", tags=[QUERIES.tag])
+async def give_feedback(job_id: str, body: FeedbackRequest, jobs: TheJobs) -> Query:
+    """Say whether an answer helped. Admins then see it, with the question and the answer."""
+    return await jobs.give_feedback(job_id, body)
 
 
 def _shared_routes(resource: JobResource) -> APIRouter:
     routes = APIRouter(prefix=resource.path, tags=[resource.tag])
 
     @routes.get("", response_model=resource.page, name=f"list_{resource.name}_page")
-    async def list_jobs(
-        service: TheService, key_name: KeyName, cursor: Cursor = None, limit: Limit = 100
-    ) -> object:
-        """This key's jobs, newest first."""
-        return await service.jobs.list(resource.kind, key_name, cursor, limit)
+    async def list_jobs(jobs: TheJobs, cursor: Cursor = None, limit: Limit = 100) -> object:
+        """The caller's jobs, newest first."""
+        return await jobs.list(resource.kind, cursor, limit)
 
     @routes.get("/{job_id}", response_model=resource.shape, name=f"read_{resource.name}")
     async def read_job(
-        job_id: str, request: Request, service: TheService, key_name: KeyName, wait: Wait = 0
+        job_id: str, request: Request, service: TheService, jobs: TheJobs, wait: Wait = 0
     ) -> Job:
         """The job. A wait that runs out returns it unfinished."""
 
         async def read(seconds: float) -> Job:
-            return await service.jobs.get(resource.kind, job_id, key_name, seconds)
+            return await jobs.get(resource.kind, job_id, seconds)
 
         if wait:
             # An API that stops only cuts the wait short.
@@ -112,9 +123,9 @@ def _shared_routes(resource: JobResource) -> APIRouter:
         return await read(0)
 
     @routes.post("/{job_id}/cancel", response_model=resource.shape, name=f"cancel_{resource.name}")
-    async def cancel_job(job_id: str, service: TheService, key_name: KeyName) -> Job:
+    async def cancel_job(job_id: str, jobs: TheJobs) -> Job:
         """Stop a queued or running job. A finished one is returned as it is."""
-        return await service.jobs.cancel(resource.kind, job_id, key_name)
+        return await jobs.cancel(resource.kind, job_id)
 
     return routes
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from api.parameters import Cursor, Limit, TheOwner, TheService
+from api.parameters import Cursor, Limit, TheCaller, TheOwner, TheService
 from citeloop.knowledge.memories import Memories
 from citeloop.schemas import Memory, Page
 
@@ -27,9 +27,10 @@ async def list_memories(
 
 
 @router.delete("", status_code=204)
-async def clear_memories(service: TheService, memories: TheMemories) -> None:
+async def clear_memories(service: TheService, caller: TheCaller, memories: TheMemories) -> None:
     """Forget all the memories of this key and user."""
     await service.in_thread(memories.clear)
+    await service.jobs.oversight.record(caller, "deleted", text="all memories")
 
 
 @router.get("/{memory_id}")
@@ -39,6 +40,9 @@ async def read_memory(memory_id: str, service: TheService, memories: TheMemories
 
 
 @router.delete("/{memory_id}", status_code=204)
-async def delete_memory(memory_id: str, service: TheService, memories: TheMemories) -> None:
+async def delete_memory(
+    memory_id: str, service: TheService, caller: TheCaller, memories: TheMemories
+) -> None:
     """Forget one memory."""
     await service.in_thread(memories.delete, memory_id)
+    await service.jobs.oversight.record(caller, "deleted", text=f"memory {memory_id}")

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from api.parameters import Cursor, Limit, TheOwner, TheService
+from api.parameters import Cursor, Limit, TheCaller, TheJobs, TheOwner, TheService
 from citeloop.schemas import Page, Thread
 
 router = APIRouter(prefix="/v1/threads", tags=["Threads"])
@@ -17,12 +17,15 @@ async def list_threads(
 
 
 @router.get("/{thread_id:text}")
-async def read_thread(thread_id: str, service: TheService, owner: TheOwner) -> Thread:
+async def read_thread(thread_id: str, jobs: TheJobs, owner: TheOwner) -> Thread:
     """A thread with its turns."""
-    return await service.jobs.threads.get(owner, thread_id)
+    return await jobs.thread(thread_id, owner.user)
 
 
 @router.delete("/{thread_id:text}", status_code=204)
-async def delete_thread(thread_id: str, service: TheService, owner: TheOwner) -> None:
-    """Forget a thread's turns."""
+async def delete_thread(
+    thread_id: str, service: TheService, caller: TheCaller, owner: TheOwner
+) -> None:
+    """Erase a thread, with its queries and their traces."""
     await service.jobs.threads.delete(owner, thread_id)
+    await service.jobs.oversight.record(caller, "deleted", text=f"thread {thread_id}")

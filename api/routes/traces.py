@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.websockets import WebSocketState
 
 from api.openapi import TRACE_RESPONSE
-from api.parameters import LARGEST_NUMBER, KeyName, TheService
+from api.parameters import LARGEST_NUMBER, TheJobs, TheService
 from api.routes.jobs import INDEX_JOBS, QUERIES, JobResource
 from api.streams import LiveResponse
 from citeloop.errors import CiteloopError
@@ -33,9 +33,9 @@ def _routes(resource: JobResource) -> APIRouter:
 
     @routes.websocket("/{job_id}/trace")
     async def trace(
-        socket: WebSocket, job_id: str, service: TheService, key_name: KeyName, after: After = 0
+        socket: WebSocket, job_id: str, service: TheService, jobs: TheJobs, after: After = 0
     ) -> None:
-        events = service.jobs.follow(resource.kind, job_id, key_name, after)
+        events = jobs.follow(resource.kind, job_id, after)
         with contextlib.suppress(ClientDisconnect, WebSocketDisconnect):
             await socket.receive()  # The handshake's own message, which `accept` would wait for.
             try:
@@ -54,13 +54,13 @@ def _routes(resource: JobResource) -> APIRouter:
     async def follow(
         job_id: str,
         service: TheService,
-        key_name: KeyName,
+        jobs: TheJobs,
         after: After = 0,
         last_event_id: LastEventId = None,
     ) -> Response:
         """The job's events: those so far, then live. `/trace` sends the same over a websocket."""
-        await service.jobs.get(resource.kind, job_id, key_name)
-        events = service.jobs.follow(resource.kind, job_id, key_name, last_event_id or after)
+        await jobs.get(resource.kind, job_id)
+        events = jobs.follow(resource.kind, job_id, last_event_id or after)
         return LiveResponse(service.streams, _as_frames(events), _error_frame)
 
     return routes

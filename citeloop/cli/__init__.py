@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from citeloop.cli import documents, evaluation, jobs, questions, roles, stack
+from citeloop.cli import documents, evaluation, jobs, oversight, questions, roles, stack
 from citeloop.cli.options import Exit, Terminated, service_options, wants_json
 from citeloop.cli.terminal import print_error, print_json
 from citeloop.errors import CiteloopError
@@ -48,6 +48,10 @@ class _Commands(click.Group):
         documents.extract,
         evaluation.evaluate,
         jobs.jobs,
+        oversight.access,
+        oversight.audit,
+        oversight.usage,
+        oversight.feedback,
         stack.up,
         stack.down,
         stack.status,

@@ -16,8 +16,13 @@ from citeloop.client.connection import ServiceConnection, Shape
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import Event
 from citeloop.schemas import (
+    AuditEntry,
+    DailyUsage,
     Document,
     DocumentText,
+    FeedbackEntry,
+    FeedbackRequest,
+    Identity,
     IndexJob,
     IndexRequest,
     Job,
@@ -193,10 +198,12 @@ class AsyncClient:
         wait: bool = True,
         *,
         callback_url: str | None = None,
+        force: bool = False,
     ) -> IndexJob:
         """Add or replace the document `uploads/<name>`, and return the job that indexes it.
 
-        `file` is a path, bytes or a binary file. `name` defaults to the file's own.
+        `file` is a path, bytes or a binary file. `name` defaults to the file's own. With `force`,
+        an admin replaces another's upload.
         """
         content, own_name = await asyncio.to_thread(_read_file, file)
         if not (name := name or own_name):
@@ -207,7 +214,7 @@ class AsyncClient:
             "PUT",
             route,
             content=content,
-            params={"callback_url": callback_url},
+            params={"callback_url": callback_url, "force": force or None},
             retry=True,
         )
         return await self._finish(job) if wait else job
@@ -228,10 +235,13 @@ class AsyncClient:
         return await self._get(DocumentText, route, offset=offset, length=length, page=page)
 
     async def delete_document(
-        self, path: str, wait: bool = True, *, callback_url: str | None = None
+        self, path: str, wait: bool = True, *, callback_url: str | None = None, force: bool = False
     ) -> IndexJob:
         """Remove an upload, and return the job that takes it out of the index."""
-        route, params = f"/v1/documents/{_segment(path)}", {"callback_url": callback_url}
+        route, params = (
+            f"/v1/documents/{_segment(path)}",
+            {"callback_url": callback_url, "force": force or None},
+        )
         job = await self._connection.fetch(IndexJob, "DELETE", route, params=params)
         return await self._finish(job) if wait else job
 
@@ -246,7 +256,7 @@ class AsyncClient:
         return await self._get(Thread, f"/v1/threads/{_segment(thread_id)}", user=user)
 
     async def delete_thread(self, thread_id: str, user: str | None = None) -> None:
-        """Forget a thread's turns."""
+        """Erase a thread, with its queries and their traces."""
         route = f"/v1/threads/{_segment(thread_id)}"
         await self._connection.send("DELETE", route, params={"user": user})
 
@@ -268,6 +278,38 @@ class AsyncClient:
     async def clear_memories(self, user: str | None = None) -> None:
         """Forget all of a user's memories."""
         await self._connection.send("DELETE", "/v1/memories", params={"user": user})
+
+    async def give_feedback(
+        self, job: Query | str, helpful: bool, comment: str | None = None
+    ) -> Query:
+        """Say whether an answer helped. Admins then see it, with the question and the answer."""
+        route = f"{_ROUTES[Query]}/{_segment(job if isinstance(job, str) else job.id)}/feedback"
+        body = _body(FeedbackRequest, helpful=helpful, comment=comment)
+        return await self._connection.fetch(Query, "PUT", route, json=body)
+
+    async def me(self) -> Identity:
+        """The caller's name, groups and rights."""
+        return await self._get(Identity, "/v1/me")
+
+    async def audit(
+        self,
+        caller: str | None = None,
+        path: str | None = None,
+        cursor: str | None = None,
+        limit: int = 100,
+    ) -> Page[AuditEntry]:
+        """For admins: who asked, searched, read, uploaded or deleted what, newest first."""
+        return await self._get(
+            Page[AuditEntry], "/v1/audit", caller=caller, path=path, cursor=cursor, limit=limit
+        )
+
+    async def usage(self, days: int = 30, caller: str | None = None) -> Page[DailyUsage]:
+        """For admins: questions and tokens, by caller and day."""
+        return await self._get(Page[DailyUsage], "/v1/usage", days=days, caller=caller)
+
+    async def feedback(self, cursor: str | None = None, limit: int = 100) -> Page[FeedbackEntry]:
+        """For admins: what callers thought of their answers, newest first."""
+        return await self._get(Page[FeedbackEntry], "/v1/feedback", cursor=cursor, limit=limit)
 
     async def readiness(self) -> Readiness:
         """Whether the service can answer, and if not, what is down."""

@@ -23,7 +23,16 @@ from citeloop.settings import Settings
 SOCKET_TIMEOUT = 5.0
 RECONNECT_PAUSE = 0.25
 _CONNECTIONS = 32
-_SCRIPT_FILES = ("keys", "transitions", "jobs", "tasks", "leases", "callbacks", "service")
+_SCRIPT_FILES = (
+    "keys",
+    "transitions",
+    "jobs",
+    "tasks",
+    "leases",
+    "callbacks",
+    "oversight",
+    "service",
+)
 _REFUSAL = re.compile(r"CITELOOP (\w+)")
 
 
@@ -55,6 +64,7 @@ class RedisConnection:
         self._durations = {
             "lease": milliseconds(settings.lease),
             "job_retention": milliseconds(settings.job_retention),
+            "audit_retention": milliseconds(settings.audit_retention),
             "thread_retention": milliseconds(settings.thread_retention),
         }
 

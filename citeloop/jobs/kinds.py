@@ -6,7 +6,7 @@ To add one, write a handler (see `workers.runtime.handlers`) and register it bel
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from citeloop.schemas import IndexJob, Job, Query
+from citeloop.schemas import AuditAction, IndexJob, Job, Query
 
 Queue = Literal["queries", "ingest"]
 
@@ -26,6 +26,8 @@ class JobKind:
     """`module:class`. Only a worker of the kind's queue imports it."""
     urgent: bool = False
     """Whether a new job goes to the front of its queue."""
+    audit_action: AuditAction | None = None
+    """What the audit log says that its caller did."""
 
     def task_name(self, *, batch: bool = False) -> str:
         return f"citeloop.{self.name}_batch" if batch else f"citeloop.{self.name}"
@@ -42,10 +44,25 @@ def kinds_on(queue: Queue) -> list[JobKind]:
     return [kind for kind in KINDS.values() if kind.queue == queue]
 
 
-register(JobKind("query", "queries", Query, "answer", "workers.query.handler:QueryHandler"))
+register(
+    JobKind(
+        "query",
+        "queries",
+        Query,
+        "answer",
+        "workers.query.handler:QueryHandler",
+        audit_action="asked",
+    )
+)
 # Urgent, or one upload would wait behind every batch of a large sync.
 register(
     JobKind(
-        "index", "ingest", IndexJob, "indexed", "workers.ingest.handler:IndexHandler", urgent=True
+        "index",
+        "ingest",
+        IndexJob,
+        "indexed",
+        "workers.ingest.handler:IndexHandler",
+        urgent=True,
+        audit_action="indexed",
     )
 )

@@ -7,11 +7,14 @@ import secrets
 import time
 from typing import Any, Literal
 
-from citeloop.errors import InvalidInputError
+from citeloop.errors import ConfigurationError, InvalidInputError
 from citeloop.jobs.connection import RedisConnection, as_record
 from citeloop.jobs.kinds import KINDS
-from citeloop.schemas import Callback, Job, QueryRequest, Response, Turn
+from citeloop.schemas import Callback, Job, JobError, Owner, QueryRequest, Response, Turn
+from citeloop.settings import Settings
 from citeloop.wording import BAD_CURSOR
+
+CANCELLED = JobError(code="cancelled", message="The job was cancelled on request.")
 
 _JOB_ID = re.compile(r"[0-9a-f]{32}")
 _CURSOR = re.compile(r"[0-9]{1,18}")
@@ -23,6 +26,33 @@ class QueryPayload(Response):
     request: QueryRequest
     key_name: str
     history: list[Turn]
+
+
+class Submitter(Response):
+    """Who submitted a job. Apart from the payload, whose digest tells a repeated request."""
+
+    key_name: str = ""
+    name: str = ""
+    groups: tuple[str, ...] = ()
+    clearance: str | None = None
+    """What the access rules gave them at the time."""
+
+    def owner(self, settings: Settings) -> Owner:
+        if self.clearance and not settings.access_rules:
+            raise ConfigurationError(
+                "The API has access rules and this worker has none. Give every role the same "
+                "CITELOOP_ACCESS_RULES.",
+                code="bad_access_rules",
+            )
+        return Owner(key=self.key_name, name=self.name, groups=self.groups)
+
+
+class StoredTurn(Turn):
+    clearance: str | None = None
+
+
+def clearance_of(record: Job | Turn) -> str | None:
+    return record._clearance if isinstance(record, Job) else getattr(record, "clearance", None)
 
 
 def new_job_id() -> str:
@@ -42,17 +72,21 @@ def digest(*parts: str | None) -> str:
 
 def parse_job(record: dict[str, str]) -> Job:
     nested: dict[str, Any] = {
-        field: json.loads(record[field]) for field in ("result", "error") if field in record
+        field: json.loads(record[field])
+        for field in ("result", "error", "feedback")
+        if field in record
     }
     if "callback_url" in record:
         fields = (name for name in Callback.model_fields if f"callback_{name}" in record)
         nested["callback"] = {name: record[f"callback_{name}"] for name in fields}
-    return KINDS[record["kind"]].schema.model_validate(record | nested)
+    job = KINDS[record["kind"]].schema.model_validate(record | nested)
+    job._clearance = record.get("clearance")
+    return job
 
 
 async def read_page(
     connection: RedisConnection,
-    of: Literal["job", "thread"],
+    of: Literal["job", "thread", "feedback"],
     listing: str,
     cursor: str | None,
     limit: int,

@@ -8,21 +8,32 @@ from collections.abc import AsyncGenerator, Sequence
 from typing import Any, cast
 
 from citeloop import telemetry
-from citeloop.errors import ConflictError, NotFoundError, OverloadedError
+from citeloop.errors import CiteloopError, ConflictError, NotFoundError, OverloadedError
 from citeloop.jobs import health, metrics
 from citeloop.jobs.callbacks import check_callback_url
 from citeloop.jobs.connection import RedisConnection, RefusalError, as_record
 from citeloop.jobs.feed import PAGE, TraceFeed
 from citeloop.jobs.kinds import KINDS
 from citeloop.jobs.messages import celery_message
+from citeloop.jobs.oversight import Oversight, seconds_until_tomorrow
 from citeloop.jobs.rates import RateLimiter
-from citeloop.jobs.records import QueryPayload, age_of, digest, new_job_id, parse_job, read_page
+from citeloop.jobs.records import (
+    CANCELLED,
+    QueryPayload,
+    Submitter,
+    age_of,
+    digest,
+    new_job_id,
+    parse_job,
+    read_page,
+)
 from citeloop.jobs.threads import ThreadStore, thread_address
 from citeloop.schemas import (
+    Feedback,
+    FeedbackEntry,
     IndexJob,
     IndexRequest,
     Job,
-    JobError,
     Owner,
     Page,
     Query,
@@ -35,7 +46,6 @@ from citeloop.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_CANCELLED = JobError(code="cancelled", message="The job was cancelled on request.")
 _BEYOND_ANY_SEQ = 2**53
 
 
@@ -48,6 +58,7 @@ class JobStore:
         self._feed = TraceFeed(self._connection, settings.outage_patience)
         self.threads = ThreadStore(self._connection)
         self.rates = RateLimiter(self._connection)
+        self.oversight = Oversight(settings, self._connection)
 
     async def submit(
         self,
@@ -56,14 +67,21 @@ class JobStore:
         key_name: str = "",
         idempotency_key: str | None = None,
         *,
-        question: str | None = None,
-        thread: dict[str, str] | None = None,
+        submitter: Submitter | None = None,
         callback_url: str | None = None,
+        **fields: Any,
     ) -> Job:
-        """Record and enqueue a job of any kind. Its handler is given `payload`."""
+        """Record and enqueue a job of any kind. Its handler is given `payload`.
+
+        `fields` go to the script: a query has a `question`, and perhaps a `user` and a `thread`.
+        """
+        settings, job_id, job_kind = self._settings, new_job_id(), KINDS[kind]
         if callback_url:
-            check_callback_url(callback_url, self._settings)
-        job_id, job_kind, limit = new_job_id(), KINDS[kind], self._settings.max_queued_jobs
+            check_callback_url(callback_url, settings)
+        who = (submitter or Submitter(name=key_name)).model_copy(update={"key_name": key_name})
+        if idempotency_key:
+            fields["idempotency"] = digest(kind, key_name, idempotency_key)
+            fields["fingerprint"] = digest(payload)
         queue = job_kind.queue
         sending = {"messaging.system": "celery", "messaging.destination.name": queue}
         try:
@@ -76,28 +94,19 @@ class JobStore:
                     urgent=job_kind.urgent,
                     listing=digest(kind, key_name),
                     payload=payload,
-                    message=celery_message(self._settings, queue, job_kind.task_name(), job_id),
-                    max_queued=limit,
-                    question=question,
-                    thread=thread,
+                    message=celery_message(settings, queue, job_kind.task_name(), job_id),
+                    max_queued=settings.max_queued_jobs,
+                    submitter=who.model_dump_json(exclude_defaults=True),
+                    caller=who.name,
+                    clearance=who.clearance,
+                    audit_action=job_kind.audit_action if settings.admins else None,
+                    token_limit=settings.daily_token_limit or None if queue == "queries" else None,
                     callback_url=callback_url,
                     traceparent=telemetry.traceparent(),
-                    idempotency=digest(kind, key_name, idempotency_key)
-                    if idempotency_key
-                    else None,
-                    fingerprint=digest(payload) if idempotency_key else None,
+                    **fields,
                 )
         except RefusalError as refusal:
-            if str(refusal) == "queue_full":
-                raise OverloadedError(
-                    f"The queue `{queue}` is full ({limit} jobs). Try again soon, or add workers.",
-                    code="queue_full",
-                    retry_after=5,
-                ) from None
-            raise ConflictError(
-                "This Idempotency-Key was used for a different request. Send a new key.",
-                code="idempotency_key_reused",
-            ) from None
+            raise self._not_accepted(str(refusal), queue) from None
         job = parse_job(as_record(record))
         logger.info("accepted", extra={"job_id": job.id})
         return job
@@ -109,6 +118,7 @@ class JobStore:
         idempotency_key: str | None = None,
         *,
         history: Sequence[Turn] = (),
+        submitter: Submitter | None = None,
     ) -> Query:
         """`history` is for callers that keep the conversation themselves."""
         payload = QueryPayload(request=request, key_name=key_name, history=list(history))
@@ -118,18 +128,30 @@ class JobStore:
             payload.model_dump_json(exclude_none=True),
             key_name,
             idempotency_key,
+            submitter=submitter,
             question=request.question,
+            user=request.user,
             thread=thread_address(owner, request.thread_id) if request.thread_id else None,
             callback_url=request.callback_url,
         )
         return cast(Query, job)
 
     async def submit_index(
-        self, request: IndexRequest, key_name: str = "", idempotency_key: str | None = None
+        self,
+        request: IndexRequest,
+        key_name: str = "",
+        idempotency_key: str | None = None,
+        *,
+        submitter: Submitter | None = None,
     ) -> IndexJob:
         payload = request.model_dump_json(exclude_none=True)
         job = await self.submit(
-            "index", payload, key_name, idempotency_key, callback_url=request.callback_url
+            "index",
+            payload,
+            key_name,
+            idempotency_key,
+            submitter=submitter,
+            callback_url=request.callback_url,
         )
         return cast(IndexJob, job)
 
@@ -153,11 +175,25 @@ class JobStore:
         records, following = await read_page(self._connection, "job", listing, cursor, limit)
         return Page(items=[parse_job(record) for record in records], next=following)
 
-    async def cancel(self, kind: str, job_id: str, key_name: str = "") -> Job:
-        """End the job now, whether or not its worker hears of it. One that has ended stays so."""
-        error = _CANCELLED.model_dump_json()
-        record = await self._on_job("cancel", kind, job_id, key_name, error=error)
+    async def cancel(
+        self, kind: str, job_id: str, key_name: str = "", question: str | None = None
+    ) -> Job:
+        """End the job now, whether or not its worker hears of it. One that has ended stays so.
+
+        `question` is kept in place of one that no worker has screened.
+        """
+        error = CANCELLED.model_dump_json()
+        record = await self._on_job(
+            "cancel", kind, job_id, key_name, error=error, question=question
+        )
         return parse_job(as_record(record))
+
+    async def give_feedback(self, entry: FeedbackEntry, key_name: str) -> Feedback:
+        """It replaces any earlier feedback on that query."""
+        feedback = Feedback(helpful=entry.helpful, comment=entry.comment)
+        texts = {"entry": entry.model_dump_json(), "feedback": feedback.model_dump_json()}
+        await self._on_job("give_feedback", "query", entry.query_id, key_name, **texts)
+        return feedback
 
     def follow(
         self, kind: str, job_id: str, key_name: str = "", after: int = 0
@@ -192,6 +228,26 @@ class JobStore:
         await self._feed.aclose()
         await self._connection.aclose()
 
+    def _not_accepted(self, reason: str, queue: str) -> CiteloopError:
+        if reason == "queue_full":
+            return OverloadedError(
+                f"The queue `{queue}` is full ({self._settings.max_queued_jobs} jobs). "
+                "Try again soon, or add workers.",
+                code="queue_full",
+                retry_after=5,
+            )
+        if reason == "daily_limit":
+            return OverloadedError(
+                f"You have used your {self._settings.daily_token_limit:,} tokens for today. Ask "
+                "again after midnight UTC, or have CITELOOP_DAILY_TOKEN_LIMIT raised.",
+                code="daily_limit",
+                retry_after=seconds_until_tomorrow(),
+            )
+        return ConflictError(
+            "This Idempotency-Key was used for a different request. Send a new key.",
+            code="idempotency_key_reused",
+        )
+
     async def _on_job(
         self, operation: str, kind: str, job_id: str, key_name: str, **arguments: Any
     ) -> Any:
@@ -203,6 +259,10 @@ class JobStore:
                     operation, id=job_id, listing=listing, **arguments
                 )
         except RefusalError as refusal:
+            if str(refusal) == "no_result":
+                raise ConflictError(
+                    "This query has no answer to judge. Wait for its end.", code="no_result"
+                ) from None
             retention = self._settings.job_retention
             if str(refusal) == "missing" and age is not None and age > retention:
                 raise NotFoundError(

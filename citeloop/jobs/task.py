@@ -1,6 +1,7 @@
 """A worker's lease on one task, and everything that it may write while it holds it."""
 
 import asyncio
+import json
 import logging
 import secrets
 import threading
@@ -22,7 +23,8 @@ from citeloop.jobs.connection import (
 from citeloop.jobs.kinds import KINDS, JobKind, Queue
 from citeloop.jobs.messages import celery_message
 from citeloop.jobs.metrics import PendingMetrics
-from citeloop.schemas import JobError, Turn
+from citeloop.jobs.records import StoredTurn, Submitter
+from citeloop.schemas import JobError, Turn, Usage
 from citeloop.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ class Lease(NamedTuple):
     splits: int
     """How often the task crashed in an isolated worker, but with other suspects."""
     history: list[Turn]
+    submitter: Submitter
     traceparent: str | None = None
     started_at: datetime | None = None
 
@@ -90,7 +93,8 @@ class Task:
 
     async def acquire(self) -> Lease:
         reply = await self._run("acquire")
-        kind, payload, checkpoint, status, crashes, splits, turns, traceparent, started = reply
+        kind, payload, checkpoint, status, crashes, splits, turns, *rest = reply
+        submitter, traceparent, started = rest
         self._kind, self.is_queued = KINDS[kind], status == "queued"
         return Lease(
             self._kind,
@@ -98,7 +102,8 @@ class Task:
             checkpoint,
             is_suspect=crashes >= SUSPECT_AFTER,
             splits=splits,
-            history=[Turn.model_validate_json(turn) for turn in turns],
+            history=[StoredTurn.model_validate_json(turn) for turn in turns],
+            submitter=Submitter.model_validate_json(submitter or "{}"),
             traceparent=traceparent,
             started_at=started and datetime.fromisoformat(started),
         )
@@ -119,6 +124,7 @@ class Task:
         checkpoint: str | None = None,
         observations: Mapping[str, str] | None = None,
         question: str | None = None,
+        usage: Usage | None = None,
         advanced: bool = False,
     ) -> None:
         """All or none, and once. Calls must not overlap.
@@ -133,6 +139,7 @@ class Task:
             checkpoint=checkpoint,
             observations=dict(observations) if observations else None,
             question=question,
+            usage=usage and usage.model_dump(),
             advanced=advanced,
         )
 
@@ -149,6 +156,8 @@ class Task:
         *,
         question: str | None = None,
         turn: Turn | None = None,
+        usage: Usage | None = None,
+        cited: Sequence[str] = (),
     ) -> None:
         """End the job with `result`, and its trace with `event`. `outcome` is a metric's label.
 
@@ -161,6 +170,8 @@ class Task:
             outcome=outcome,
             question=question,
             turn=turn and turn.model_dump_json(),
+            usage=usage and usage.model_dump(),
+            cited=json.dumps(cited),
         )
         self.has_ended_job = True
         logger.info("succeeded", extra={"outcome": outcome})

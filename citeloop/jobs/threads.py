@@ -4,8 +4,8 @@ from typing import Any
 
 from citeloop.errors import NotFoundError
 from citeloop.jobs.connection import RedisConnection, RefusalError
-from citeloop.jobs.records import digest, read_page
-from citeloop.schemas import Owner, Page, Thread, Turn
+from citeloop.jobs.records import CANCELLED, StoredTurn, digest, read_page
+from citeloop.schemas import Owner, Page, Thread
 
 
 def thread_address(owner: Owner, thread_id: str) -> dict[str, str]:
@@ -33,16 +33,17 @@ class ThreadStore:
             id=thread_id,
             user=owner.user,
             updated_at=updated_at,
-            turns=[Turn.model_validate_json(turn) for turn in turns],
+            turns=[StoredTurn.model_validate_json(turn) for turn in turns],
         )
 
     async def delete(self, owner: Owner, thread_id: str) -> None:
-        await self._run("delete_thread", owner, thread_id)
+        """With its queries, their traces and their feedback. A running one is cancelled."""
+        await self._run("delete_thread", owner, thread_id, error=CANCELLED.model_dump_json())
 
-    async def _run(self, operation: str, owner: Owner, thread_id: str) -> Any:
+    async def _run(self, operation: str, owner: Owner, thread_id: str, **arguments: str) -> Any:
         try:
             thread = thread_address(owner, thread_id)["key"]
-            return await self._connection.run(operation, thread=thread)
+            return await self._connection.run(operation, thread=thread, **arguments)
         except RefusalError:
             raise NotFoundError(
                 "There is no such thread. Check its id, and the `user` that it belongs to."

@@ -6,6 +6,7 @@ Chroma's client, tantivy and the embedder are imported on first use, off the sta
 import threading
 from typing import TYPE_CHECKING
 
+from citeloop.knowledge.readable import ReadableParts
 from citeloop.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 class KnowledgeBackend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.readable = ReadableParts()
         self._lock = threading.Lock()
         self._parts: tuple[KnowledgeStore, LocalSearchIndex] | None = None
 

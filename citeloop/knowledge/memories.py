@@ -24,15 +24,18 @@ _RECALLED = 3
 _GREATEST_DISTANCE = 0.55
 
 _Versions = Callable[[Sequence[str]], Mapping[str, str]]
+_Hidden = Callable[[Sequence[str]], set[str]]
 
 
 class Memories:
     """One owner's memories. Every method blocks."""
 
-    def __init__(self, backend: KnowledgeBackend, owner: Owner, versions: _Versions) -> None:
+    def __init__(
+        self, backend: KnowledgeBackend, owner: Owner, versions: _Versions, hidden: _Hidden
+    ) -> None:
         self._backend = backend
         self._owner = owner
-        self._versions = versions
+        self._versions, self._hidden = versions, hidden
         self._owned: dict[str, Any] = {"owner": _digest(owner.key, owner.user)}
 
     def remember(self, question: str, answer: str, citations: Sequence[Citation]) -> None:
@@ -102,8 +105,13 @@ class Memories:
         return self._current([_read(text, metadata) for text, metadata in rows])
 
     def _current(self, memories: Sequence[Memory]) -> Sequence[Memory]:
-        """Drop each memory that cites a document which has changed or gone."""
+        """Drop each memory that cites a document which has changed or gone.
+
+        One whose document is hidden from its owner is only left out, since a rule can change back.
+        """
         sources = {citation.source for memory in memories for citation in memory.citations}
+        hidden = self._hidden(sorted(sources))
+        memories = [m for m in memories if hidden.isdisjoint(c.source for c in m.citations)]
         versions = self._versions(sorted(sources)) if sources else {}
         stale = [
             memory.id

@@ -1,18 +1,23 @@
 """The knowledge base as one caller sees it: the only way to its documents and memories.
 
 The API, the agent's tools and the MCP server each take a view, so what a caller may read is
-decided here and nowhere else. Every caller sees every document.
+decided here and nowhere else. Each call reads the rules afresh.
 """
 
 import base64
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import get_args
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
 
+from citeloop.access.rules import Clearance
+from citeloop.access.rules_file import read_rules
 from citeloop.errors import InvalidInputError
 from citeloop.knowledge.backend import KnowledgeBackend
 from citeloop.knowledge.memories import Memories
+from citeloop.knowledge.readable import may_read
+from citeloop.knowledge.store.records import CatalogueSnapshot
 from citeloop.schemas import (
     Document,
     DocumentText,
@@ -25,6 +30,9 @@ from citeloop.schemas import (
 )
 from citeloop.surrogates import valid_unicode
 from citeloop.wording import BAD_CURSOR
+
+if TYPE_CHECKING:
+    from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
 
 
 class KnowledgeView:
@@ -39,7 +47,7 @@ class KnowledgeView:
 
     @property
     def memories(self) -> Memories:
-        return Memories(self._backend, self._owner, self.versions)
+        return Memories(self._backend, self._owner, self.versions, self.hidden)
 
     def search(
         self,
@@ -55,7 +63,7 @@ class KnowledgeView:
             raise InvalidInputError("The query is empty. Write what to search for.")
         if mode not in get_args(SearchMode):
             raise InvalidInputError(f"There is no mode {mode!r}. Write hybrid, vector or keyword.")
-        snapshot, local = self._backend.local_index.latest()
+        snapshot, local = self._index()
         store, embedder = self._backend.store, self._backend.embedder
         search = HybridSearch(store, snapshot, local, embedder, valid_unicode(query), paths)
         return SearchResults(results=search.passages(mode, k), index=local.state_of(snapshot))
@@ -68,7 +76,7 @@ class KnowledgeView:
 
         _require_at_least(0, offset=offset)
         _require_at_least(1, limit=limit)
-        snapshot, local = self._backend.local_index.latest()
+        snapshot, local = self._index()
         return grep(local, pattern, paths, offset, limit, local.state_of(snapshot))
 
     def read(
@@ -78,14 +86,14 @@ class KnowledgeView:
         from citeloop.knowledge.search.ranges import read_range
 
         _require_at_least(0, offset=offset, length=length)
-        return read_range(self._backend.local_index.latest()[1], path, offset, length, page)
+        return read_range(self._index()[1], path, offset, length, page)
 
     def documents(
         self, folder: str | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Document]:
         """Every file under `folder`, at any depth and in any state, in order of path."""
         _require_at_least(1, limit=limit)
-        files = self._backend.store.catalogue.latest().files
+        files = self._catalogue().files
         paths = files.paths.select(None if folder is None else [folder])
         start = bisect_right(paths, _order(_from_cursor(cursor)), key=_order) if cursor else 0
         shown = paths[start : start + limit]
@@ -96,29 +104,66 @@ class KnowledgeView:
         )
 
     def document(self, path: str) -> Document:
-        files = self._backend.store.catalogue.latest().files
+        files = self._catalogue().files
         path = files.paths.resolve(path)
         return files.entries[path].describe(path)
 
     def versions(self, paths: Sequence[str]) -> dict[str, str]:
         """The version that searches see now, for each of these documents that has one."""
-        texts = self._backend.store.catalogue.latest().files.texts
+        texts = self._catalogue().files.texts
         return {path: texts[path].version for path in paths if path in texts}
 
     def state(self) -> IndexState:
-        return self._backend.store.catalogue.latest().state
+        return self._catalogue().state
 
-    def put_upload(self, path: str, data: bytes) -> Document:
-        """Keep a file under `uploads/`. It is pending until a sync covers its path."""
+    def put_upload(self, path: str, data: bytes, *, force: bool = False) -> Document:
+        """Keep a file under `uploads/`. It is pending until a sync covers its path.
+
+        Under rules, another's upload is replaced only with `force`.
+        """
         from citeloop.knowledge.sources.uploads import put_upload
 
-        return put_upload(self._backend.store, path, data, self._backend.settings)
+        backend, minds_owners = self._backend, bool(self._clearance()) and not force
+        owner = self._owner.key or None
+        return put_upload(backend.store, path, data, backend.settings, owner, minds_owners)
 
-    def delete_upload(self, path: str) -> None:
+    def delete_upload(self, path: str, *, force: bool = False) -> None:
         """The upload leaves every tool at once."""
         from citeloop.knowledge.sources.uploads import delete_upload
 
-        delete_upload(self._backend.store, path)
+        files = (self._backend.store.catalogue.latest() if force else self._catalogue()).files
+        minds_owners = bool(self._clearance()) and not force
+        owner = self._owner.key or None
+        delete_upload(self._backend.store, files.paths.resolve(path), owner, minds_owners)
+
+    def clearance(self) -> str | None:
+        """Changes when this caller's access may have. None without rules."""
+        return clearance.digest if (clearance := self._clearance()) else None
+
+    def hidden(self, paths: Sequence[str]) -> set[str]:
+        """Those that the caller may not read, whether or not they exist."""
+        if not (paths and (clearance := self._clearance())):
+            return set()
+        entries, key = self._backend.store.catalogue.latest().files.entries, self._owner.key
+        return {path for path in paths if not may_read(clearance, key, path, entries.get(path))}
+
+    def _clearance(self) -> Clearance | None:
+        rules = read_rules(self._backend.settings)
+        return rules.clearance(self._owner) if rules else None
+
+    def _catalogue(self) -> CatalogueSnapshot:
+        clearance, whole = self._clearance(), self._backend.store.catalogue.latest()
+        if clearance is None:
+            return whole
+        part = self._backend.readable.get(whole.files, clearance, self._owner.key)
+        return replace(whole, files=part.files)
+
+    def _index(self) -> "tuple[CatalogueSnapshot, SearchSnapshot]":
+        clearance, (whole, local) = self._clearance(), self._backend.local_index.latest()
+        if clearance is None:
+            return whole, local
+        part = self._backend.readable.get(local.files, clearance, self._owner.key)
+        return replace(whole, files=part.files), part.of_index(local)
 
 
 def _require_at_least(lowest: int, **numbers: int) -> None:

@@ -1,16 +1,29 @@
 """Who may use the service, and how much."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import NoDecode
 
 from citeloop.settings.group import CommaList, SettingsGroup, split_commas
+from citeloop.settings.places import HttpUrl
 
 _KEY_PAIR = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}:[!-~]+", re.ASCII)
 _HOST_NAME = re.compile(r"[a-z0-9_.-]+")
+_SAFE_URL = re.compile(r"https://|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/\s*]+")
+
+# Links stay as they are: Kubernetes changes a mounted file by turning one.
+_LivePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
 class AccessSettings(SettingsGroup):
@@ -20,6 +33,28 @@ class AccessSettings(SettingsGroup):
     """`name:key` pairs that the service accepts. Without any, it listens on loopback alone."""
     read_only_keys: CommaList = []
     """The names of keys that may neither upload, delete nor index documents."""
+    access_rules: _LivePath | None = None
+    """A TOML file of [who may read which paths](rollout.md). Without it, all read all."""
+    oidc_issuer: HttpUrl | None = None
+    """The identity provider whose bearer tokens are accepted, beside keys."""
+    oidc_audience: CommaList = Field([], validate_default=True)
+    """The `aud` that a token must have, or several to choose from."""
+    oidc_groups_claim: str = "groups"
+    """The claim that lists a person's groups. Dots lead into objects."""
+    oidc_name_claim: str = "email"
+    """The claim by which the rules name a person. Without it, `sub` does."""
+    oidc_client_id: str | None = None
+    """The web page's client at the provider. The default is the first audience."""
+    oidc_client_secret: SecretStr | None = None
+    """That client's secret, unless it is a public client."""
+    oidc_scopes: str = "openid email profile"
+    """The scopes that the web page asks for."""
+    admins: CommaList = []
+    """The names and groups that may read usage, feedback and the audit log, which this turns on."""
+    audit_retention: float = Field(90 * 86_400, ge=1, le=36_500 * 86_400)
+    """Seconds for which the audit log, usage and feedback are kept."""
+    daily_token_limit: int = Field(0, ge=0)
+    """The tokens that each caller may use in a day (UTC). 0 is no limit."""
     allowed_hosts: CommaList = []
     """The host names, besides loopback, that requests may be addressed to."""
     allowed_origins: CommaList = []
@@ -50,6 +85,20 @@ class AccessSettings(SettingsGroup):
             raise ValueError("list only names that stand before a colon in CITELOOP_API_KEYS")
         return value
 
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _safe_issuer(cls, url: str | None) -> str | None:
+        if url and not _SAFE_URL.match(url):
+            raise ValueError("write an https address, since its keys decide who gets in")
+        return url
+
+    @field_validator("oidc_audience")
+    @classmethod
+    def _with_issuer(cls, audience: list[str], info: ValidationInfo) -> list[str]:
+        if bool(audience) != bool(info.data.get("oidc_issuer")):
+            raise ValueError("set it together with CITELOOP_OIDC_ISSUER")
+        return audience
+
     @field_validator("allowed_hosts")
     @classmethod
     def _bare_hosts(cls, value: list[str]) -> list[str]:
@@ -65,6 +114,10 @@ class AccessSettings(SettingsGroup):
         if not all(map(_ORIGIN.fullmatch, origins)):
             raise ValueError("write origins such as https://wiki.example.com, with no path")
         return origins
+
+    @property
+    def knows_callers(self) -> bool:
+        return bool(self.api_keys or self.oidc_issuer)
 
     @property
     def key_names(self) -> dict[str, str]:

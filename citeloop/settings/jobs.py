@@ -22,7 +22,7 @@ class JobSettings(SettingsGroup):
     ingest_concurrency: int = Field(2, ge=1, le=64)
     """The batches of files that one ingest worker runs at once."""
     max_queued_jobs: int = Field(10_000, ge=1)
-    """The jobs of each kind that may wait to start. One more gets a 429."""
+    """The jobs of each kind that may wait. Past it, a caller who has a tenth of them gets a 429."""
     lease: float = Field(8, ge=1, le=3600)
     """Seconds without a heartbeat, after which a worker's jobs go to another."""
     drain_timeout: float = Field(20, ge=0, le=_DAY)

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-from citeloop.access import is_loopback
+from citeloop.access.middleware import is_loopback
 from citeloop.errors import CiteloopError, ConfigurationError
 from citeloop.inference import llama_server
 from citeloop.inference.chat import prepare_chat_model

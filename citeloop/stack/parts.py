@@ -127,9 +127,12 @@ def _wire_up(launch: Launch, port: int, state_folder: StateFolder) -> None:
         case "api":
             launch.exports = {"CITELOOP_URL": launch.url}
             # Whoever can reach the supervisor owns the stack's files, so needs no key of theirs.
-            if keys := variables.get("CITELOOP_API_KEYS", "").strip(","):
+            keys = variables.get("CITELOOP_API_KEYS", "").strip(",")
+            if keys or variables.get("CITELOOP_OIDC_ISSUER"):
                 variables["CITELOOP_API_KEYS"] = f"{keys},local-stack:{secret}"
                 launch.exports["CITELOOP_API_KEY"] = secret
+                if admins := variables.get("CITELOOP_ADMINS", "").strip(","):
+                    variables["CITELOOP_ADMINS"] = f"{admins},local-stack"
         case "ui":
             # Any local user can open the page, so it must ask each visitor for a key.
             variables.pop("CITELOOP_API_KEY", None)

@@ -1,5 +1,7 @@
 """The chat view: the conversation on the left, and one query's trace on the right."""
 
+from typing import Literal
+
 import streamlit as st
 
 from citeloop.client import Client
@@ -68,7 +70,7 @@ def _draw_conversation(client: Client, entries: list[ThreadEntry], thread_id: st
         if query and not query.finished:
             _draw_running(client, query, follow(client, query))
         elif query:
-            _draw_ending(query, thread_id)
+            _draw_ending(client, query, thread_id)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -80,7 +82,7 @@ def _draw_running(client: Client, query: Query, follower: Follower) -> None:
         redraw_when_ended(follower)
 
 
-def _draw_ending(query: Query, thread_id: str) -> None:
+def _draw_ending(client: Client, query: Query, thread_id: str) -> None:
     if query.status == "cancelled":
         show("div.note", "Stopped.")
     elif query.error:
@@ -95,3 +97,18 @@ def _draw_ending(query: Query, thread_id: str) -> None:
             on_click=open_thread,
             args=(thread_id, query.id),
         )
+        if query.result:
+            _draw_feedback(client, query)
+
+
+def _draw_feedback(client: Client, query: Query) -> None:
+    for helpful, label, icon in (
+        (True, "Helpful", "thumb_up"),
+        (False, "Not helpful", "thumb_down"),
+    ):
+        is_chosen = query.feedback is not None and query.feedback.helpful == helpful
+        style: Literal["primary", "tertiary"] = "primary" if is_chosen else "tertiary"
+        if st.button(label, key=f"{icon}-{query.id}", icon=f":material/{icon}:", type=style):
+            with explained():
+                client.give_feedback(query, helpful)
+                st.rerun()

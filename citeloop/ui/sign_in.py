@@ -1,36 +1,30 @@
-"""Gives each visitor a client, asking for an API key if the service wants one.
+"""Gives each visitor a client, asking for a key or a sign-in if the service wants one."""
 
-Streamlit forgets a session on reload, so a key is kept here, under the browser's cookie.
-"""
-
-import time
 import uuid
 from functools import lru_cache
 
 import streamlit as st
 
-from citeloop.access import is_loopback
+from citeloop.access.middleware import is_loopback
 from citeloop.client import Client
 from citeloop.errors import ConfigurationError, UnauthorizedError
 from citeloop.settings import Settings
-from citeloop.ui.markup import show_problem
-from citeloop.ui.middleware import BROWSER_COOKIE
+from citeloop.ui import oidc, sessions
+from citeloop.ui.cookies import BROWSER_COOKIE
+from citeloop.ui.markup import show, show_problem
 
-KEPT_SECONDS = 12 * 3600
 RETRY_SECONDS = 20
-
-# For each browser: its key, and when that expires.
-_keys: dict[str, tuple[str, float]] = {}
 
 
 def connect(settings: Settings) -> Client | None:
-    """The visitor's client, or None after drawing the form that asks for a key."""
-    key, expires = _keys.get(_browser(), ("", 0))
-    if time.time() > expires:
-        key = ""
-    client = _client(settings.url, key)
+    """The visitor's client, or None after drawing the ways to sign in."""
+    session = sessions.session_of(_browser())
+    _forget_another_visitor(session.id if session else None)
+    if session:
+        oidc.renew_if_due(settings, session)
+    client = _client(settings.url, session.bearer if session else "")
     if not _is_accepted(client):
-        _ask_for_key(settings)
+        _draw_sign_in(settings)
         return None
     if not is_loopback(settings.host) and _is_accepted(_client(settings.url, "")):
         raise ConfigurationError(
@@ -41,35 +35,36 @@ def connect(settings: Settings) -> Client | None:
 
 
 def draw_sign_out() -> None:
-    if _browser() in _keys:
-        st.button("Sign out", icon=":material/logout:", type="tertiary", on_click=_sign_out)
+    if sessions.session_of(browser := _browser()):
+        icon = ":material/logout:"
+        st.button("Sign out", icon=icon, type="tertiary", on_click=sessions.forget, args=(browser,))
 
 
-def _sign_out() -> None:
-    _keys.pop(_browser(), None)
-    st.session_state.clear()
-    st.query_params.clear()
+def _forget_another_visitor(session_id: str | None) -> None:
+    """The visitor may have changed in another tab, and nothing of theirs may stay in this one."""
+    last = st.session_state.get("signed_in")
+    if last and last != session_id:
+        for name in st.session_state.keys() - {"browser"}:
+            del st.session_state[name]
+        st.query_params.clear()
+    st.session_state.signed_in = session_id
 
 
-def _ask_for_key(settings: Settings) -> None:
+def _draw_sign_in(settings: Settings) -> None:
     with st.container(horizontal_alignment="center"), st.form("sign_in", width=420):
         st.subheader("Citeloop", anchor=False)
+        if settings.oidc_issuer:
+            show("a.sign-in", "Sign in with your company account", href=oidc.START)
         key = st.text_input("API key", type="password", autocomplete="current-password").strip()
-        if not st.form_submit_button("Sign in", type="primary"):
+        if not st.form_submit_button(
+            "Sign in", type="secondary" if settings.oidc_issuer else "primary"
+        ):
             return
         if not (key.isascii() and key.isprintable() and _is_accepted(_client(settings.url, key))):
             show_problem("The API key is not known. Enter the key without its name.")
             return
-    _keep(key)
+    sessions.keep(_browser(), sessions.Session(key))
     st.rerun()
-
-
-def _keep(key: str) -> None:
-    now = time.time()
-    for browser, (_, expires) in list(_keys.items()):
-        if expires < now:
-            _keys.pop(browser, None)
-    _keys[_browser()] = (key, now + KEPT_SECONDS)
 
 
 def _is_accepted(client: Client) -> bool:

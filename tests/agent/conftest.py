@@ -22,7 +22,7 @@ class Record:
     question: str | None = None
     result: object = None
 
-    async def record(self, events, *, checkpoint=None, observations=None, question=None):
+    async def record(self, events, *, checkpoint=None, observations=None, question=None, **_):
         self.events += events
         self.observations |= observations or {}
         self.checkpoints += [checkpoint] if checkpoint else []

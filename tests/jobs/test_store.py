@@ -186,8 +186,8 @@ async def test_ended_jobs_expire_whole_and_their_subscribers_are_told(make_rig):
         await rig.trace(query.id)
     assert raised.value.code == "job_expired"
     assert {name.split(":")[0] for name in rig.stored() if unfinished.id not in name} == {
-        *("ingest", "offers", "queued", "listing"),  # The unfinished job's.
-        *("metrics", "workers", "pulse"),
+        *("ingest", "offers", "queued", "queued-by", "listing"),  # The unfinished job's.
+        *("metrics", "workers", "pulse", "usage"),
     }
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from citeloop.errors import NotFoundError
+from citeloop.jobs.task import TaskStopped
 from citeloop.schemas import Owner
 from tests.jobs.conftest import RESULT
 from workers.query.answer import write_answer
@@ -48,7 +49,8 @@ async def test_a_thread_that_is_deleted_under_a_run_stays_deleted(rig):
     task = await rig.start()
 
     await rig.store.threads.delete(Owner(), "t")
-    await write_answer(task, RESULT, "?")
+    with pytest.raises(TaskStopped):
+        await write_answer(task, RESULT, "?")
 
     assert (await rig.store.threads.list(Owner())).items == []
     with pytest.raises(NotFoundError):

@@ -86,7 +86,7 @@ def test_a_wrong_command_is_noticed(line):
 
 @every_page
 def test_every_fence_is_of_a_kind_that_is_run_or_is_only_shown(page):
-    run, shown = {"sh", "python", "js"}, {"text", "json", "gitignore"}
+    run, shown = {"sh", "python", "js"}, {"text", "json", "toml", "gitignore"}
 
     assert {language for language, _ in page.fences} <= run | shown
     for example in page.examples("json"):

@@ -46,9 +46,10 @@ class IndexHandler:
         indexer = self._indexer
         if lease.checkpoint is None:
             request = IndexRequest.model_validate_json(lease.payload)
-            plan = await self._on_thread(lambda: indexer.plan(request, task.job_id))
+            owner = lease.submitter.owner(self._settings)
+            plan = await self._on_thread(lambda: indexer.plan(request, task.job_id, owner))
             results, todo = [plan.result], plan.batches
-            await task.progress(ProgressEvent(done=0, total=sum(len(b.files) for b in todo)))
+            await task.progress(ProgressEvent(done=0, total=todo[0].total if todo else 0))
         else:
             results, todo = [IndexResult.model_validate_json(lease.checkpoint)], []
         for outcome in await task.batch_outcomes():
@@ -58,7 +59,8 @@ class IndexHandler:
                 todo += [batch.model_copy(update={"files": [file]}) for file in batch.files]
             else:
                 give_up = partial(indexer.give_up, batch.files[0].path, _KILLS_WORKERS)
-                results.append(await self._on_thread(give_up))
+                given_up = await self._on_thread(give_up)
+                results += [] if batch.hidden else [given_up]
         if todo:
             payloads = [batch.model_dump_json() for batch in todo]
             await task.fan_out(payloads, merge_results(results).model_dump_json())
@@ -70,7 +72,7 @@ class IndexHandler:
         """The checkpoint counts the chunks that earlier attempts and turns embedded."""
         batch = Batch.model_validate_json(lease.payload)
         embedded_before = int(lease.checkpoint or 0)
-        progress = BatchProgress(task, batch.total, embedded_before)
+        progress = BatchProgress(task, batch, embedded_before)
         # The first turn is without OCR, so that no file of the job waits for a scan.
         ocr_seconds = 0 if lease.checkpoint is None else _OCR_TURN_SECONDS
         try:
@@ -79,7 +81,7 @@ class IndexHandler:
             await task.requeue(checkpoint=str(embedded_before + rest.chunks_embedded))
         else:
             result.chunks_embedded += embedded_before
-            await task.finish_batch(result.model_dump_json())
+            await task.finish_batch((IndexResult() if batch.hidden else result).model_dump_json())
 
     async def _on_thread(self, function: Callable[[], Result]) -> Result:
         context = contextvars.copy_context()

@@ -7,7 +7,7 @@ from agent.loop.runner import Runner
 from citeloop.events import WaitingEvent
 from citeloop.jobs.records import QueryPayload
 from citeloop.jobs.task import Lease, Task
-from citeloop.schemas import Owner, QueryOptions
+from citeloop.schemas import QueryOptions
 from citeloop.settings import Settings
 from workers.query.answer import write_answer
 from workers.query.journal import RedisJournal
@@ -19,6 +19,7 @@ _SAY_WAITING_AFTER = 1.0
 
 class QueryHandler:
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._runner = Runner(settings)
         self._tools = settings.tool_names
         self._running = 0
@@ -30,7 +31,7 @@ class QueryHandler:
         if task.is_queued:
             await self._wait_for_the_model(task)
         payload = QueryPayload.model_validate_json(lease.payload)
-        request = payload.request
+        request, owner = payload.request, lease.submitter.owner(self._settings)
         # What a guardrail has blocked once must not reach the model as history.
         turns = [turn for turn in lease.history if turn.outcome != "blocked"]
         run = RunRequest(
@@ -38,7 +39,7 @@ class QueryHandler:
             history=[*turns, *payload.history],
             paths=request.paths,
             options=request.options or QueryOptions(),
-            owner=Owner(key=payload.key_name, user=request.user),
+            owner=owner.model_copy(update={"key": payload.key_name, "user": request.user}),
             started_at=await task.start(),
         )
         journal = RedisJournal(task, self._tools, self._token_delay)
@@ -49,7 +50,7 @@ class QueryHandler:
         finally:
             self._running -= 1
             journal.abandon()
-        await write_answer(task, outcome.result, outcome.question)
+        await write_answer(task, outcome.result, outcome.question, outcome.clearance)
 
     async def aclose(self) -> None:
         await self._runner.aclose()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from citeloop.events import ActionEvent, Event, ObservationEvent, RetractedEvent, TokenEvent
 from citeloop.jobs.task import Task, TaskStopped
+from citeloop.schemas import Usage
 
 
 class RedisJournal:
@@ -26,6 +27,7 @@ class RedisJournal:
         checkpoint: str | None = None,
         observations: Mapping[str, str] | None = None,
         question: str | None = None,
+        usage: Usage | None = None,
     ) -> None:
         tokens = [event for event in events if isinstance(event, TokenEvent)]
         if len(tokens) == len(events) and not (checkpoint or observations or question):
@@ -38,6 +40,7 @@ class RedisJournal:
                 checkpoint=checkpoint,
                 observations=observations,
                 question=question,
+                usage=usage,
             )
 
     async def close(self) -> None:

@@ -30,13 +30,22 @@ function operations.submit()
     if owned_job(first, 'fingerprint').fingerprint ~= call.fingerprint then refuse('key_reused') end
     return record_of(first)
   end
-  if redis.call('ZCARD', key.queued(call.kind)) >= call.max_queued then refuse('queue_full') end
+  -- A full queue still has room for those who have little in it.
+  local has_share = redis.call('SCARD', key.own_queued(call.listing)) >= call.max_queued / 10
+  if has_share and redis.call('ZCARD', key.queued(call.kind)) >= call.max_queued then
+    refuse('queue_full')
+  end
+  if call.token_limit and tokens_today(call.caller) >= call.token_limit then
+    refuse('daily_limit')
+  end
 
   save(key.job(call.id), {
     format = FORMAT, id = call.id, kind = call.kind, listing = call.listing, status = 'queued',
     attempts = 0, created_at = call.time, question = call.question,
     idempotency = call.idempotency, fingerprint = call.fingerprint, traceparent = call.traceparent,
     callback_url = call.callback_url, callback_status = call.callback_url and 'pending',
+    submitter = call.submitter, caller = call.caller, clearance = call.clearance, user = call.user,
+    audit_action = call.audit_action, token_limit = call.token_limit,
   })
   save(key.task(call.id), {
     format = FORMAT, job = call.id, queue = call.queue, message = call.message,
@@ -45,6 +54,8 @@ function operations.submit()
   if call.idempotency then redis.call('SET', key.idempotency(call.idempotency), call.id) end
   redis.call('ZADD', key.listing(call.listing), microseconds, call.id)
   redis.call('ZADD', key.queued(call.kind), now, call.id)
+  redis.call('SADD', key.own_queued(call.listing), call.id)
+  if call.question then add_to_usage(call.caller, 'questions', 1) end
   append_status(call.id, 'queued', '"attempt":0')
   if not call.thread or join_thread(call.thread, call.id) then
     enqueue(call.id, call.urgent)
@@ -59,11 +70,15 @@ function operations.get()
   return record_of(call.id)
 end
 
+local function cancel(job_id, question)
+  abort(job_id, 'cancelled', call.error, question)
+  redis.call('PUBLISH', key.cancellations(), job_id)
+end
+
 function operations.cancel()
   allow_when_full()
   if not owned_job(call.id, 'finished_at').finished_at then
-    abort(call.id, 'cancelled', call.error)
-    redis.call('PUBLISH', key.cancellations(), call.id)
+    cancel(call.id, not is_screened(call.id) and call.question or nil)
   end
   return record_of(call.id)
 end
@@ -102,10 +117,36 @@ function operations.get_thread()
   return {thread.updated_at, redis.call('LRANGE', key.turns(call.thread), 0, -1)}
 end
 
+local function erase_job(job_id)
+  local job = load(key.job(job_id), 'listing', 'idempotency')
+  if job then
+    if job.idempotency then redis.call('DEL', key.idempotency(job.idempotency)) end
+    redis.call('ZREM', key.listing(job.listing), job_id)
+    redis.call('ZREM', key.expiries(), job.listing .. ' ' .. job_id)
+  end
+  redis.call('DEL', key.job(job_id), key.trace(job_id), key.observations(job_id))
+  redis.call('DEL', key.feedback(job_id))
+  redis.call('ZREM', key.listing(FEEDBACK_LISTING), job_id)
+  redis.call('ZREM', key.callbacks(), job_id)
+end
+
 function operations.delete_thread()
+  allow_when_full()
   local thread = load(key.thread(call.thread), 'listing')
   if not thread then refuse('missing') end
-  redis.call('DEL', key.thread(call.thread), key.turns(call.thread))
+  local unfinished = redis.call('LRANGE', key.thread_queue(call.thread), 0, -1)
+  for i = #unfinished, 1, -1 do -- From the last, so that none is started by the one before.
+    if load(key.job(unfinished[i])) then cancel(unfinished[i]) end
+  end
+  for _, job_id in ipairs(redis.call('ZRANGE', key.thread_jobs(call.thread), 0, -1)) do
+    erase_job(job_id)
+  end
+  -- Feedback outlives its job, and the first release listed a thread's jobs nowhere else.
+  for _, turn in ipairs(redis.call('LRANGE', key.turns(call.thread), 0, -1)) do
+    local job_id = string.match(turn, '"query_id":"(%x+)"')
+    if job_id then erase_job(job_id) end
+  end
+  redis.call('DEL', key.thread(call.thread), key.turns(call.thread), key.thread_jobs(call.thread))
   redis.call('ZREM', key.listing(thread.listing), call.thread)
   redis.call('ZREM', key.expiries(), thread.listing .. ' ' .. call.thread)
 end

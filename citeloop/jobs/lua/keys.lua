@@ -24,6 +24,8 @@ local key = {
   ready_tasks = named('offers:'), -- sorted set: the tasks in that list, in its order
   leases = named('leases:'), -- sorted set: all other live tasks, by when each is overdue
   queued = named('queued:'), -- sorted set: a kind's jobs that have not started, by age
+  own_queued = named('queued-by:'), -- set: the same of one caller, by listing
+  turn_order = named('order:'), -- hash: the turns of a queue's callers, while any task is ready
   running = named('running:'), -- set: a kind's jobs that have started and not ended
   cancellations = named('stops'), -- channel: jobs that were just cancelled
   callbacks = named('callbacks'), -- sorted set: ended jobs, by when their callback is due
@@ -31,6 +33,11 @@ local key = {
   thread = named('thread:'), -- hash
   turns = named('turns:'), -- list
   thread_queue = named('lane:'), -- list: a thread's unfinished jobs; only the first may run
+  thread_jobs = named('asked:'), -- sorted set: its ended jobs, by when each expires
+
+  audit = named('audit'), -- stream
+  usage = named('usage:'), -- hash: one for each day, of `what|caller`
+  feedback = named('feedback:'), -- hash: one for each query that has any
 
   listing = named('listing:'), -- sorted set: one owner's jobs or threads, by time
   expiries = named('expiries'), -- sorted set: entries of listings, by when each is stale
@@ -84,4 +91,31 @@ end
 
 local function add_to_metric(series, amount)
   redis.call('HINCRBYFLOAT', key.metrics(), series, amount)
+end
+
+local FEEDBACK_LISTING = 'feedback'
+local today = string.sub(call.time, 1, 10)
+
+local function add_to_usage(caller, what, amount)
+  redis.call('HINCRBY', key.usage(today), what .. '|' .. caller, amount)
+  redis.call('PEXPIRE', key.usage(today), call.audit_retention + 86400000)
+end
+
+local function tokens_today(caller)
+  local used = redis.call(
+    'HMGET', key.usage(today), 'input_tokens|' .. caller, 'output_tokens|' .. caller)
+  return (used[1] or 0) + (used[2] or 0)
+end
+
+local function add_to_audit(entry)
+  local flat = {'time', call.time}
+  for field, value in pairs(entry) do
+    if value then
+      flat[#flat + 1] = field
+      flat[#flat + 1] = value
+    end
+  end
+  local oldest = math.max(now - call.audit_retention, 0)
+  redis.call('XADD', key.audit(), 'MINID', oldest, '*', unpack(flat))
+  redis.call('PEXPIRE', key.audit(), call.audit_retention)
 end

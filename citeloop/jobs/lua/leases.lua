@@ -34,7 +34,7 @@ local function notice_popped(queue)
     if not task_id then return end
     local message = redis.call('HGET', key.task(task_id), 'message')
     if message and redis.call('LPOS', key.celery(queue), message, 'RANK', -1) then return end
-    redis.call('ZREM', key.ready_tasks(queue), task_id)
+    leave_ready(queue, task_id, true)
     redis.call('ZADD', key.leases(queue), now + call.lease, task_id)
   end
 end

@@ -3,6 +3,12 @@
 
 local HISTORY_TURNS, KEPT_TURNS = 20, 1000
 
+local OVER_DAILY_LIMIT = cjson.encode({
+  code = 'daily_limit',
+  message = "Your other questions used up today's tokens while this one waited. Ask again after "
+    .. 'midnight UTC, or have CITELOOP_DAILY_TOKEN_LIMIT raised.',
+})
+
 local function leased_task(...)
   allow_when_full()
   local task = load(key.task(call.task), 'holder', 'job', 'queue', ...)
@@ -13,6 +19,17 @@ end
 local function append_events_and_metrics(job_id)
   for _, members in ipairs(call.events or {}) do append(job_id, members) end
   for series, amount in pairs(call.metrics or {}) do add_to_metric(series, amount) end
+end
+
+-- `call.usage` is the task's total, so a step that a crash repeats is not counted twice.
+local function count_tokens(job_id)
+  for what, total in pairs(call.usage or {}) do
+    local gain = total - (redis.call('HGET', key.task(call.task), what) or 0)
+    if gain > 0 then
+      redis.call('HSET', key.task(call.task), what, total)
+      add_to_usage(redis.call('HGET', key.job(job_id), 'caller') or '', what, gain)
+    end
+  end
 end
 
 -- Takes the lease. Nothing shows in the trace yet, and a crash before `start` is not counted.
@@ -26,20 +43,21 @@ function operations.acquire()
     redis.call('ZSCORE', key.ready_tasks(task.queue), call.task)
     or redis.call('ZSCORE', key.leases(task.queue), call.task))
   if not is_free and not (task and task.holder == call.lease_token) then refuse('stopped') end
-  local job = load(key.job(task.job), 'kind', 'thread', 'status', 'traceparent', 'started_at')
+  local job = load(
+    key.job(task.job), 'kind', 'thread', 'status', 'submitter', 'traceparent', 'started_at')
   if not job then -- Evicted, or deleted by hand.
     discard(call.task)
     refuse('stopped')
   end
 
   redis.call('HSET', key.task(call.task), 'holder', call.lease_token)
-  redis.call('ZREM', key.ready_tasks(task.queue), call.task)
+  leave_ready(task.queue, call.task, true)
   redis.call('ZADD', key.leases(task.queue), now + call.lease, call.task)
   return {
     job.kind, task.payload, task.checkpoint, job.status,
     tonumber(task.crashes or 0), tonumber(task.splits or 0),
     job.thread and redis.call('LRANGE', key.turns(job.thread), -HISTORY_TURNS, -1) or {},
-    job.traceparent, job.started_at,
+    job.submitter, job.traceparent, job.started_at,
   }
 end
 
@@ -47,11 +65,16 @@ end
 function operations.start()
   local task = leased_task('running', 'interrupted')
   local job_key = key.job(task.job)
-  local job = load(job_key, 'kind', 'started_at')
+  local job = load(job_key, 'kind', 'listing', 'started_at', 'caller', 'token_limit')
   local waited = false
   if not job.started_at then
+    -- Jobs that were queued together would otherwise all run, however far past the limit.
+    if job.token_limit and tokens_today(job.caller) >= tonumber(job.token_limit) then
+      abort(task.job, 'failed', OVER_DAILY_LIMIT)
+      refuse('stopped')
+    end
     waited = now - redis.call('ZSCORE', key.queued(job.kind), task.job)
-    redis.call('ZREM', key.queued(job.kind), task.job)
+    leave_queued(task.job, job)
     redis.call('SADD', key.running(job.kind), task.job)
     save(job_key, {status = 'running', started_at = call.time, attempts = 1})
     append_status(task.job, 'started', '"attempt":1')
@@ -75,6 +98,7 @@ function operations.record()
   end
   if call.observations then save(key.observations(task.job), call.observations) end
   if call.question then redis.call('HSET', key.job(task.job), 'question', call.question) end
+  count_tokens(task.job)
   append_events_and_metrics(task.job)
 end
 
@@ -90,13 +114,14 @@ end
 function operations.succeed()
   local task = leased_task()
   local thread_key = load(key.job(task.job), 'thread').thread
-  -- A thread that was deleted in the meantime stays deleted.
+  -- A thread that has expired in the meantime stays gone.
   local thread = thread_key and load(key.thread(thread_key), 'listing')
   if thread then
     redis.call('RPUSH', key.turns(thread_key), call.turn)
     redis.call('LTRIM', key.turns(thread_key), -KEPT_TURNS, -1)
     touch_thread(thread_key, thread.listing)
   end
+  count_tokens(task.job)
   append_events_and_metrics(task.job)
   end_job(task.job, {status = 'succeeded', result = call.result, question = call.question},
     call.outcome)

@@ -14,21 +14,61 @@ local function append_status(job_id, event_type, members)
   append(job_id, '"type":"' .. event_type .. '","time":"' .. call.time .. '",' .. members)
 end
 
+-- Callers take turns. A task's turn follows its caller's last one, or else the turn being served,
+-- so a caller with nothing waiting goes ahead of all who have.
+local function next_turn(queue, caller)
+  local order = key.turn_order(queue)
+  redis.call('HSETNX', order, 'served', microseconds)
+  local turns = redis.call('HMGET', order, 'served', caller)
+  local turn = math.max(turns[1], (turns[2] or 0) + 1)
+  redis.call('HSET', order, caller, turn)
+  return turn
+end
+
+-- The list has the messages in the order of `ready_tasks`, the first at its right end.
 local function enqueue(task_id, urgent)
-  local task = load(key.task(task_id), 'queue', 'message')
-  redis.call(urgent and 'RPUSH' or 'LPUSH', key.celery(task.queue), task.message)
-  redis.call('ZADD', key.ready_tasks(task.queue), urgent and -microseconds or microseconds, task_id)
+  local task = load(key.task(task_id), 'queue', 'message', 'job')
+  local list, ready = key.celery(task.queue), key.ready_tasks(task.queue)
   redis.call('ZREM', key.leases(task.queue), task_id)
+  local caller = redis.call('HGET', key.job(task.job), 'listing') or ''
+  redis.call('ZADD', ready, urgent and -microseconds or next_turn(task.queue, caller), task_id)
+  local rank = redis.call('ZRANK', ready, task_id)
+  local follower = redis.call('ZRANGE', ready, rank + 1, rank + 1)[1]
+  if not urgent and not follower then return redis.call('LPUSH', list, task.message) end
+  local pivot = rank > 0 and follower and redis.call('HGET', key.task(follower), 'message')
+  -- If a worker has popped the follower, it has popped all before it too.
+  if not pivot or redis.call('LINSERT', list, 'AFTER', pivot, task.message) < 1 then
+    redis.call('RPUSH', list, task.message)
+  end
+end
+
+-- Whether the task was ready. With `is_served`, a worker has taken it.
+local function leave_ready(queue, task_id, is_served)
+  local ready, order = key.ready_tasks(queue), key.turn_order(queue)
+  local turn = redis.call('ZSCORE', ready, task_id)
+  if not turn then return false end
+  redis.call('ZREM', ready, task_id)
+  if redis.call('EXISTS', ready) == 0 then
+    redis.call('DEL', order)
+  elseif is_served and tonumber(turn) > tonumber(redis.call('HGET', order, 'served') or turn) then
+    redis.call('HSET', order, 'served', turn)
+  end
+  return true
 end
 
 local function discard(task_id)
   local task = load(key.task(task_id), 'queue', 'message')
   if not task then return end
-  if redis.call('ZREM', key.ready_tasks(task.queue), task_id) == 1 then
+  if leave_ready(task.queue, task_id) then
     redis.call('LREM', key.celery(task.queue), -1, task.message)
   end
   redis.call('ZREM', key.leases(task.queue), task_id)
   redis.call('DEL', key.task(task_id))
+end
+
+local function leave_queued(job_id, job)
+  redis.call('ZREM', key.queued(job.kind), job_id)
+  redis.call('SREM', key.own_queued(job.listing), job_id)
 end
 
 -- From here on, the task's last lease token can write nothing.
@@ -75,15 +115,36 @@ local function expire_job(job_id)
   unlist_after(job.listing, job_id, retention)
 end
 
+-- The log outlives the job by far, so it gets no question that the guardrails have not read.
+local function audit_job(job_id, outcome, with_question)
+  local job = load(key.job(job_id), 'audit_action', 'caller', 'user', 'question')
+  if not job.audit_action then return end
+  add_to_audit({
+    action = job.audit_action, caller = job.caller, user = job.user, job_id = job_id,
+    text = with_question and job.question, outcome = outcome, paths = call.cited or '[]',
+  })
+end
+
+local function is_screened(job_id)
+  return redis.call('HEXISTS', key.task(job_id), 'checkpoint') == 1
+end
+
 -- The caller has appended the terminal event.
 local function end_job(job_id, fields, outcome)
-  local job = load(key.job(job_id), 'kind', 'thread', 'callback_url')
+  local job = load(key.job(job_id), 'kind', 'listing', 'thread', 'callback_url')
   fields.finished_at = call.time
   save(key.job(job_id), fields)
+  audit_job(job_id, outcome, fields.question or is_screened(job_id))
   discard_tasks(job_id)
-  redis.call('ZREM', key.queued(job.kind), job_id)
+  leave_queued(job_id, job)
   redis.call('SREM', key.running(job.kind), job_id)
-  if job.thread then leave_thread_queue(job.thread, job_id) end
+  if job.thread then
+    leave_thread_queue(job.thread, job_id)
+    local ended = key.thread_jobs(job.thread)
+    redis.call('ZREMRANGEBYSCORE', ended, '-inf', now)
+    redis.call('ZADD', ended, now + call.job_retention, job_id)
+    redis.call('PEXPIRE', ended, call.job_retention)
+  end
   add_to_metric('jobs|' .. job.kind .. '|' .. outcome, 1)
   -- A job is kept until its callback has ended, however short its retention.
   if job.callback_url then
@@ -93,9 +154,9 @@ local function end_job(job_id, fields, outcome)
   end
 end
 
-local function abort(job_id, status, error_json)
+local function abort(job_id, status, error_json, question)
   append_status(job_id, status, '"error":' .. error_json)
-  end_job(job_id, {status = status, error = error_json}, status)
+  end_job(job_id, {status = status, error = error_json, question = question}, status)
 end
 
 -- The last batch to end hands the job back to its own task.

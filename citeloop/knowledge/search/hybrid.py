@@ -27,7 +27,7 @@ _CODE_BONUS = 2.0
 _NEARBY = 2000
 """Chunks that start within this many characters, about one chunk's length, are neighbours."""
 _BROAD_FILTER = 0.2
-"""From this share of the documents on, asking Chroma for more beats sending it the filter."""
+"""From this share of the documents on, asking an index for more beats sending it the filter."""
 _FOREIGN_SAMPLE = (
     "Die Mitarbeiter erhalten jährlich dreißig Urlaubstage. Сотрудники получают отпуск."
 )
@@ -48,7 +48,9 @@ class HybridSearch:
         self._store, self._local, self._embedder, self._query = store, local, embedder, query
         self._selection = local.select(paths)
         self._filter = None if len(self._selection) == len(local.pack.slots) else self._selection
+        self._share = len(self._selection) / max(len(local.pack.slots), 1)
         self._cosines: dict[int, float] = {}
+        self._k = 0
         if snapshot.index_version:
             snapshot.index_version.require_embedder(embedder.name)
         # During a rebuild the documents lie in two versions, one perhaps of another embedder.
@@ -61,6 +63,7 @@ class HybridSearch:
     def passages(self, mode: SearchMode, k: int) -> list[Passage]:
         if not self._selection:
             return []
+        self._k = k
         rank = {"hybrid": self._by_both, "vector": self._by_vector, "keyword": self._by_keyword}
         scores = rank[mode](max(DEPTH, k))
         best = heapq.nsmallest(
@@ -90,13 +93,24 @@ class HybridSearch:
         return self._favour_codes(scores, max(scores.values(), default=0))
 
     def _by_bm25(self, depth: int) -> Scores:
-        terms = query_terms(self._query, self._local.languages)
+        return self._best_for(query_terms(self._query, self._local.languages), depth)
+
+    def _best_for(self, terms: Sequence[str], depth: int) -> Scores:
+        if self._filter is not None and self._share >= _BROAD_FILTER:
+            for asked in (
+                math.ceil(1.2 * depth / self._share),
+                math.ceil(10 * depth / self._share),
+            ):
+                found = self._local.chunks.rank(terms, asked, None)
+                kept = [item for item in found.items() if item[0].content in self._filter]
+                if len(found) < asked or len(kept) >= depth:
+                    return dict(kept[:depth])
         return self._local.chunks.rank(terms, depth, self._filter)
 
     def _favour_codes(self, scores: Scores, bonus: float) -> Scores:
         """A code that very many chunks hold identifies none of them."""
         for code in dict.fromkeys(codes_in(self._query)):
-            holders = self._local.chunks.rank([code], DEPTH, self._filter)
+            holders = self._best_for([code], DEPTH)
             for hit in holders if len(holders) < DEPTH else ():
                 scores[hit] = scores.get(hit, 0) + bonus
         return scores
@@ -117,12 +131,11 @@ class HybridSearch:
     def _nearest_in(self, index_id: str, depth: int) -> Scores:
         """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
         vectors = self._store.vectors(index_id)
-        share = len(self._selection) / len(self._local.pack.slots)
-        if share >= _BROAD_FILTER:
+        if (share := self._share) >= _BROAD_FILTER:
             for asked in (math.ceil(depth / share), math.ceil(10 * depth / share)):
                 found = vectors.nearest(self._vector, asked)
                 scores = self._chunks_of(found)
-                if len(found) < asked or len(scores) >= 0.8 * depth:
+                if len(found) < asked or len(scores) >= max(0.8 * depth, self._k):
                     return scores
         contents = [key for key in self._selection if self._local.index_ids[key] == index_id]
         keys = self._local.chunks.vectors_of(contents)

@@ -1,6 +1,7 @@
 """Files that the service keeps itself, in Chroma, so that no role needs a shared disk."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +16,12 @@ _LONGEST_PATH = 1024
 
 
 def put_upload(
-    store: KnowledgeStore, path: str, data: bytes, settings: ReadingSettings
+    store: KnowledgeStore,
+    path: str,
+    data: bytes,
+    settings: ReadingSettings,
+    owner: str | None,
+    minds_owners: bool,
 ) -> Document:
     path = _upload_path(path)
     if len(data) > settings.max_file_mb * MEGABYTE:
@@ -25,31 +31,41 @@ def put_upload(
     while True:
         seen = store.catalogue.latest()
         path = seen.files.paths.find(path) or path
-        _refuse_folder_file(seen, path)
+        check = partial(_check_change, path, owner, minds_owners)
+        check(seen)
         # A new key each time, which no sweep that is already running can have on its list.
-        entry = FileEntry(size=len(data), upload=(key := secrets.randbits(63)))
+        entry = FileEntry(size=len(data), upload=(key := secrets.randbits(63)), owner=owner)
         store.uploads().put({key: data})
-        after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps))
+        after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps, check))
         entered = after.files.entries.get(path)
         if entered and (entered.upload == key or after.header.sweeps == seen.header.sweeps):
             return entered.describe(path)
 
 
-def delete_upload(store: KnowledgeStore, path: str) -> None:
-    path = store.catalogue.latest().files.paths.resolve(path)
+def delete_upload(store: KnowledgeStore, path: str, owner: str | None, minds_owners: bool) -> None:
+    """`path` is as the catalogue spells it."""
 
     def remove(now: CatalogueSnapshot) -> Change | None:
-        _refuse_folder_file(now, path)
+        _check_change(path, owner, minds_owners, now)
         return Change({path: None}) if path in now.files.entries else None
 
     store.catalogue.commit(remove)
 
 
-def _enter(path: str, entry: FileEntry, sweeps: int, now: CatalogueSnapshot) -> Change | None:
+def _enter(
+    path: str,
+    entry: FileEntry,
+    sweeps: int,
+    check: Callable[[CatalogueSnapshot], None],
+    now: CatalogueSnapshot,
+) -> Change | None:
     if now.header.sweeps != sweeps:
         return None
-    _refuse_folder_file(now, path)
-    return Change({path: replace(entry, text=now.files.texts.get(path))})
+    check(now)
+    # The old text answers until the new is read, but a new owner must not get to read it.
+    old = now.files.entries.get(path)
+    text = old.text if old and old.owner in (None, entry.owner) else None
+    return Change({path: replace(entry, text=text)})
 
 
 def _upload_path(path: str) -> str:
@@ -63,10 +79,18 @@ def _upload_path(path: str) -> str:
     return path
 
 
-def _refuse_folder_file(snapshot: CatalogueSnapshot, path: str) -> None:
-    if (entry := snapshot.files.entries.get(path)) and entry.upload is None:
+def _check_change(path: str, owner: str | None, minds_owners: bool, now: CatalogueSnapshot) -> None:
+    if (entry := now.files.entries.get(path)) is None:
+        return
+    if entry.upload is None:
         raise ConflictError(
             f"{path!r} is a file of the data folder, which Citeloop never writes to. "
             "Change or delete it there.",
             code="folder_file",
+        )
+    if minds_owners and entry.owner != owner:
+        raise ConflictError(
+            f"The name {path!r} is taken by another's upload. Choose another name, or ask its "
+            "owner or an admin to remove it.",
+            code="not_your_upload",
         )

@@ -72,6 +72,8 @@ class FileEntry:
     """The generation at which it last became pending, which tells one such time from the next."""
     text: TextRef | None = None
     problem: ReadFailure | None = None
+    owner: str | None = None
+    """Who uploaded it. None for a file of the folder, and for an upload whose owner is unknown."""
 
     @property
     def pending(self) -> bool:
@@ -130,6 +132,10 @@ class FileTable:
     @cached_property
     def texts(self) -> dict[str, TextRef]:
         return {path: entry.text for path, entry in self.entries.items() if entry.text}
+
+    @cached_property
+    def upload_owners(self) -> set[str | None]:
+        return {entry.owner for entry in self.entries.values()}
 
     @cached_property
     def pending(self) -> int:

@@ -11,19 +11,21 @@ from datetime import UTC, datetime
 from functools import partial
 from operator import attrgetter
 
+from citeloop.access.rules_file import read_rules
 from citeloop.errors import UnreadableFileError
 from citeloop.inference.encoders import load_embedder
+from citeloop.knowledge.readable import may_read
 from citeloop.knowledge.store.keys import digest_of
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, IndexVersion
 from citeloop.knowledge.sync.batch import BatchIndexer, BatchObserver
 from citeloop.knowledge.sync.failures import failure_from, list_problems
 from citeloop.knowledge.sync.ocr_turn import UnfinishedBatch
-from citeloop.knowledge.sync.plan import Batch, SyncPlan, SyncPlanner, pipeline_hash_for
+from citeloop.knowledge.sync.plan import Batch, IsShown, SyncPlan, SyncPlanner, pipeline_hash_for
 from citeloop.knowledge.sync.sweep import sweep
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.readers.process import ReaderProcess
-from citeloop.schemas import IndexRequest, IndexResult
+from citeloop.schemas import IndexRequest, IndexResult, Owner
 from citeloop.settings import Settings
 
 
@@ -35,12 +37,16 @@ class Indexer:
         self._store = KnowledgeStore(settings)
         self._idle_readers: queue.SimpleQueue[ReaderProcess] = queue.SimpleQueue()
 
-    def plan(self, request: IndexRequest, job_id: str) -> SyncPlan:
-        """Remove what is gone, and cut what is new or changed into batches."""
+    def plan(self, request: IndexRequest, job_id: str, owner: Owner | None = None) -> SyncPlan:
+        """Remove what is gone, and cut what is new or changed into batches.
+
+        All files are synced, and the plan tells only of those that `owner` may read.
+        """
+        is_shown = self._shown_to(owner)
         planner = SyncPlanner(self._store, self._settings, request)
         # Named after the job, so that a rebuild that is planned twice starts only once.
         index_id = digest_of(job_id.encode())[:12]
-        return planner.plan(IndexVersion(index_id, load_embedder(self._settings).name))
+        return planner.plan(IndexVersion(index_id, load_embedder(self._settings).name), is_shown)
 
     def run(
         self, batch: Batch, observer: BatchObserver, ocr_seconds: float = math.inf
@@ -78,6 +84,11 @@ class Indexer:
     def close(self) -> None:
         while not self._idle_readers.empty():
             self._idle_readers.get().close()
+
+    def _shown_to(self, owner: Owner | None) -> IsShown:
+        if owner and (rules := read_rules(self._settings)):
+            return partial(may_read, rules.clearance(owner), owner.key)
+        return lambda *_: True
 
     @contextlib.contextmanager
     def _reader(self) -> Iterator[ReaderProcess]:

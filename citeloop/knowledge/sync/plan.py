@@ -1,6 +1,6 @@
 """Compares the folder with the catalogue, at one stat a file, and marks what needs work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -33,6 +33,9 @@ _BATCH_BYTES = 256 * 1024
 
 _SHADOWED = "An upload has the same path. Rename the file, or delete the upload."
 
+IsShown = Callable[[str, FileEntry | None], bool]
+"""Whether a job may tell its caller of a file."""
+
 
 class PlannedFile(NamedTuple):
     path: str
@@ -48,6 +51,8 @@ class Batch(BaseModel):
     """The files in all of the job's batches."""
     force: bool = False
     """Embed again even what has a vector."""
+    hidden: bool = False
+    """The job's caller may not read these files, so the job tells nothing of them."""
 
 
 class SyncPlan(BaseModel):
@@ -76,7 +81,7 @@ class SyncPlanner:
         if self._gone and not self._found.files:
             require_mounted(settings.data)
 
-    def plan(self, fresh: IndexVersion) -> SyncPlan:
+    def plan(self, fresh: IndexVersion, is_shown: IsShown) -> SyncPlan:
         """`fresh` is the index version to start, if the index is new or is to be rebuilt."""
         if self._needs_new_version(self._seen):
             self._store.create_index_version(fresh.id)
@@ -86,24 +91,38 @@ class SyncPlanner:
         entries = after.files.entries
         paths = dict.fromkeys([*self._scope, *(file.path for file in self._found.files)])
         mine = {path: entries[path] for path in paths if path in entries}
-        settled = {path: entry for path, entry in mine.items() if not entry.pending}
+        shown = {path: entry for path, entry in mine.items() if is_shown(path, entry)}
+        unreachable, force = self._unreachable(), self._rebuild and self._paths is not None
+        pending = {p: e for p, e in mine.items() if e.pending and p not in unreachable}
+        told = {path: entry for path, entry in pending.items() if path in shown}
+        untold = {path: entry for path, entry in pending.items() if path not in shown}
+        batches = [
+            Batch(files=files, total=len(told), force=force, hidden=part is untold)
+            for part in (told, untold)
+            for files in _batches(part, self._seen.files)
+        ]
+        return SyncPlan(batches=batches, result=self._result(shown, is_shown))
+
+    def _result(self, shown: dict[str, FileEntry], is_shown: IsShown) -> IndexResult:
+        settled = {path: entry for path, entry in shown.items() if not entry.pending}
+        gone = {path: self._seen.files.entries[path] for path in self._gone}
         result = IndexResult(
-            removed=sum(bool(self._seen.files.entries[path].text) for path in self._gone),
+            removed=sum(bool(entry.text) and is_shown(path, entry) for path, entry in gone.items()),
             unchanged=sum(entry.text is not None for entry in settled.values()),
-            failed=list(self._found.problems),
+            # A problem may be a folder's, which a pattern matches only with its slash.
+            failed=[
+                problem
+                for problem in self._found.problems
+                if is_shown(problem.path, None) and is_shown(f"{problem.path}/", None)
+            ],
             skipped=[
                 FileProblem(path=file.path, reason=_SHADOWED)
                 for file in self._found.files
-                if file.path in mine and mine[file.path].upload is not None
+                if file.path in shown and shown[file.path].upload is not None
             ],
         )
         list_problems(settled, result)
-        unreachable = self._unreachable()
-        pending = {p: e for p, e in mine.items() if e.pending and p not in unreachable}
-        force = self._rebuild and self._paths is not None
-        groups = _batches(pending, self._seen.files)
-        batches = [Batch(files=files, total=len(pending), force=force) for files in groups]
-        return SyncPlan(batches=batches, result=result)
+        return result
 
     def _scan(self) -> FolderScan:
         try:
@@ -166,7 +185,7 @@ class SyncPlanner:
             if entry is None:
                 outdated[path] = mark(size, stamp, text=removed.get((size, _modified(stamp))))
             elif (entry.size, entry.stamp) != (size, stamp) or self._is_stale(entry, pipeline_hash):
-                outdated[path] = mark(size, stamp, entry.upload, text=entry.text)
+                outdated[path] = mark(size, stamp, entry.upload, text=entry.text, owner=entry.owner)
         return outdated
 
     def _texts_of_removed(self, now: CatalogueSnapshot) -> dict[tuple[int, int], TextRef | None]:

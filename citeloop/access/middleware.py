@@ -1,4 +1,4 @@
-"""The checks on key, Host and Origin that the API and the MCP server share.
+"""The checks on key or token, Host and Origin that the API and the MCP server share.
 
 A service without keys trusts whatever reaches it. Any web page can reach loopback through its
 visitor's browser, directly or by DNS rebinding, and those two headers give it away.
@@ -8,13 +8,13 @@ import base64
 import hashlib
 import ipaddress
 from collections.abc import Collection
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from citeloop.errors import ConfigurationError, ForbiddenError, UnauthorizedError
+from citeloop.access.caller import Caller
+from citeloop.errors import ConfigurationError, ForbiddenError, UnauthorizedError, UnavailableError
 from citeloop.problems import problem_response
 from citeloop.settings import Settings
 
@@ -22,16 +22,9 @@ from citeloop.settings import Settings
 KEY_SUBPROTOCOL_PREFIX = "bearer."
 
 
-@dataclass(frozen=True)
-class Caller:
-    key_name: str = ""
-    """Empty when the service has no keys."""
-    read_only: bool = False
-
-
 def require_safe_binding(settings: Settings) -> None:
     """Call before listening on `settings.host`."""
-    if not settings.api_keys and not is_loopback(settings.host):
+    if not settings.knows_callers and not is_loopback(settings.host):
         raise ConfigurationError(
             f"Listening on {settings.host} would open the documents to the network. "
             "Set CITELOOP_API_KEYS to name:key pairs, or listen on 127.0.0.1.",
@@ -61,12 +54,17 @@ class AccessMiddleware:
         self._page_paths = page_paths
         # A look-up by digest takes no longer for a nearly right key.
         self._callers = {
-            _digest(key.encode()): Caller(name, name in settings.read_only_keys)
+            _digest(key.encode()): Caller(name, name, read_only=name in settings.read_only_keys)
             for key, name in settings.key_names.items()
         }
         self._hosts = settings.allowed_hosts
         self._origins = settings.allowed_origins
-        keyless = not self._callers
+        self._tokens = None
+        if settings.oidc_issuer:
+            from citeloop.access.tokens import TokenVerifier
+
+            self._tokens = TokenVerifier(settings)
+        self._keyless = keyless = not settings.knows_callers
         self._checks_host = keyless or bool(self._hosts) or (strict and is_loopback(settings.host))
         self._checks_origin = keyless or bool(self._origins) or strict
 
@@ -77,8 +75,8 @@ class AccessMiddleware:
             try:
                 self._check_host(headers.get("host", ""))
                 self._check_origin(headers.get("origin"), headers.get("host", ""))
-                scope["user"] = self._identify(scope, headers)
-            except ForbiddenError as error:
+                scope["user"] = await self._identify(scope, headers)
+            except (ForbiddenError, UnavailableError) as error:
                 respond = problem_response(error, scope)
             except UnauthorizedError as error:
                 prompt = {"WWW-Authenticate": 'Basic realm="The API key is the password"'}
@@ -91,7 +89,7 @@ class AccessMiddleware:
         if not self._checks_host or is_loopback(name) or name in self._hosts:
             return
         # Probes address a container by its IP, which no one can rebind.
-        if self._callers and _ip_address(name):
+        if not self._keyless and _ip_address(name):
             return
         raise ForbiddenError(
             "The service does not answer to this Host. Use 127.0.0.1, or add the name to "
@@ -110,17 +108,19 @@ class AccessMiddleware:
                 code="foreign_origin",
             )
 
-    def _identify(self, scope: Scope, headers: Headers) -> Caller:
-        if not self._callers or scope["path"] in self._open_paths:
+    async def _identify(self, scope: Scope, headers: Headers) -> Caller:
+        if self._keyless or scope["path"] in self._open_paths:
             return Caller()
         if not (key := self._presented_key(scope, headers)):
             raise UnauthorizedError(
                 "This service needs an API key. Send it as `Authorization: Bearer <key>`; "
                 "commands and the Python client read it from CITELOOP_API_KEY."
             )
-        if not (caller := self._callers.get(_digest(key))):
-            raise UnauthorizedError("The API key is not known. Send the key without its name.")
-        return caller
+        if caller := self._callers.get(_digest(key)):
+            return caller
+        if self._tokens and key.count(b".") == 2:
+            return await self._tokens.caller(key)
+        raise UnauthorizedError("The API key is not known. Send the key without its name.")
 
     def _presented_key(self, scope: Scope, headers: Headers) -> bytes:
         scheme, _, credentials = headers.get("authorization", "").partition(" ")

@@ -1,0 +1,1 @@
+"""Who a caller is, and what the rules let them read."""
