@@ -61,7 +61,9 @@ class Deployment:
         service = SERVICES[name]
         environment = {"CITELOOP_HOME": str(self.folder / name), "CITELOOP_CACHE": str(CACHE)}
         environment |= self.env_file if "env_file" in service else {}
-        environment |= {k: self.localise(v) for k, v in service.get("environment", {}).items()}
+        for variable, value in service.get("environment", {}).items():
+            filled = re.sub(r"\$\{(\w+):-(.*)\}", lambda m: self.env_file.get(m[1], m[2]), value)
+            environment[variable] = self.localise(filled)
         probe = self.command(service["healthcheck"]["test"][1:])
 
         def healthy():

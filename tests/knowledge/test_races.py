@@ -79,7 +79,7 @@ def test_a_slow_scan_cannot_make_old_work_look_current(library, indexer):
     def edit_then_plan_from_the_old_scan():
         library.write({"a.txt": "The new rule."})
         plan(indexer)
-        stale.plan(library.store.catalogue.latest().index_version)
+        stale.plan(library.store.catalogue.latest().index_version, lambda *_: True)
 
     library.write({"a.txt": "The old rule."})
     [slow] = plan(indexer).batches

@@ -8,12 +8,16 @@ import pytest
 
 from citeloop.errors import UnavailableError
 from citeloop.jobs.kinds import KINDS
+from citeloop.jobs.records import Submitter
 from citeloop.jobs.task import Lease
 from workers.runtime import quarantine
 
 
 def suspect(splits):
-    return AsyncMock(), Lease(KINDS["query"], "", None, is_suspect=True, splits=splits, history=[])
+    lease = Lease(
+        KINDS["query"], "", None, is_suspect=True, splits=splits, history=[], submitter=Submitter()
+    )
+    return AsyncMock(), lease
 
 
 @pytest.fixture

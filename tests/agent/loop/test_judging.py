@@ -42,7 +42,8 @@ async def test_the_judge_is_asked_once_with_no_tools_and_is_counted(agent, model
     run = await agent(provider)()
 
     [request], [event] = model.judgements, run.of("judgement")
-    assert (request.tools, request.temperature, checked_by(run)) == ([], 0, ["judge"])
+    assert (request.tools, checked_by(run)) == ([], ["judge"])
+    assert request.temperature == (None if provider == "bedrock" else 0)  # Claude 5 takes none.
     assert (event.step, event.error, event.usage.input_tokens) == (2, None, 100)
     assert "supported" in event.preview
     assert "supported" not in "".join(token.text for token in run.of("token"))

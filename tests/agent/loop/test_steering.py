@@ -108,7 +108,7 @@ async def test_the_default_prompt_gives_the_tools_order_and_the_date(agent, mode
     await agent(provider)()
     prompt = model.prompts[0]
 
-    assert prompt.temperature == 0.7
+    assert prompt.temperature == (None if provider == "bedrock" else 0.7)  # Claude 5 takes none.
     assert sorted(prompt.tools, key=lambda tool: prompt.system.index(f"- {tool}")) == prompt.tools
     assert datetime.now().astimezone().date().isoformat() in prompt.system
 
