@@ -11,7 +11,18 @@ from fastapi.middleware.cors import CORSMiddleware
 from api.errors import ERROR_HANDLERS
 from api.limits import BodyLimit, RateLimit
 from api.openapi import PROBLEM_RESPONSES, DocumentedApi
-from api.routes import completions, documents, health, jobs, memories, oversight, threads, traces
+from api.routes import (
+    completions,
+    documents,
+    health,
+    jobs,
+    memories,
+    oversight,
+    reviews,
+    tables,
+    threads,
+    traces,
+)
 from api.service import Service
 from api.tracing import RequestSpans
 from citeloop import telemetry
@@ -39,7 +50,18 @@ def create_app(service: Service) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.service = service
-    for routes in (jobs, traces, documents, threads, memories, oversight, completions, health):
+    for routes in (
+        jobs,
+        reviews,
+        traces,
+        documents,
+        tables,
+        threads,
+        memories,
+        oversight,
+        completions,
+        health,
+    ):
         app.include_router(routes.router)
     return app
 

@@ -20,6 +20,9 @@ from citeloop.schemas import (
     Page,
     Query,
     QueryRequest,
+    ReviewJob,
+    ReviewRequest,
+    ReviewRow,
     Thread,
     ToolResult,
     Turn,
@@ -55,6 +58,38 @@ class OwnJobs:
             request, self._key_name, idempotency_key, submitter=submitter
         )
         return await self._shown(job, submitter.clearance)
+
+    async def submit_review(
+        self, request: ReviewRequest, idempotency_key: str | None = None
+    ) -> ReviewJob:
+        submitter, screen = await self._submitter(), self._service.screen
+        screened = [
+            column.model_copy(
+                update={
+                    "name": await screen(column.name),
+                    "question": await screen(column.question),
+                }
+            )
+            for column in request.columns
+        ]
+        review = await self._store.submit_review(
+            request, screened, self._key_name, idempotency_key, submitter=submitter
+        )
+        return await self._shown(review, submitter.clearance)
+
+    async def review_rows(
+        self, job_id: str, cursor: str | None, limit: int
+    ) -> tuple[ReviewJob, Page[ReviewRow]]:
+        review = await self._store.get("review", job_id, self._key_name)
+        assert isinstance(review, ReviewJob)
+        page = await self._store.review_rows(review, self._key_name, cursor, limit)
+        if self._service.settings.access_rules:
+            page.items = await self._service.in_thread(self._withholding.rows, page.items)
+        return review, page
+
+    async def delete(self, kind: str, job_id: str) -> None:
+        await self._store.delete(kind, job_id, self._key_name)
+        await self._store.oversight.record(self._caller, "deleted", [], f"{kind} {job_id}")
 
     async def get(self, kind: str, job_id: str, wait: float = 0) -> Job:
         job = await self._store.get(kind, job_id, self._key_name, wait)

@@ -12,6 +12,7 @@ from citeloop.extensions import MASK
 from citeloop.jobs.store import JobStore
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.settings import Settings
+from citeloop.settings.tables import STATEMENTS_AT_ONCE
 
 if TYPE_CHECKING:
     from agent.guardrails import Guardrails
@@ -32,6 +33,7 @@ class Service:
         self.jobs = JobStore(settings)
         self.knowledge = KnowledgeBase(settings)
         self._threads = CapacityLimiter(_KNOWLEDGE_THREADS)
+        self.sql_threads = CapacityLimiter(STATEMENTS_AT_ONCE)
 
     async def screen(self, question: str) -> str:
         """The question as the guardrails leave it. If they cannot be loaded, none of it."""

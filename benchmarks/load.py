@@ -17,6 +17,7 @@ import psutil
 
 from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
+from agent.loop.trace import NoJournal
 from benchmarks import lockers
 from benchmarks.free_agent import FREE_SETTINGS, free_agent
 from benchmarks.ingest_rig import cpu_seconds, machine
@@ -24,11 +25,6 @@ from benchmarks.service_rig import DUMMY_AWS, Service, ask_at_once
 
 STEP_SECONDS = 2
 TIME_LIMIT = 900
-
-
-class NoJournal:
-    async def record(self, events, **_):
-        pass
 
 
 async def in_process(runner, count):

@@ -19,6 +19,7 @@ from tests.conftest import MINILM
 from tests.processes import Api, ChromaServer, Process, RedisServer, Worker, is_listening
 
 REPOSITORY = str(Path(__file__).parents[1])
+LOCKERS = "benchmarks.lockers:script"
 # For Bedrock's wire format on loopback. They also keep boto3 from looking for real credentials.
 DUMMY_AWS = {
     "AWS_ACCESS_KEY_ID": "benchmark",
@@ -31,12 +32,12 @@ DUMMY_AWS = {
 class Service(contextlib.ExitStack):
     """Leaving it kills every process that it started, and deletes their files."""
 
-    def start(self, step_seconds, *, capacity=None, bedrock=False, **overrides):
+    def start(self, step_seconds, *, capacity=None, bedrock=False, script=LOCKERS, **overrides):
         allow_sockets(4000)
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.redis = self.enter_context(RedisServer(self.scratch / "redis"))
         self.chroma = self.enter_context(ChromaServer(self.scratch / "chroma"))
-        self._start_model(step_seconds, capacity)
+        self._start_model(script, step_seconds, capacity)
         self.settings = load_settings(
             data=self.scratch / "data",
             home=self.scratch / "home",
@@ -74,12 +75,11 @@ class Service(contextlib.ExitStack):
     def model_counts(self):
         return httpx.get(f"{self.model_url}/counts", trust_env=False).json()
 
-    def _start_model(self, step_seconds, capacity):
+    def _start_model(self, script, step_seconds, capacity):
         port = free_port()
         self.model_url = f"http://127.0.0.1:{port}"
         options = ["--port", port, "--delay", step_seconds]
         options += ["--capacity", capacity] if capacity else []
-        script = "benchmarks.lockers:script"
         self.add_module("tests.standins", script, *options, ready=lambda: is_listening(port))
 
 

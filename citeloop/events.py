@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from citeloop.schemas import IndexResult, JobError, QueryResult, Response, Usage
+from citeloop.schemas import IndexResult, JobError, QueryResult, Response, ReviewResult, Usage
 
 PREVIEW_CHARACTERS = 500
 
@@ -137,6 +137,11 @@ class IndexedEvent(BaseEvent):
     result: IndexResult
 
 
+class ReviewedEvent(BaseEvent):
+    type: Literal["reviewed"] = "reviewed"
+    result: ReviewResult
+
+
 class FailedEvent(BaseEvent):
     type: Literal["failed"] = "failed"
     error: JobError
@@ -147,7 +152,7 @@ class CancelledEvent(BaseEvent):
     error: JobError
 
 
-TerminalEvent = AnswerEvent | IndexedEvent | FailedEvent | CancelledEvent
+TerminalEvent = AnswerEvent | IndexedEvent | ReviewedEvent | FailedEvent | CancelledEvent
 Event = (
     QueuedEvent
     | StartedEvent

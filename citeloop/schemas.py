@@ -3,7 +3,15 @@
 from datetime import date, datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+)
 
 from citeloop.errors import InvalidInputError
 from citeloop.surrogates import valid_unicode
@@ -18,6 +26,10 @@ VectorSearchMode = Literal["synthesize", "passages"]
 CheckedBy = Literal["judge", "entailment", "wording"]
 AuditAction = Literal["asked", "searched", "read", "uploaded", "deleted", "indexed"]
 DocumentState = Literal["ready", "pending", "skipped", "failed"]
+ColumnType = Literal["text", "number", "date", "yes_no"]
+CellOutcome = Literal["answered", "declined", "blocked", "failed", "pending"]
+CellValue = bool | int | float | str | None
+ExportFormat = Literal["csv", "xlsx", "docx"]
 
 
 def _require_text(value: str) -> str:
@@ -158,7 +170,51 @@ class Document(Response):
     """The file's size in bytes."""
     characters: int = 0
     pages: int | None = None
+    tables: int = 0
+    """How many of its tables can be queried."""
     indexed_at: datetime | None = None
+
+
+class TableColumn(Response):
+    name: str
+    type: str = "VARCHAR"
+    """As DuckDB writes it."""
+    unit: str | None = None
+    """The currency, % or unit that its cells were written with."""
+    examples: list[str] = []
+    note: str | None = None
+    """Why it is text, or how a doubtful cell was read."""
+
+
+class TableInfo(Response):
+    """A table that SQL can read. `start` and `end` are its place in the document's text."""
+
+    name: str
+    path: str = ""
+    rows: int
+    columns: list[TableColumn]
+    notes: list[str] = []
+    """Its scale, and the total rows that were left out."""
+    heading: str | None = None
+    page: int | None = None
+    start: int
+    end: int
+
+
+class TableRequest(Request):
+    sql: Question
+    """One SELECT statement."""
+
+
+class TableResult(Response):
+    columns: list[str]
+    rows: list[list[CellValue]]
+    truncated: bool = False
+    """There are more rows, or a cell was shortened."""
+    tables: list[str]
+    documents: list[str]
+    notes: list[str] = []
+    """Units, scales, left-out totals, and why a column is text."""
 
 
 class Landmark(Response):
@@ -197,6 +253,9 @@ class Citation(Response):
     end: int
     page: int | None = None
     heading: str | None = None
+    statement: str | None = None
+    """The SQL that gave the quote. `source` is then the first of its `documents`."""
+    documents: list[str] | None = None
 
 
 class Claim(Response):
@@ -214,6 +273,16 @@ class Claim(Response):
 class Usage(Response):
     input_tokens: int = 0
     output_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
 
 
 class QueryOptions(Request):
@@ -260,7 +329,8 @@ class QueryResult(Response):
 
     @property
     def cited_documents(self) -> list[str]:
-        return list(dict.fromkeys(c.source for c in self.citations if c.kind == "document"))
+        paths = ([c.source] if c.kind == "document" else c.documents or [] for c in self.citations)
+        return list(dict.fromkeys(path for some in paths for path in some))
 
 
 class FeedbackRequest(Request):
@@ -341,6 +411,73 @@ class Query(Job):
 
 class IndexJob(Job):
     result: IndexResult | None = None
+
+
+class ReviewColumn(Request):
+    name: Name
+    question: Annotated[str, Field(max_length=2000), AfterValidator(_require_text)]
+    """About one document, as in "Which law governs this contract?"."""
+    type: ColumnType = "text"
+
+
+class ReviewRequest(Request):
+    columns: list[ReviewColumn] = Field(min_length=1, max_length=50)
+    paths: Paths | None = None
+    options: QueryOptions | None = None
+    """For each cell."""
+    callback_url: CallbackUrl | None = None
+
+    @field_validator("columns")
+    @classmethod
+    def _distinct_names(cls, columns: list[ReviewColumn]) -> list[ReviewColumn]:
+        if len({column.name for column in columns}) < len(columns):
+            raise ValueError("two have the same name; give each its own")
+        return columns
+
+
+class ReviewCell(Response):
+    column: str
+    outcome: CellOutcome
+    """`declined`: no answer was found in the document."""
+    answer: str = ""
+    """For a cell that failed, the cause."""
+    value: CellValue = None
+    """By the column's type, with a date as YYYY-MM-DD. Null unless the answer gives just one."""
+    citations: list[Citation] = []
+
+
+class ReviewRow(Response):
+    path: str
+    cells: list[ReviewCell]
+
+
+class ReviewResult(Response):
+    """The counts are of cells."""
+
+    documents: int = 0
+    answered: int = 0
+    declined: int = 0
+    blocked: int = 0
+    failed: int = 0
+    skipped: list[FileProblem] = []
+    """Documents with no text. Each has its row, of failed cells."""
+    pending: list[str] = []
+    """Documents that were not indexed yet when the review started. Each has its row."""
+    usage: Usage = Usage()
+
+
+class ReviewJob(Job):
+    columns: list[ReviewColumn]
+    """With their questions as the guardrails left them."""
+    done: int = 0
+    total: int = 0
+    """Cells. 0 until it has started."""
+    usage: Usage = Usage()
+    """So far."""
+    result: ReviewResult | None = None
+
+
+AnyJob = Query | IndexJob | ReviewJob
 
 
 class ToolResult(Response):

@@ -1,4 +1,4 @@
-"""The four read-only tools. Their docstrings are what the client's model is shown."""
+"""The read-only tools. Their docstrings are what the client's model is shown."""
 
 import contextlib
 import inspect
@@ -23,6 +23,8 @@ from citeloop.schemas import (
     Question,
     SearchMode,
     SearchResults,
+    TableInfo,
+    TableResult,
 )
 from mcp_server.knowledge import LazyKnowledge
 
@@ -57,6 +59,8 @@ class DocumentTools:
             "Find exact text": self.grep_documents,
             "Read a document": self.read_document,
             "List the documents": self.list_documents,
+            "List the tables": self.list_tables,
+            "Query the tables": self.query_tables,
         }
         for title, method in titles.items():
             tool, description = _as_tool_error()(method), inspect.getdoc(method)
@@ -127,6 +131,26 @@ class DocumentTools:
             return DocumentListing(**dict(found), index=view.state())
 
         return self._knowledge.call(listing)
+
+    def list_tables(
+        self, cursor: ShortText | None = None, paths: Paths | None = None
+    ) -> Page[TableInfo]:
+        """List the tables of 20 documents at a time, with their columns and a few values.
+
+        To read on, pass `next` as the `cursor`.
+        """
+        paths = clean_paths(paths)
+        return self._knowledge.call_if_indexed(lambda view: view.tables(paths, cursor, 20))
+
+    def query_tables(self, sql: Question) -> TableResult:
+        """Run one SELECT statement, in DuckDB's dialect, over the documents' tables.
+
+        Use it to total, count, rank or filter rows. Names go in double quotes, as in
+        SELECT "Region", sum("Revenue") FROM "sales/orders.xlsx#2025" GROUP BY 1
+        """
+        result = self._knowledge.call_if_indexed(lambda view: view.query_tables(sql))
+        self._knowledge.audit("searched", result.documents, sql)
+        return result
 
 
 @contextlib.contextmanager

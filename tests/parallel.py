@@ -13,6 +13,7 @@ SLOWEST = (
     "workers",
     "agent",
     "acceptance",
+    "collection",
     "manual",
     "knowledge",
     "api",

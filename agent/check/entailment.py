@@ -60,6 +60,10 @@ def confirm(finding: Finding, submission: Submission, infer: Infer) -> None:
     if claim.introduces or {submission.language, *(s.language for s in finding.sources)} != {"en"}:
         return
     names = unknown_names(claim.text, "en", question.keys | keys_of(submission.sources.values()))
+    if len(finding.terms) == 1 and not (finding.values.places or finding.values.operands):
+        # A capital does not tell a name where it opens the sentence, as a one-word answer does.
+        known = question.keys | keys_of(finding.sources)
+        names += [term.text for term in outside(finding.terms, known) if term.text.istitle()]
     stated = [value for quote in finding.quotes for value in find_values(quote.text, "en")]
     asked = [value for value in finding.values.unsure if value.text in question.with_earlier]
     figures = [value for value in asked if any(differ(value, other) for other in stated)]

@@ -39,6 +39,7 @@ figures, such as "1,419 / 46,298 * 100" or "11:00 - 9:30". For a count of the se
 or another version, if the answer does not mention them.
 - answers_question: whether the claim gives all or part of what the question asks for."""
 
+_COMPUTED = "The result of the SQL in `source`. It supports only what that statement computes."
 # Of the evidence that the draft does not cite, which may hold an amendment or an exception.
 _OTHER_CHARACTERS = 12_000
 _LONGEST_REPLY = 60_000
@@ -74,6 +75,7 @@ def write_material(submission: Submission) -> str:
         "evidence": [
             {
                 "source": source.title.replace("\n", ", "),
+                **({"note": _COMPUTED} if source.evidence.statement else {}),
                 "sentences": {_id(sentence): sentence.text for sentence in source.sentences},
             }
             for source in sorted(_shown_sources(submission), key=lambda source: source.n)

@@ -92,6 +92,10 @@ class Relevance:
             return 0.0
         found = coverage(question.terms, keys)
         unnamed = 1 - coverage(find_names(question.text, question.language), everywhere)
+        # No model here reads SQL. It must at least select what the question names.
+        is_computed = any(s.evidence.statement or s.evidence.tally for s in sources)
+        if is_computed and not unnamed and overlap(question.subject, everywhere):
+            return _EVERY_TERM_FOUND
         if not (is_english(question, quotes) or (said and question.language == "en")):
             return _sigmoid(-3.15 + 8.02 * found - 1.13 * unnamed)
         if self.infer and not said:

@@ -177,7 +177,7 @@ class Decision:
         forms = [item.form for item in evidence if ledger.is_cut_off(item, whole_document=whole)]
         if not set(forms) - {"totals"}:
             return False
-        if any(finding.claim.shape in ("item", "cell") for finding in findings):
+        if "table" in forms or any(f.claim.shape in ("item", "cell") for f in findings):
             return True
         wants_all = question.is_survey or "listing" in forms
         return forms.count("match") > 1 or (wants_all and not question.wants_quantity)

@@ -13,7 +13,7 @@ from citeloop.readers.extraction import landmark_at, text_version
 from citeloop.schemas import Citation, Landmark
 
 Kind = Literal["document", "web", "tool"]
-Form = Literal["passage", "match", "reading", "listing", "totals"]
+Form = Literal["passage", "match", "reading", "listing", "totals", "table", "section"]
 
 _MARKER_LOOKALIKE = re.compile(r"\[(\d[\d,;\s–-]*)\]")
 
@@ -28,6 +28,16 @@ class PageRange(BaseModel):
     total: int
     page: tuple[int, int] | None = None
     """The start and end of a document's page, if the model asked for that page alone."""
+
+
+class Tally(BaseModel):
+    """What `ask_each` counted."""
+
+    total: int
+    read: int
+    matching: list[str]
+    """The documents that had an answer other than no."""
+    is_yes_or_no: bool
 
 
 class LedgerEntry(BaseModel):
@@ -48,6 +58,16 @@ class LedgerEntry(BaseModel):
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""
     portion: PageRange | None = None
+    statement: str | None = None
+    """The SQL that gave the text, from the tables of `documents`."""
+    documents: list[str] | None = None
+    tally: Tally | None = None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Two statements, or two counts, can give the same text and mean other things."""
+        counted = self.tally and (self.query, self.tally)
+        return self.source, self.version, self.start, self.text, self.statement, counted
 
     def place(self, offset: int) -> Landmark:
         """The page and heading at an offset into `text`."""
@@ -67,6 +87,8 @@ class LedgerEntry(BaseModel):
             end=self.start + end,
             page=place.page,
             heading=place.heading,
+            statement=self.statement,
+            documents=self.documents,
         )
 
 
@@ -79,9 +101,8 @@ class Ledger(RootModel[list[LedgerEntry]]):
         """Number the text. A span that is already there keeps its number."""
         version = version or text_version(text)
         new = LedgerEntry(n=len(self.root) + 1, text=text, version=version, **fields)
-        span = (new.source, version, new.start, text)
         for known in self.root:
-            if (known.source, known.version, known.start, known.text) == span:
+            if known.identity == new.identity:
                 known.query = new.query or known.query
                 known.portion = new.portion or known.portion
                 known.form = known.form if new.form == "passage" else new.form

@@ -75,7 +75,8 @@ class Source:
         """The document's name and headings, which the model saw beside the text."""
         evidence = self.evidence
         headings = [evidence.heading, *(landmark.heading for landmark in evidence.landmarks)]
-        return "\n".join(filter(None, [evidence.source, *dict.fromkeys(headings), self.subject]))
+        parts = [evidence.source, *dict.fromkeys(headings), self.subject, evidence.statement]
+        return "\n".join(filter(None, parts))
 
     @cached_property
     def title_keys(self) -> frozenset[str]:
@@ -85,7 +86,11 @@ class Source:
     def subject(self) -> str:
         """What a tool was asked, where its result means nothing alone: "7 matches", "shipped"."""
         is_terse = self.evidence.kind == "tool" and len(self.evidence.text) <= _TERSE
-        return re.sub(r"\\\w", " ", self.evidence.query or "") if is_terse else ""
+        return (
+            re.sub(r"\\\w", " ", self.evidence.query or "")
+            if is_terse or self.evidence.tally
+            else ""
+        )
 
     @cached_property
     def keys(self) -> frozenset[str]:

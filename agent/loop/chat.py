@@ -198,7 +198,9 @@ class Chat:
         self, messages: list[ChatMessage], request: dict[str, Any]
     ) -> AsyncGenerator[ChatResponse, None]:
         """Only the model's errors arise in here. The journal's must not pass for them."""
-        await self.model.throttle.enter(self.options.started_at.timestamp())
+        await self.model.throttle.enter(
+            self.options.started_at.timestamp(), is_background=self.options.is_cell
+        )
         try:
             stream = await self.model.llm.astream_chat_with_tools(
                 chat_history=messages,

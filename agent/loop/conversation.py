@@ -9,7 +9,14 @@ from agent.evidence.ledger import escape_markers
 from agent.evidence.observation import Observation, Shown
 from agent.loop.excerpts import shorten
 from agent.loop.options import Options
-from agent.loop.prompts import FROM_MEMORY, FROM_THREAD, NOTE_PREFIX, callers_prompt, system_prompt
+from agent.loop.prompts import (
+    FROM_MEMORY,
+    FROM_THREAD,
+    GIVEN,
+    NOTE_PREFIX,
+    callers_prompt,
+    system_prompt,
+)
 from agent.loop.state import LoopNote, RunState, Step, estimate_tokens
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from agent.models.history import PROVIDER_STATE
@@ -109,7 +116,11 @@ class Conversation:
         state = self._state
         recalled = "".join(
             "\n\n" + state.text_of(Observation(preface=title, shown=[Shown(n=n) for n in numbers]))
-            for title, numbers in ((FROM_THREAD, state.recalled), (FROM_MEMORY, state.remembered))
+            for title, numbers in (
+                (GIVEN, state.given),
+                (FROM_THREAD, state.recalled),
+                (FROM_MEMORY, state.remembered),
+            )
             if numbers
         )
         # Two blocks, so that the first one stays the same for the prompt cache.

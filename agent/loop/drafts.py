@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from agent.check import AnswerCheck, Judge, Review
+from agent.loop.reach import Reach
 from agent.loop.state import Remainder, RunState, Step
 from agent.loop.trace import Trace
 from citeloop import telemetry
@@ -21,6 +22,7 @@ class Drafts:
     judge: Judge | None
     threshold: float
     trace: Trace
+    reach: Reach | None
 
     async def review(self, step: Step) -> Review:
         if step.cut_off:
@@ -32,7 +34,11 @@ class Drafts:
             return Review("rejected", reason=_ONLY_REMEMBERED)
         if review.remainder and self.state.lacks_search(review.remainder.citations):
             return replace(review, remainder=None)
-        return review
+        return (
+            await self.reach.weigh(review)
+            if self.reach and review.verdict == "answered"
+            else review
+        )
 
     def keep_remainder(self, step: Step, review: Review) -> None:
         """One that was checked against more evidence is better, and then one that says more."""

@@ -25,6 +25,8 @@ class Options:
     token_budget: int
     model_patience: float
     started_at: datetime
+    instructions: str = ""
+    is_cell: bool = False
 
     @property
     def seconds_left(self) -> float:
@@ -44,4 +46,6 @@ def resolve_options(request: RunRequest, settings: Settings, profile: Profile) -
         token_budget=settings.token_budget,
         model_patience=settings.model_patience,
         started_at=request.started_at,
+        instructions=request.instructions,
+        is_cell=request.cell is not None,
     )

@@ -7,6 +7,7 @@ from agent.loop.options import Options
 # Begins each message that the loop sends in the user's role.
 NOTE_PREFIX = "(Citeloop)"
 
+GIVEN = "The section that the question is about:"
 FROM_THREAD = "Evidence that earlier answers in this conversation cited:"
 FROM_MEMORY = (
     "Evidence that answers in other conversations cited. A newer document may have replaced it, "
@@ -42,6 +43,8 @@ _WHEN_TO_USE = {
     "vector_search": "first, for most questions",
     "file_search": "for an exact code, name or phrase, to count, or when vector_search misses",
     "file_read": "to read or summarise a whole document, or to list the documents",
+    "table_query": "to total, count, rank or filter a table's rows. Never add them up yourself",
+    "ask_each": "for which, how many, all or none of the documents, or to summarise a long one",
     "web_search": "last, and only when the documents do not hold the answer",
 }
 
@@ -53,6 +56,7 @@ def system_prompt(options: Options, tools: Collection[str]) -> str:
         _RULES,
         "\n".join(["Your tools, in order of preference:", *order]) if order else None,
         options.reasoning_prompt or _REASONING,
+        options.instructions,
         f"Today's date is {options.started_at.astimezone():%Y-%m-%d (%A, %d %B %Y)}.",
     ]
     return "\n\n".join(filter(None, parts))

@@ -11,6 +11,7 @@ from agent.evidence.ledger import LedgerEntry
 from agent.loop.reflection import WEAK
 from agent.loop.state import EarlierTurn, RunState
 from agent.tools.context import ToolContext
+from agent.tools.file_read import add_reading
 from citeloop.errors import CiteloopError
 from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.paths import within
@@ -51,6 +52,12 @@ class Recall:
             }
             renumbered = _renumber(answer.text, numbers).strip() or "(no reply)"
             self.state.earlier.append(EarlierTurn(question=question.text, answer=renumbered))
+
+    async def read_section(self, path: str, start: int, end: int) -> None:
+        """The evidence of a cell that is about one section."""
+        context = self.context
+        part = await in_thread(context.threads, context.knowledge.read, path, start, end - start)
+        self.state.given = [shown.n for shown in await add_reading(context, part)]
 
     async def recall_memories(self) -> None:
         if self.memories is None:

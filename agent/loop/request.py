@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from citeloop.schemas import Owner, QueryOptions, QueryResult, Turn
+from agent.tools.cells import CellPlace
+from citeloop.schemas import Owner, QueryOptions, QueryResult, Turn, Usage
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class RunRequest:
     owner: Owner = field(default_factory=Owner)
     # The first attempt's start, so that a crash does not extend the deadline.
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    # A cell leaves no memory, and yields the model to questions.
+    cell: CellPlace | None = None
+    instructions: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,5 @@ class RunOutcome:
     # The question after guardrails: the only form of it that may be kept.
     question: str
     clearance: str | None = None
+    # Without that of its cells.
+    own_usage: Usage = field(default_factory=Usage)

@@ -14,12 +14,14 @@ from agent.check import Review
 from agent.evidence.observation import Observation, Shown
 from agent.evidence.question import Question
 from agent.loop import spans
+from agent.loop.asking_cells import CellAsker
 from agent.loop.chat import Chat, Reply
 from agent.loop.conversation import Conversation, size
 from agent.loop.drafts import Drafts
 from agent.loop.excerpts import condense
 from agent.loop.judging import JudgeCaller
 from agent.loop.options import Options
+from agent.loop.reach import Reach
 from agent.loop.recall import Recall
 from agent.loop.reflection import measure_strength, reflect
 from agent.loop.request import RunRequest
@@ -29,8 +31,10 @@ from agent.loop.state import SEARCH_TOOLS, LoopNote, RunState, Step
 from agent.loop.trace import Journal, Trace
 from agent.models.http_errors import StateRefusedError
 from agent.tools.calls import Call, ToolCaller
+from agent.tools.cells import CellRunner
 from agent.tools.context import ToolContext
 from agent.tools.registry import Offer
+from agent.tools.table_query import TABLE_QUERY
 from citeloop.errors import InvalidInputError, ModelError
 from citeloop.events import (
     PREVIEW_CHARACTERS,
@@ -74,6 +78,7 @@ class Run:
         journal: Journal,
         state: RunState,
         offer: Offer,
+        cells: CellRunner,
     ) -> None:
         self.state = state
         self.request = request
@@ -85,7 +90,6 @@ class Run:
         self._chat = Chat(resources.model, options, trace, state.usage)
         judges = replace(self._chat, model=resources.judge)
         judge = JudgeCaller(judges, state) if options.judge else None
-        self._drafts = Drafts(state, self._check, judge, options.confidence_threshold, trace)
         synthesize = self._chat.complete_once
         self._context = context = ToolContext(
             knowledge=resources.knowledge.view(request.owner),
@@ -94,11 +98,15 @@ class Run:
             ledger=state.ledger,
             screener=trace,
             synthesize=synthesize if options.vector_search_mode == "synthesize" else None,
+            ask_cells=CellAsker(cells, request, options, state),
+            offers_tables=offer.tools.get("table_query") is TABLE_QUERY,
         )
+        reach = None if request.cell else Reach(state, context, "ask_each" in offer.tools)
+        self._drafts = Drafts(state, self._check, judge, options.confidence_threshold, trace, reach)
         self._tools = ToolCaller(offer.tools, context)
         self._notices = offer.notices
         self.conversation = Conversation(state, options, profile, self._tools.offered)
-        memories = context.knowledge.memories if resources.remembers else None
+        memories = context.knowledge.memories if resources.remembers and not request.cell else None
         self._recall = Recall(state, context, self._check, memories)
 
     async def begin(self) -> QueryResult | None:
@@ -114,6 +122,8 @@ class Run:
             await self._recall.continue_thread(self.request.history[-self._profile.turns_shown :])
             if SEARCH_TOOLS & self._tools.offered.keys():  # A memory is of no use without a search.
                 await self._recall.recall_memories()
+            if (cell := self.request.cell) and cell.section:
+                await self._recall.read_section(cell.path, *cell.section)
         return None
 
     async def prepare_prompt(self, messages: list[ChatMessage]) -> list[ChatMessage] | None:
@@ -310,7 +320,7 @@ class Run:
             answer=declined_text(self.state, index, answer) if outcome == "declined" else answer,
             index=index,
             steps=min(len(self.state.steps), self.options.max_iterations),
-            usage=self.state.usage,
+            usage=self.state.total_usage,
             **fields,
         )
         await self._recall.remember(result)

@@ -85,9 +85,13 @@ class RunState(BaseModel):
     """The evidence that the thread's earlier answers cited, from documents that are unchanged."""
     remembered: list[int] = []
     """The same, of answers in other threads."""
+    given: list[int] = []
+    """The section that a cell is about."""
     steps: list[Step] = []
     ledger: Ledger = Ledger()
     usage: Usage = Usage()
+    cell_usage: dict[str, Usage] = {}
+    """Of each call of `ask_each`."""
     judgements: dict[str, str] = {}
     """The judge's replies, by step and request. Empty where it gave none."""
     remainder: Remainder | None = None
@@ -105,6 +109,10 @@ class RunState(BaseModel):
                 code="checkpoint_too_new",
             )
         return cls.model_validate(fields)
+
+    @property
+    def total_usage(self) -> Usage:
+        return sum(self.cell_usage.values(), self.usage)
 
     def checkpoint(self) -> str:
         return self.model_dump_json(exclude_none=True)

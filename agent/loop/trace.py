@@ -36,6 +36,11 @@ class Journal(Protocol):
         """
 
 
+class NoJournal:
+    async def record(self, events: Sequence[Event], **_: object) -> None:
+        pass
+
+
 class Trace:
     def __init__(self, journal: Journal, guardrails: Guardrails, state: RunState) -> None:
         self.step = max(len(state.steps), 1)

@@ -11,6 +11,7 @@ import itertools
 import math
 import random
 import time
+from contextlib import nullcontext
 
 FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 4.0
@@ -33,24 +34,27 @@ class Throttle:
         self.last_served = 0.0
         self._cap = math.inf
         self._in_flight = 0
-        self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[bool, float, int, asyncio.Future[None]]] = []
         self._arrival_order = itertools.count()
         self._refused_rounds = 0
         self._widening: asyncio.TimerHandle | None = None
         self._admission_lock = asyncio.Lock()
+        self._background_lock = asyncio.Lock()
         self._has_room = asyncio.Event()
 
     @property
     def full(self) -> bool:
         return self._in_flight >= self._cap
 
-    async def enter(self, run_started: float) -> None:
-        """Wait for a place, and then call `leave`."""
+    async def enter(self, run_started: float, *, is_background: bool = False) -> None:
+        """Wait for a place, and then call `leave`. A review's cells wait behind all questions."""
         if not self.full:
             self._in_flight += 1
             return
         place = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (run_started, next(self._arrival_order), place))
+        heapq.heappush(
+            self._waiting, (is_background, run_started, next(self._arrival_order), place)
+        )
         try:
             await place
         except asyncio.CancelledError:
@@ -74,9 +78,10 @@ class Throttle:
         pause = back_off(self._refused_rounds + 1)
         self._widen_in(max(pause, min(retry_after or 0, _LONGEST_RETRY_AFTER)))
 
-    async def admission(self) -> None:
+    async def admission(self, *, is_background: bool = False) -> None:
         """Wait until the started runs leave room. While there is a cap, admit one at a time."""
-        async with self._admission_lock:
+        # So that no more than one cell is ever ahead of a question.
+        async with self._background_lock if is_background else nullcontext(), self._admission_lock:
             if self._cap < math.inf:
                 await asyncio.sleep(_ADMISSION_SECONDS)
             while self.full:

@@ -63,6 +63,9 @@ class ToolCaller:
                 call.problem = "Your reply was cut off within this call. Make it again, shorter."
             elif position > CALLS_AT_ONCE:
                 call.problem = f"Not run: make at most {CALLS_AT_ONCE} calls in one reply."
+            elif call.tool == "ask_each" and any(other.tool == call.tool for other in calls):
+                # A run waits for one set of cells at a time.
+                call.problem = "Not run: call ask_each once in a reply. Make this call again."
             calls.append(call)
         return calls
 

@@ -8,6 +8,7 @@ from typing import Any
 from agent.evidence.ledger import Ledger
 from agent.evidence.observation import Shown
 from agent.guardrails import Screener
+from agent.tools.cells import AskCells
 from citeloop.knowledge.paths import clean_path, within
 from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import Landmark
@@ -22,6 +23,8 @@ class ToolContext:
     ledger: Ledger
     screener: Screener
     synthesize: Callable[[str], Awaitable[str]] | None
+    ask_cells: AskCells | None = None
+    offers_tables: bool = False
 
     def narrow(self, paths: Sequence[str] | None) -> Sequence[str] | None:
         """The model's filter can narrow the query's `paths`, and never widen them."""

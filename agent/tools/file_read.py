@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from agent.blocking import in_thread
 from agent.evidence.ledger import PageRange
-from agent.evidence.observation import Observation
+from agent.evidence.observation import Observation, Shown
 from agent.evidence.sentences import Span
 from agent.tools.context import ToolContext
 from agent.tools.tool import Tool
@@ -79,9 +79,25 @@ async def _page_span(context: ToolContext, part: DocumentText, page: int | None)
 async def _show(context: ToolContext, part: DocumentText, page: Span | None) -> Observation:
     if not part.text.strip():
         return Observation(preface=f"There is no text here. It ends at offset {part.characters}.")
+    portion = PageRange(
+        series=part.path, start=part.start, end=part.end, total=part.characters, page=page
+    )
+    shown = await add_reading(context, part, portion)
+    notes = [] if shown else ["This text was withheld."]
+    if part.end < part.characters:
+        notes.append(
+            f"This is characters {part.start} to {part.end} of {part.characters}. "
+            f"To read on, pass offset={part.end}."
+        )
+    return Observation(shown=shown, footer=" ".join(notes))
+
+
+async def add_reading(
+    context: ToolContext, part: DocumentText, portion: PageRange | None = None
+) -> list[Shown]:
     place = landmark_at(part.landmarks, part.start)
     before, after = await _margins(context, part)
-    shown = await context.add_evidence(
+    return await context.add_evidence(
         source=part.path,
         version=part.version,
         form="reading",
@@ -92,17 +108,8 @@ async def _show(context: ToolContext, part: DocumentText, page: Span | None) -> 
         page=place.page,
         heading=place.heading,
         landmarks=[mark for mark in part.landmarks if part.start < mark.start < part.end],
-        portion=PageRange(
-            series=part.path, start=part.start, end=part.end, total=part.characters, page=page
-        ),
+        portion=portion,
     )
-    notes = [] if shown else ["This text was withheld."]
-    if part.end < part.characters:
-        notes.append(
-            f"This is characters {part.start} to {part.end} of {part.characters}. "
-            f"To read on, pass offset={part.end}."
-        )
-    return Observation(shown=shown, footer=" ".join(notes))
 
 
 async def _margins(context: ToolContext, part: DocumentText) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from agent.blocking import in_thread
 from agent.evidence.ledger import PageRange
 from agent.evidence.observation import Observation, Shown
 from agent.tools.context import ToolContext, withheld
+from agent.tools.table_query import table_hint
 from agent.tools.tool import PathFilter, Text, Tool
 from citeloop.schemas import Matches
 
@@ -42,7 +43,7 @@ async def file_search(
         shown += await context.add_evidence(
             source=match.path, form="match", query=pattern, portion=portion, **place
         )
-    notes = [withheld(len(found.matches), shown)]
+    notes = [withheld(len(found.matches), shown), await table_hint(context, found.matches)]
     if found.next_offset:
         notes.append(f"These are matches {offset + 1} to {end}. For more, pass offset={end}.")
     # Matches in one line share their evidence.

@@ -5,9 +5,11 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple
 
+from agent.tools.ask_each import ASK_EACH
 from agent.tools.custom import custom_tool
 from agent.tools.file_read import FILE_READ
 from agent.tools.file_search import FILE_SEARCH
+from agent.tools.table_query import TABLE_QUERY
 from agent.tools.tool import Tool
 from agent.tools.vector_search import VECTOR_SEARCH
 from agent.tools.web_search import WebSearch
@@ -41,9 +43,10 @@ class ToolRegistry:
         key = settings.tavily_api_key.get_secret_value().strip() if settings.tavily_api_key else ""
         self._web = WebSearch(key, settings.tavily_url) if key else None
         web = [self._web.tool] if self._web else []
+        collection = [] if settings.model_provider == "local" else [TABLE_QUERY, ASK_EACH]
         self.tools = {
             tool.metadata.get_name(): tool
-            for tool in (VECTOR_SEARCH, FILE_SEARCH, FILE_READ, *web, *custom)
+            for tool in (VECTOR_SEARCH, FILE_SEARCH, FILE_READ, *collection, *web, *custom)
             if tool.metadata.name in settings.tool_names
         }
         self._servers = _connections(settings)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from agent.blocking import in_thread
 from agent.evidence.observation import Observation, Shown
 from agent.tools.context import ToolContext, withheld
+from agent.tools.table_query import table_hint
 from agent.tools.tool import PathFilter, Text, Tool
 from citeloop.errors import ModelError
 
@@ -40,10 +41,11 @@ async def vector_search(context: ToolContext, query: str, paths: list[str] | Non
         place = passage.model_dump(include={"version", "text", "start", "page", "heading"})
         shown += await context.add_evidence(source=passage.path, query=query, **place)
     summary = (await _synthesize(context, query, shown)).strip()
+    notes = [withheld(len(found.results), shown), await table_hint(context, found.results)]
     return Observation(
         preface=summary and f"Summary, which is not evidence and cannot be cited: {summary}",
         shown=shown,
-        footer=withheld(len(found.results), shown),
+        footer=" ".join(filter(None, notes)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Submitting, reading and cancelling jobs. Queries and index jobs share their route shapes."""
+"""Submitting, reading and cancelling jobs. Every kind has the same routes for that."""
 
 import contextlib
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from citeloop.schemas import (
     Page,
     Query,
     QueryRequest,
+    ReviewJob,
     ToolResult,
 )
 
@@ -39,6 +40,8 @@ QUERIES = JobResource("query", "/v1/queries", "query", "Queries", Query, Page[Qu
 INDEX_JOBS = JobResource(
     "index", "/v1/index-jobs", "index_job", "Index jobs", IndexJob, Page[IndexJob]
 )
+
+REVIEWS = JobResource("review", "/v1/reviews", "review", "Reviews", ReviewJob, Page[ReviewJob])
 
 _LONGEST_WAIT = 3600
 
@@ -132,3 +135,4 @@ def _shared_routes(resource: JobResource) -> APIRouter:
 
 router.include_router(_shared_routes(QUERIES))
 router.include_router(_shared_routes(INDEX_JOBS))
+router.include_router(_shared_routes(REVIEWS))

@@ -12,7 +12,7 @@ from starlette.websockets import WebSocketState
 
 from api.openapi import TRACE_RESPONSE
 from api.parameters import LARGEST_NUMBER, TheJobs, TheService
-from api.routes.jobs import INDEX_JOBS, QUERIES, JobResource
+from api.routes.jobs import INDEX_JOBS, QUERIES, REVIEWS, JobResource
 from api.streams import LiveResponse
 from citeloop.errors import CiteloopError
 from citeloop.problems import describe
@@ -93,3 +93,4 @@ def _error_frame(error: CiteloopError) -> bytes:
 
 router.include_router(_routes(QUERIES))
 router.include_router(_routes(INDEX_JOBS))
+router.include_router(_routes(REVIEWS))

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from citeloop.cli import documents, evaluation, jobs, oversight, questions, roles, stack
+from citeloop.cli import collection, documents, evaluation, jobs, oversight, questions, roles, stack
 from citeloop.cli.options import Exit, Terminated, service_options, wants_json
 from citeloop.cli.terminal import print_error, print_json
 from citeloop.errors import CiteloopError
@@ -44,6 +44,8 @@ class _Commands(click.Group):
         questions.ask,
         questions.chat,
         documents.search,
+        collection.sql,
+        collection.review,
         documents.index,
         documents.extract,
         evaluation.evaluate,

@@ -9,7 +9,7 @@ from citeloop.cli.results import show_job
 from citeloop.cli.service import connect
 from citeloop.cli.terminal import one_line, out, plain, print_json, print_note
 from citeloop.cli.traces import follow
-from citeloop.schemas import IndexJob, Query
+from citeloop.schemas import AnyJob, IndexJob, Query, ReviewJob
 
 _job_id = click.argument("job_id", metavar="ID")
 
@@ -17,7 +17,7 @@ _job_id = click.argument("job_id", metavar="ID")
 @click.group()
 @options.service_options
 def jobs() -> None:
-    """Look after queries and index jobs."""
+    """Look after queries, reviews and index jobs."""
 
 
 @jobs.command("list")
@@ -29,9 +29,10 @@ def jobs() -> None:
 def list_jobs(limit: int, as_json: bool) -> None:
     """List the newest jobs."""
     with connect(options.current_settings(), ()) as client:
-        found: list[Query | IndexJob] = [
+        found: list[AnyJob] = [
             *client.queries(limit=limit).items,
             *client.index_jobs(limit=limit).items,
+            *client.reviews(limit=limit).items,
         ]
     newest = sorted(found, key=lambda job: job.created_at, reverse=True)[:limit]
     if as_json:
@@ -65,7 +66,7 @@ def follow_job(job_id: str, as_json: bool) -> None:
     settings = options.current_settings()
     with connect(settings, ()) as client:
         job = client.job(job_id)
-        worker = "worker-queries" if isinstance(job, Query) else "worker-ingest"
+        worker = "worker-ingest" if isinstance(job, IndexJob) else "worker-queries"
         # An unfinished job of a stack that was stopped goes on only if its worker is started.
         with connect(settings, () if job.finished else {worker}):
             sys.exit(show_job(client, follow(client, job), as_json))
@@ -85,7 +86,9 @@ def cancel(job_id: str, as_json: bool) -> None:
         out.print(plain(_summary(job)))
 
 
-def _summary(job: Query | IndexJob) -> str:
+def _summary(job: AnyJob) -> str:
     state = job.result.outcome if isinstance(job, Query) and job.result else job.status
     subject = one_line(job.question, 60) if isinstance(job, Query) else "(index job)"
+    if isinstance(job, ReviewJob):
+        subject = one_line(f"(review) {', '.join(column.name for column in job.columns)}", 60)
     return f"{job.id}  {job.created_at.astimezone():%Y-%m-%d %H:%M:%S}  {state:<9}  {subject}"

@@ -6,19 +6,21 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from citeloop.cli.grids import all_rows, show_review
 from citeloop.cli.options import Exit
 from citeloop.cli.terminal import one_line, out, plain, print_error, print_json, print_note
 from citeloop.client import Client
 from citeloop.client.answer_tables import AnswerTable, split_tables
 from citeloop.client.staleness import staleness
 from citeloop.schemas import (
+    AnyJob,
     Citation,
-    IndexJob,
     IndexResult,
     IndexState,
     Passage,
-    Query,
     QueryResult,
+    ReviewJob,
+    ReviewResult,
     SearchResults,
 )
 from citeloop.wording import plural
@@ -26,24 +28,39 @@ from citeloop.wording import plural
 _NARROWEST_COLUMN = 10
 
 
-def show_job(client: Client, job: Query | IndexJob, as_json: bool) -> Exit:
+def show_job(client: Client, job: AnyJob, as_json: bool) -> Exit:
     """Print the job's result or error, and return the exit status that it earns."""
     if job.error:
         print_error(job.error.message)
-    if as_json:
+    if as_json and isinstance(job, ReviewJob):
+        rows = [row.model_dump(mode="json") for row in all_rows(client, job)]
+        print_json(job.model_dump(mode="json") | {"rows": rows})
+    elif as_json:
         print_json(job)
     elif isinstance(job.result, QueryResult):
         _show_answer(client, job.result)
+    elif isinstance(job, ReviewJob):
+        show_review(client, job)
     elif job.result:
         show_index_result(job.result, lambda line: out.print(plain(line)))
     elif not job.finished:
         out.print(plain(f"The job is {job.status}."))
 
-    if job.error or (isinstance(job.result, IndexResult) and job.result.failed):
+    if job.error or (
+        isinstance(job.result, IndexResult | ReviewResult) and _has_failures(job.result)
+    ):
         return Exit.FAILED
     if isinstance(job.result, QueryResult) and job.result.outcome in ("declined", "blocked"):
         return Exit.DECLINED
     return Exit.DONE
+
+
+def _has_failures(result: IndexResult | ReviewResult) -> bool:
+    """The cells of a file with no text fail too, which is no fault of the review."""
+    if isinstance(result, IndexResult):
+        return bool(result.failed)
+    cells = result.answered + result.declined + result.blocked + result.failed
+    return result.failed * result.documents > len(result.skipped) * cells
 
 
 def show_index_result(result: IndexResult, write: Callable[[str], None]) -> None:
@@ -83,9 +100,12 @@ def _show_answer(client: Client, result: QueryResult) -> None:
             place = plain(f"  [{citation.n}] {_place(citation.source, citation)}", "cyan")
             out.print(Text.assemble(place, plain(_caveat(client, citation), "yellow")))
             out.print(plain(f'      "{one_line(citation.quote)}"'))
-    tokens = result.usage.input_tokens + result.usage.output_tokens
+            if citation.statement:
+                out.print(plain(f"      from {one_line(citation.statement)}", "dim"))
     confidence = f"confidence {result.confidence:.2f}, " if result.outcome == "answered" else ""
-    print_note(f"\n{confidence}{plural(result.steps, 'step')}, {plural(tokens, 'token')}")
+    print_note(
+        f"\n{confidence}{plural(result.steps, 'step')}, {plural(result.usage.total, 'token')}"
+    )
     _note_gaps(result.index)
 
 

@@ -10,10 +10,10 @@ from rich.text import Text
 from citeloop import events
 from citeloop.cli.terminal import TerminalReporter, err, one_line, plain
 from citeloop.client import Client
-from citeloop.schemas import IndexJob, Query
+from citeloop.schemas import AnyJob, IndexJob, Query
 from citeloop.stack.clients import cancel_if_interrupted
 
-SomeJob = TypeVar("SomeJob", bound=Query | IndexJob)
+SomeJob = TypeVar("SomeJob", bound=AnyJob)
 
 _PREVIEW_WIDTH = 200
 
@@ -29,7 +29,7 @@ def follow(client: Client, job: SomeJob) -> SomeJob:
     if isinstance(job, Query):
         _follow_query(client, job)
     else:
-        _follow_index_job(client, job)
+        _follow_progress(client, job)
     return cast(SomeJob, client.job(job))
 
 
@@ -42,19 +42,24 @@ def _follow_query(client: Client, query: Query) -> None:
             # Tokens are provisional: they pass by on one line, and only the checked answer stays.
             draft = draft + event.text if isinstance(event, events.TokenEvent) else ""
             tail = one_line(draft)[-(err.width // 2) :]
+            if isinstance(event, events.ProgressEvent):
+                tail = f"{event.done:,} of {event.total:,} read"
             spinner.update(text=plain(tail or "working", "dim"))
             if line := _describe(event):
                 err.print(line)
 
 
-def _follow_index_job(client: Client, job: Query | IndexJob) -> None:
-    with TerminalReporter(slows_down=True) as reporter:  # The smallest files go first.
+def _follow_progress(client: Client, job: AnyJob) -> None:
+    is_index = isinstance(job, IndexJob)
+    with TerminalReporter(slows_down=is_index) as reporter:  # The smallest files go first.
         for event in client.trace(job):
             if isinstance(event, events.ProgressEvent):
                 detail = (
                     f"{event.done:,} of {event.total:,} {event.detail or ''} {event.path or ''}"
                 )
-                reporter.advance("Indexing", event.done, event.total, detail)
+                reporter.advance(
+                    "Indexing" if is_index else "Reviewing", event.done, event.total, detail
+                )
             elif line := _describe(event):
                 err.print(line)
 

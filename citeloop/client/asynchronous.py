@@ -7,7 +7,7 @@ import asyncio
 import os
 import uuid
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 from urllib.parse import quote
@@ -16,10 +16,12 @@ from citeloop.client.connection import ServiceConnection, Shape
 from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.events import Event
 from citeloop.schemas import (
+    AnyJob,
     AuditEntry,
     DailyUsage,
     Document,
     DocumentText,
+    ExportFormat,
     FeedbackEntry,
     FeedbackRequest,
     Identity,
@@ -33,9 +35,16 @@ from citeloop.schemas import (
     QueryRequest,
     Readiness,
     Request,
+    ReviewColumn,
+    ReviewJob,
+    ReviewRequest,
+    ReviewRow,
     SearchMode,
     SearchRequest,
     SearchResults,
+    TableInfo,
+    TableRequest,
+    TableResult,
     Thread,
     ToolResult,
     build_request,
@@ -48,7 +57,11 @@ File = str | os.PathLike[str] | bytes | IO[bytes]
 DEFAULT_URL = "http://127.0.0.1:8000"
 # Shorter than the idle timeout of common proxies.
 _POLL_SECONDS = 25
-_ROUTES: dict[type[Job], str] = {Query: "/v1/queries", IndexJob: "/v1/index-jobs"}
+_ROUTES: dict[type[Job], str] = {
+    Query: "/v1/queries",
+    IndexJob: "/v1/index-jobs",
+    ReviewJob: "/v1/reviews",
+}
 
 
 class AsyncClient:
@@ -126,28 +139,26 @@ class AsyncClient:
         )
         return await self._finish(query)
 
-    async def trace(
-        self, job: Query | IndexJob | str, after: int = 0
-    ) -> AsyncGenerator[Event, None]:
+    async def trace(self, job: AnyJob | str, after: int = 0) -> AsyncGenerator[Event, None]:
         """The job's events past the `seq` given: those so far, then live, until the job ends."""
         route = _job_route(await self._resolve(job))
         async with aclosing(self._connection.follow(f"{route}/trace", after)) as events:
             async for event in events:
                 yield event
 
-    async def job(self, job: Query | IndexJob | str, wait: float = 0) -> Query | IndexJob:
+    async def job(self, job: AnyJob | str, wait: float = 0) -> AnyJob:
         """The job as it is now, or after waiting up to `wait` seconds for its end."""
         if not isinstance(job, str):
             return await self._read_job(type(job), job.id, wait)
         try:
             return await self._read_job(Query, job, wait)
-        except NotFoundError as as_query:
-            try:
-                return await self._read_job(IndexJob, job, wait)
-            except NotFoundError:
-                raise as_query from None
+        except NotFoundError:
+            for kind in (IndexJob, ReviewJob):
+                with suppress(NotFoundError):
+                    return await self._read_job(kind, job, wait)
+            raise
 
-    async def cancel(self, job: Query | IndexJob | str) -> Query | IndexJob:
+    async def cancel(self, job: AnyJob | str) -> AnyJob:
         """Stop a queued or running job. A finished one is returned as it is."""
         job = await self._resolve(job)
         route = f"{_job_route(job)}/cancel"
@@ -177,6 +188,56 @@ class AsyncClient:
         """The best passages, found with no chat model."""
         body = _body(SearchRequest, query=query, k=k, mode=mode, paths=paths)
         return await self._connection.fetch(SearchResults, "POST", "/v1/search", json=body)
+
+    async def tables(
+        self, folder: str | None = None, cursor: str | None = None, limit: int = 100
+    ) -> Page[TableInfo]:
+        """The tables of `limit` documents, with their columns and a few values."""
+        return await self._get(
+            Page[TableInfo], "/v1/tables", folder=folder, cursor=cursor, limit=limit
+        )
+
+    async def query_tables(self, sql: str) -> TableResult:
+        """Run one SELECT statement over the documents' tables, with no chat model."""
+        body = _body(TableRequest, sql=sql)
+        return await self._connection.fetch(TableResult, "POST", "/v1/tables/query", json=body)
+
+    async def review(
+        self,
+        columns: Sequence[ReviewColumn | Mapping[str, str]],
+        *,
+        paths: Sequence[str] | None = None,
+        options: Options | None = None,
+        wait: bool = True,
+        idempotency_key: str | None = None,
+        callback_url: str | None = None,
+    ) -> ReviewJob:
+        """Ask every document each column's question. `review_rows` gives the grid."""
+        body = _body(
+            ReviewRequest, columns=columns, paths=paths, options=options, callback_url=callback_url
+        )
+        job = await self._submit(ReviewJob, body, idempotency_key)
+        return await self._finish(job) if wait else job
+
+    async def reviews(self, cursor: str | None = None, limit: int = 100) -> Page[ReviewJob]:
+        """This key's reviews, newest first."""
+        return await self._get(Page[ReviewJob], _ROUTES[ReviewJob], cursor=cursor, limit=limit)
+
+    async def review_rows(
+        self, review: ReviewJob | str, cursor: str | None = None, limit: int = 100
+    ) -> Page[ReviewRow]:
+        """A review's grid, also while it fills."""
+        route = f"{_review_route(review)}/rows"
+        return await self._get(Page[ReviewRow], route, cursor=cursor, limit=limit)
+
+    async def export_review(self, review: ReviewJob | str, format: ExportFormat = "csv") -> bytes:  # noqa: A002
+        """The grid as a `csv`, `xlsx` or `docx` file."""
+        route = f"{_review_route(review)}/export"
+        return (await self._connection.send("GET", route, params={"format": format})).content
+
+    async def delete_review(self, review: ReviewJob | str) -> None:
+        """Erase a review with its grid. One that is running is cancelled."""
+        await self._connection.send("DELETE", _review_route(review))
 
     async def index(
         self,
@@ -330,7 +391,7 @@ class AsyncClient:
             kind, "POST", _ROUTES[kind], json=body, headers=headers, retry=True
         )
 
-    async def _resolve(self, job: Query | IndexJob | str) -> Query | IndexJob:
+    async def _resolve(self, job: AnyJob | str) -> AnyJob:
         return await self.job(job) if isinstance(job, str) else job
 
     async def _read_job(self, kind: type[SomeJob], job_id: str, wait: float) -> SomeJob:
@@ -347,6 +408,10 @@ class AsyncClient:
 
 def _job_route(job: Job) -> str:
     return f"{_ROUTES[type(job)]}/{_segment(job.id)}"
+
+
+def _review_route(review: ReviewJob | str) -> str:
+    return f"{_ROUTES[ReviewJob]}/{_segment(review if isinstance(review, str) else review.id)}"
 
 
 def _segment(text: str) -> str:

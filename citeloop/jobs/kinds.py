@@ -6,7 +6,7 @@ To add one, write a handler (see `workers.runtime.handlers`) and register it bel
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from citeloop.schemas import AuditAction, IndexJob, Job, Query
+from citeloop.schemas import AuditAction, IndexJob, Job, Query, ReviewJob
 
 Queue = Literal["queries", "ingest"]
 
@@ -64,5 +64,16 @@ register(
         "workers.ingest.handler:IndexHandler",
         urgent=True,
         audit_action="indexed",
+    )
+)
+# It shares the query's handler, and so its models and its throttle.
+register(
+    JobKind(
+        "review",
+        "queries",
+        ReviewJob,
+        "reviewed",
+        "workers.query.handler:QueryHandler",
+        audit_action="asked",
     )
 )

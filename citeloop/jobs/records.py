@@ -10,14 +10,14 @@ from typing import Any, Literal
 from citeloop.errors import ConfigurationError, InvalidInputError
 from citeloop.jobs.connection import RedisConnection, as_record
 from citeloop.jobs.kinds import KINDS
-from citeloop.schemas import Callback, Job, JobError, Owner, QueryRequest, Response, Turn
+from citeloop.schemas import Callback, Job, JobError, Owner, QueryRequest, Response, Turn, Usage
 from citeloop.settings import Settings
 from citeloop.wording import BAD_CURSOR
 
 CANCELLED = JobError(code="cancelled", message="The job was cancelled on request.")
 
 _JOB_ID = re.compile(r"[0-9a-f]{32}")
-_CURSOR = re.compile(r"[0-9]{1,18}")
+CURSOR = re.compile(r"[0-9]{1,18}")
 
 
 class QueryPayload(Response):
@@ -73,9 +73,10 @@ def digest(*parts: str | None) -> str:
 def parse_job(record: dict[str, str]) -> Job:
     nested: dict[str, Any] = {
         field: json.loads(record[field])
-        for field in ("result", "error", "feedback")
+        for field in ("result", "error", "feedback", "columns")
         if field in record
     }
+    nested["usage"] = {name: record.get(name, 0) for name in Usage.model_fields}
     if "callback_url" in record:
         fields = (name for name in Callback.model_fields if f"callback_{name}" in record)
         nested["callback"] = {name: record[f"callback_{name}"] for name in fields}
@@ -92,7 +93,7 @@ async def read_page(
     limit: int,
 ) -> tuple[list[dict[str, Any]], str | None]:
     """A listing's records, newest first, and the cursor that follows them."""
-    if cursor and not _CURSOR.fullmatch(cursor):
+    if cursor and not CURSOR.fullmatch(cursor):
         raise InvalidInputError(BAD_CURSOR, code="invalid_cursor")
     records, following = await connection.run(
         "list", of=of, listing=listing, before=cursor or "+inf", limit=limit

@@ -3,15 +3,22 @@
 import asyncio
 import builtins
 import contextlib
+import json
 import logging
 from collections.abc import AsyncGenerator, Sequence
 from typing import Any, cast
 
 from citeloop import telemetry
-from citeloop.errors import CiteloopError, ConflictError, NotFoundError, OverloadedError
+from citeloop.errors import (
+    CiteloopError,
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    OverloadedError,
+)
 from citeloop.jobs import health, metrics
 from citeloop.jobs.callbacks import check_callback_url
-from citeloop.jobs.connection import RedisConnection, RefusalError, as_record
+from citeloop.jobs.connection import RedisConnection, RefusalError, as_record, milliseconds
 from citeloop.jobs.feed import PAGE, TraceFeed
 from citeloop.jobs.kinds import KINDS
 from citeloop.jobs.messages import celery_message
@@ -19,6 +26,7 @@ from citeloop.jobs.oversight import Oversight, seconds_until_tomorrow
 from citeloop.jobs.rates import RateLimiter
 from citeloop.jobs.records import (
     CANCELLED,
+    CURSOR,
     QueryPayload,
     Submitter,
     age_of,
@@ -27,6 +35,8 @@ from citeloop.jobs.records import (
     parse_job,
     read_page,
 )
+from citeloop.jobs.reviews import rows_of
+from citeloop.jobs.task import BatchOutcome
 from citeloop.jobs.threads import ThreadStore, thread_address
 from citeloop.schemas import (
     Feedback,
@@ -39,14 +49,20 @@ from citeloop.schemas import (
     Query,
     QueryRequest,
     Readiness,
+    ReviewColumn,
+    ReviewJob,
+    ReviewRequest,
+    ReviewRow,
     ToolResult,
     Turn,
 )
 from citeloop.settings import Settings
+from citeloop.wording import BAD_CURSOR
 
 logger = logging.getLogger(__name__)
 
 _BEYOND_ANY_SEQ = 2**53
+_CELLS_A_PAGE = 3000
 
 
 class JobStore:
@@ -154,6 +170,50 @@ class JobStore:
             callback_url=request.callback_url,
         )
         return cast(IndexJob, job)
+
+    async def submit_review(
+        self,
+        request: ReviewRequest,
+        screened: Sequence[ReviewColumn],
+        key_name: str = "",
+        idempotency_key: str | None = None,
+        *,
+        submitter: Submitter | None = None,
+    ) -> ReviewJob:
+        """`screened` are the columns as the guardrails left them. Only those outlast the job."""
+        job = await self.submit(
+            "review",
+            request.model_dump_json(exclude_none=True),
+            key_name,
+            idempotency_key,
+            submitter=submitter,
+            callback_url=request.callback_url,
+            question="\n".join(column.question for column in screened),
+            columns=json.dumps([column.model_dump() for column in screened]),
+            retention=milliseconds(self._settings.review_retention),
+        )
+        return cast(ReviewJob, job)
+
+    async def review_rows(
+        self, review: ReviewJob, key_name: str = "", cursor: str | None = None, limit: int = 100
+    ) -> Page[ReviewRow]:
+        if cursor and not CURSOR.fullmatch(cursor):
+            raise InvalidInputError(BAD_CURSOR, code="invalid_cursor")
+        width, start = len(review.columns), min(int(cursor or 0), review.total)
+        end = start + min(limit, _CELLS_A_PAGE // width)
+        found = await self._on_job(
+            "read_some_batches",
+            "review",
+            review.id,
+            key_name,
+            first=start * width + 1,
+            last=end * width,
+        )
+        rows = list(rows_of(review.columns, [BatchOutcome.of(*fields) for fields in found]))
+        return Page(items=rows, next=str(end) if end * width < review.total else None)
+
+    async def delete(self, kind: str, job_id: str, key_name: str = "") -> None:
+        await self._on_job("delete", kind, job_id, key_name, error=CANCELLED.model_dump_json())
 
     async def get(self, kind: str, job_id: str, key_name: str = "", wait: float = 0) -> Job:
         """The job, once it has ended or `wait` seconds have passed."""
@@ -263,11 +323,12 @@ class JobStore:
                 raise ConflictError(
                     "This query has no answer to judge. Wait for its end.", code="no_result"
                 ) from None
-            retention = self._settings.job_retention
+            setting = "review_retention" if kind == "review" else "job_retention"
+            retention = getattr(self._settings, setting)
             if str(refusal) == "missing" and age is not None and age > retention:
                 raise NotFoundError(
                     f"This job has expired: jobs are kept for {retention:g} s after they end. "
-                    "Submit it again, or raise CITELOOP_JOB_RETENTION.",
+                    f"Submit it again, or raise CITELOOP_{setting.upper()}.",
                     code="job_expired",
                 ) from None
         raise NotFoundError("There is no such job. Check its id, and the API key that made it.")

@@ -7,7 +7,7 @@ import secrets
 import threading
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel
 
@@ -43,6 +43,10 @@ class BatchOutcome(NamedTuple):
     payload: str
     result: str | None
     error: JobError | None
+
+    @classmethod
+    def of(cls, payload: str, result: str | None, error: str | None) -> Self:
+        return cls(payload, result, JobError.model_validate_json(error) if error else None)
 
 
 class Lease(NamedTuple):
@@ -207,10 +211,20 @@ class Task:
     async def crashed_in_isolation(self, *, alone: bool) -> None:
         await self._run("crashed_in_isolation", alone=alone)
 
-    async def fan_out(self, payloads: Sequence[str], checkpoint: str) -> None:
+    async def fan_out(
+        self,
+        payloads: Sequence[str],
+        checkpoint: str | None,
+        *,
+        shared: str | None = None,
+        per_worker: int | None = None,
+        token_budget: int | None = None,
+    ) -> None:
         """Enqueue a batch for each payload, and give up the lease and the slot.
 
-        This task runs again, from `checkpoint`, when all of them have ended.
+        This task runs again, from `checkpoint` or else its last one, when all of them have ended.
+        With `per_worker`, only so many run at once for each live worker, and the trace shows their
+        progress. Once they have used `token_budget`, those that have not begun fail.
         """
         name, batches = self._kind.task_name(batch=True), []
         for number, payload in enumerate(payloads, 1):
@@ -218,25 +232,39 @@ class Task:
             message = celery_message(self._settings, self._queue, name, batch_id)
             batches.append({"payload": payload, "message": message})
         await self._write(
-            "fan_out", (), round=self.lease_token, batches=batches, checkpoint=checkpoint
+            "fan_out",
+            (),
+            round=self.lease_token,
+            batches=batches,
+            checkpoint=checkpoint,
+            shared=shared,
+            per_worker=per_worker,
+            token_budget=token_budget,
         )
         logger.info("fanned out", extra={"batches": len(batches)})
 
-    async def finish_batch(self, result: str) -> None:
-        await self._run("finish_batch", result=result)
+    async def finish_batch(self, result: str, usage: Usage | None = None) -> None:
+        await self._run("finish_batch", result=result, usage=usage and usage.model_dump())
         logger.info("batch finished")
 
     async def batch_outcomes(self) -> list[BatchOutcome]:
         """Those of the last fan-out, in its order."""
         fields = as_record(await self._run("read_batches"))
         return [
-            BatchOutcome(
-                fields[f"payload:{n}"],
-                fields.get(f"result:{n}"),
-                JobError.model_validate_json(text) if (text := fields.get(f"error:{n}")) else None,
+            BatchOutcome.of(
+                fields[f"payload:{n}"], fields.get(f"result:{n}"), fields.get(f"error:{n}")
             )
             for n in range(1, int(fields.get("count", 0)) + 1)
         ]
+
+    async def shared(self) -> str | None:
+        """What the last fan-out gave to all of its batches."""
+        shared: str | None = (await self._run("read_fan_out"))[0]
+        return shared
+
+    async def batch_usage(self) -> Usage:
+        _, input_tokens, output_tokens = await self._run("read_fan_out")
+        return Usage(input_tokens=input_tokens or 0, output_tokens=output_tokens or 0)
 
     async def _write(self, operation: str, events: Sequence[Event], **arguments: Any) -> Any:
         members = [_members(event) for event in events]

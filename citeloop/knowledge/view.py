@@ -27,6 +27,8 @@ from citeloop.schemas import (
     Page,
     SearchMode,
     SearchResults,
+    TableInfo,
+    TableResult,
 )
 from citeloop.surrogates import valid_unicode
 from citeloop.wording import BAD_CURSOR
@@ -92,16 +94,43 @@ class KnowledgeView:
         self, folder: str | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Document]:
         """Every file under `folder`, at any depth and in any state, in order of path."""
-        _require_at_least(1, limit=limit)
         files = self._catalogue().files
-        paths = files.paths.select(None if folder is None else [folder])
-        start = bisect_right(paths, _order(_from_cursor(cursor)), key=_order) if cursor else 0
-        shown = paths[start : start + limit]
-        more = start + limit < len(paths)
-        return Page(
-            items=[files.entries[path].describe(path) for path in shown],
-            next=base64.urlsafe_b64encode(shown[-1].encode()).decode() if more else None,
+        shown, following = _page(
+            files.paths.select(None if folder is None else [folder]), cursor, limit
         )
+        return Page(items=[files.entries[path].describe(path) for path in shown], next=following)
+
+    def paths(self, paths: Sequence[str] | None) -> list[str]:
+        """The files that a filter chooses, in any state."""
+        return self._catalogue().files.paths.select(paths)
+
+    def described(self, paths: Sequence[str] | None) -> list[Document]:
+        files = self._catalogue().files
+        return [files.entries[path].describe(path) for path in files.paths.select(paths)]
+
+    def has_tables(self, paths: Sequence[str] | None) -> bool:
+        return bool(self._catalogue().files.with_tables.select(paths))
+
+    def tables(
+        self, paths: Sequence[str] | None = None, cursor: str | None = None, limit: int = 100
+    ) -> Page[TableInfo]:
+        """Those of `limit` documents."""
+        from citeloop.knowledge.tables.names import ReadableTables
+
+        files = self._catalogue().files
+        shown, following = _page(files.with_tables.select(paths), cursor, limit)
+        return Page(items=list(ReadableTables(self._backend.store, files, shown)), next=following)
+
+    def query_tables(
+        self, sql: str, paths: Sequence[str] | None = None, *, as_evidence: bool = False
+    ) -> TableResult:
+        """It may block for as long as a statement may run."""
+        from citeloop.knowledge.tables.names import ReadableTables
+        from citeloop.knowledge.tables.statement import run_statement
+
+        files = self._catalogue().files
+        tables = ReadableTables(self._backend.store, files, files.with_tables.select(paths))
+        return run_statement(sql, tables, self._backend.settings, as_evidence=as_evidence)
 
     def document(self, path: str) -> Document:
         files = self._catalogue().files
@@ -170,6 +199,13 @@ def _require_at_least(lowest: int, **numbers: int) -> None:
     for name, number in numbers.items():
         if number < lowest:
             raise InvalidInputError(f"{name} is {number}. Give {lowest} or more.")
+
+
+def _page(paths: list[str], cursor: str | None, limit: int) -> tuple[list[str], str | None]:
+    _require_at_least(1, limit=limit)
+    start = bisect_right(paths, _order(_from_cursor(cursor)), key=_order) if cursor else 0
+    shown, has_more = paths[start : start + limit], start + limit < len(paths)
+    return shown, base64.urlsafe_b64encode(shown[-1].encode()).decode() if has_more else None
 
 
 def _order(path: str) -> tuple[str, str]:

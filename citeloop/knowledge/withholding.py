@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from citeloop.events import AnswerEvent, Event, IndexedEvent, NoticeEvent
-from citeloop.schemas import Citation, IndexResult, QueryResult, Turn
+from citeloop.events import AnswerEvent, Event, IndexedEvent, NoticeEvent, ReviewedEvent
+from citeloop.schemas import Citation, IndexResult, QueryResult, ReviewResult, ReviewRow, Turn
 
-Result = TypeVar("Result", QueryResult, IndexResult)
+Result = TypeVar("Result", QueryResult, IndexResult, ReviewResult)
 
 WITHHELD = "This is withheld, because your access to the documents has changed since."
 
@@ -36,6 +36,11 @@ class Withholding:
             hidden = self.hidden([item.path for items in lists.values() for item in items])
             kept = {n: [i for i in items if i.path not in hidden] for n, items in lists.items()}
             return result.model_copy(update=kept)
+        if isinstance(result, ReviewResult):
+            hidden = self.hidden([*result.pending, *(item.path for item in result.skipped)])
+            pending = [path for path in result.pending if path not in hidden]
+            skipped = [item for item in result.skipped if item.path not in hidden]
+            return result.model_copy(update={"pending": pending, "skipped": skipped})
         if self._rests_on_hidden(result.citations):
             spent = result.model_dump(include={"steps", "usage"})
             return QueryResult(outcome="blocked", answer=WITHHELD, **spent)
@@ -43,17 +48,23 @@ class Withholding:
         nearest = [] if self._rests_on_hidden(result.nearest) else result.nearest
         return result.model_copy(update={"tried": [], "nearest": nearest})
 
+    def rows(self, rows: Sequence[ReviewRow]) -> list[ReviewRow]:
+        """A cell rests on its own document alone."""
+        hidden = self.hidden([row.path for row in rows])
+        return [row for row in rows if row.path not in hidden]
+
     def event(self, event: Event) -> Event:
         """Any step may repeat what an earlier one read, so all of them are withheld."""
         if isinstance(event, AnswerEvent):
             return event.model_copy(update={"result": self.result(event.result)})
         if isinstance(event, IndexedEvent):
             return event.model_copy(update={"result": self.result(event.result)})
+        if isinstance(event, ReviewedEvent):
+            return event.model_copy(update={"result": self.result(event.result)})
         if event.type in _WITHOUT_TEXT:
             return event
-        return NoticeEvent(
-            text=WITHHELD, **event.model_dump(include={"job_id", "seq", "time", "step"})
-        )
+        place = event.model_dump(include={"job_id", "seq", "time"})
+        return NoticeEvent(text=WITHHELD, step=getattr(event, "step", 0), **place)
 
     def _rests_on_hidden(self, citations: Sequence[Citation]) -> bool:
         """A listing or a count does not say which documents went into it."""

@@ -70,6 +70,7 @@ class Table(NamedTuple):
 
 class Grid(NamedTuple):
     rows: Iterable[Row]  # With the empty ones, which may part several tables.
+    has_decimal_point: bool = True  # So 1,200 is a whole number. False where that is not known.
 
 
 class Subdocument(NamedTuple):

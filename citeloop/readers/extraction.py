@@ -5,10 +5,19 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from citeloop.schemas import Landmark
+from pydantic import BaseModel
+
+from citeloop.schemas import Landmark, TableInfo
 
 TRAIL_SEPARATOR = " > "
 """A heading is the whole trail of titles, such as `Manual > Pumps > Care`."""
+
+
+class TypedTable(BaseModel):
+    info: TableInfo
+    """Its name is only what follows the document's path."""
+    csv: str
+    """With no header, and each value as SQL writes it."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,7 @@ class Extraction:
     pages: int | None = None
     warnings: Sequence[str] = ()
     recognised_pages: Sequence[int] = ()  # Read by OCR, so their text may have errors.
+    tables: Sequence[TypedTable] = ()
 
     @property
     def version(self) -> str:

@@ -38,6 +38,11 @@ class Outline:
         """The inner files that are open, from the outermost."""
         return [part.name for part in self._parts if part.is_file]
 
+    @property
+    def parts(self) -> list[str]:
+        """The same, with the sheet."""
+        return [part.name for part in self._parts if part.name]
+
     def enter(self, name: str, is_file: bool = False) -> None:
         # The end of a long path is what tells it from its neighbours.
         self._parts.append(_Part(name[-_LONGEST_TITLE:].lstrip(), is_file))

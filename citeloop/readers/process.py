@@ -15,7 +15,7 @@ import psutil
 from citeloop.errors import UnavailableError, UnreadableFileError
 from citeloop.readers import OnPage
 from citeloop.readers.errors import check_file_size, over_limit
-from citeloop.readers.extraction import Extraction
+from citeloop.readers.extraction import Extraction, TypedTable
 from citeloop.readers.ocr import OcrPostponed, PageStore, RecognisedPage
 from citeloop.schemas import Landmark
 from citeloop.settings.reading import MEGABYTE, ReadingSettings
@@ -198,4 +198,6 @@ def _as_extraction(reply: _Message) -> Extraction:
     if reply["kind"] == "unreadable":
         raise UnreadableFileError(reply["reason"], code=reply["code"])
     fields = reply["extraction"]
-    return Extraction(**fields | {"landmarks": [Landmark(**mark) for mark in fields["landmarks"]]})
+    landmarks = [Landmark(**mark) for mark in fields["landmarks"]]
+    tables = [TypedTable(**table) for table in fields["tables"]]
+    return Extraction(**fields | {"landmarks": landmarks, "tables": tables})

@@ -68,7 +68,8 @@ def _read(data: bytes, name: str, settings: ReadingSettings, parent: _Parent) ->
         parent.send(kind="unreadable", code=error.code, reason=str(error))
     else:
         landmarks = [vars(landmark) for landmark in found.landmarks]
-        parent.send(kind="extracted", extraction=vars(found) | {"landmarks": landmarks})
+        plain = {"landmarks": landmarks, "tables": [table.model_dump() for table in found.tables]}
+        parent.send(kind="extracted", extraction=vars(found) | plain)
 
 
 def _die_with(parent: int) -> None:

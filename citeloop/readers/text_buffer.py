@@ -17,7 +17,7 @@ class TextBuffer:
         self.landmarks: list[Landmark] = []
         self._settings = settings
         self._pieces: list[str] = []
-        self._length = 0
+        self.length = 0
         self._in_list = False
         self._prose = ""
         self._marked: tuple[int | None, str | None] = (None, None)
@@ -64,7 +64,7 @@ class TextBuffer:
         """The last lines of prose on this page and under this heading, upwards, with offsets."""
         if self._marked != (self.outline.page, self.outline.heading):
             return
-        start = self._length + 1
+        start = self.length + 1
         for line in reversed(self._prose.split("\n")):
             start -= len(line) + 1
             if line.strip():
@@ -93,8 +93,8 @@ class TextBuffer:
     def _write(self, separator: str, text: str, heading: str | None) -> None:
         if self._pieces and separator:
             self._pieces.append(separator)
-            self._length += len(separator)
-        self._mark(self._length, heading)
+            self.length += len(separator)
+        self._mark(self.length, heading)
         self._pieces.append(text)
-        self._length += len(text)
-        check_expanded_size(self._length, self._settings)
+        self.length += len(text)
+        check_expanded_size(self.length, self._settings)

@@ -72,7 +72,8 @@ class TextBuilder:
         warnings = self._warnings[:_MOST_WARNINGS]
         if more := len(self._warnings) - len(warnings):
             warnings.append(f"More warnings were left out ({more}).")
-        return Extraction(text, landmarks, self._outline.page, warnings)
+        tables = self._tables.collected.finish()
+        return Extraction(text, landmarks, self._outline.page, warnings, tables=tables)
 
     def _subdocument(self, block: blocks.Subdocument) -> None:
         self._outline.enter(title := one_line(block.title))

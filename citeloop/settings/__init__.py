@@ -23,6 +23,7 @@ from citeloop.settings.jobs import JobSettings
 from citeloop.settings.knowledge import KnowledgeSettings
 from citeloop.settings.places import PlaceSettings
 from citeloop.settings.reading import ReadingSettings
+from citeloop.settings.tables import TableSettings
 from citeloop.wording import reason_of
 
 _EXPORTED = (ENV_PREFIX, "ANTHROPIC_API_KEY", "AWS_", "OTEL_", "TAVILY_")
@@ -36,6 +37,7 @@ class Settings(
     EmbeddingSettings,
     ReadingSettings,
     KnowledgeSettings,
+    TableSettings,
     JobSettings,
     AccessSettings,
     CallbackSettings,

@@ -11,7 +11,16 @@ from citeloop.settings.mcp_servers import mcp_tool_name, read_mcp_servers
 from citeloop.settings.places import AbsolutePath, HttpUrl
 
 # In the order of preference that the system prompt gives.
-STANDARD_TOOLS = ("vector_search", "file_search", "file_read", "web_search")
+STANDARD_TOOLS = (
+    "vector_search",
+    "file_search",
+    "file_read",
+    "table_query",
+    "ask_each",
+    "web_search",
+)
+COLLECTION_TOOLS = ("table_query", "ask_each")
+"""Too hard for the built-in model. A user's own tool of such a name takes its place."""
 
 _PROVIDERS = ("local", "anthropic", "bedrock", "openai")
 # The loop writes these fields of a request, and depends on them.
@@ -116,7 +125,7 @@ built-in model, a local model does, with no extra call."""
     def _tool_references(cls, references: list[str]) -> list[str]:
         if not all(map(_TOOL_REFERENCE.fullmatch, references)):
             raise ValueError("write each as module:name, with commas between them")
-        names = [*STANDARD_TOOLS, *map(_function_name, references)]
+        names = [*{*STANDARD_TOOLS} - {*COLLECTION_TOOLS}, *map(_function_name, references)]
         if len(set(names)) < len(names):
             raise ValueError("give each tool a name that no other tool has")
         return references
@@ -143,10 +152,11 @@ built-in model, a local model does, with no extra call."""
 
     @property
     def tool_names(self) -> list[str]:
-        standard = [name for name in STANDARD_TOOLS if name in self.tools]
+        own = [*map(_function_name, self.custom_tools)]
+        standard = [name for name in STANDARD_TOOLS if name in self.tools and name not in own]
         servers = read_mcp_servers(self.mcp_servers).items()
         outside = [mcp_tool_name(name, tool) for name, entry in servers for tool in entry.tools]
-        names = [*standard, *map(_function_name, self.custom_tools), *outside]
+        names = [*standard, *own, *outside]
         if twice := {name for name in outside if [*STANDARD_TOOLS, *names].count(name) > 1}:
             raise ConfigurationError(
                 f"Two tools are named {min(twice)}. Rename a server in CITELOOP_MCP_SERVERS."

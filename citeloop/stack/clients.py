@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from citeloop.client import Client
 from citeloop.errors import CiteloopError
-from citeloop.schemas import IndexJob, Query
+from citeloop.schemas import AnyJob
 from citeloop.settings import Settings
 
 
@@ -15,7 +15,7 @@ def client_of(settings: Settings, **options: float) -> Client:
 
 
 @contextlib.contextmanager
-def cancel_if_interrupted(client: Client, jobs: Sequence[Query | IndexJob]) -> Iterator[None]:
+def cancel_if_interrupted(client: Client, jobs: Sequence[AnyJob]) -> Iterator[None]:
     """After Ctrl-C or a closed pipe, a job would otherwise go on at the stack's next start."""
     try:
         yield

@@ -79,6 +79,8 @@ def draw_draft(trace: Sequence[events.Event]) -> None:
                 draft, status = draft + event.text, "Draft, not checked yet"
             case events.ActionEvent():
                 draft, status = "", f"Running {event.tool}"
+            case events.ProgressEvent():
+                draft, status = "", f"Read {event.done:,} of {event.total:,}"
             case events.WaitingEvent():
                 draft, status = "", "Waiting"
             case events.QueuedEvent() | events.GuardrailEvent() | events.NoticeEvent():

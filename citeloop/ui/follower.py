@@ -7,13 +7,13 @@ import streamlit as st
 from citeloop.client import Client
 from citeloop.errors import CiteloopError
 from citeloop.events import Event
-from citeloop.schemas import IndexJob, Query
+from citeloop.schemas import AnyJob
 
 REFRESH_SECONDS = 0.3
 
 
 class Follower:
-    def __init__(self, client: Client, job: Query | IndexJob) -> None:
+    def __init__(self, client: Client, job: AnyJob) -> None:
         self.job_id = job.id
         self.events: list[Event] = []
         self.error: CiteloopError | None = None
@@ -27,7 +27,7 @@ class Follower:
     def wait(self) -> None:
         self._thread.join()
 
-    def _collect(self, client: Client, job: Query | IndexJob) -> None:
+    def _collect(self, client: Client, job: AnyJob) -> None:
         try:
             for event in client.trace(job):
                 self.events.append(event)
@@ -35,7 +35,7 @@ class Follower:
             self.error = error
 
 
-def follow(client: Client, job: Query | IndexJob) -> Follower:
+def follow(client: Client, job: AnyJob) -> Follower:
     """This session's follower of `job`. A finished job's trace is whole on return."""
     followers: dict[str, Follower] = st.session_state.setdefault("followers", {})
     for job_id, other in list(followers.items()):

@@ -8,6 +8,7 @@ from citeloop.settings import Settings
 from citeloop.ui.chat import draw_chat
 from citeloop.ui.documents import draw_documents
 from citeloop.ui.markup import explained, show
+from citeloop.ui.reviews import draw_reviews
 from citeloop.ui.sign_in import connect, draw_sign_out
 
 STYLE = Path(__file__).with_name("style.css")
@@ -28,9 +29,13 @@ def draw_page(settings: Settings) -> None:
         def documents() -> None:
             draw_documents(client)
 
+        def reviews() -> None:
+            draw_reviews(client)
+
         st.logo(str(LOGO), size="large", icon_image=str(ICON))
         views = [
             st.Page(chat, title="Chat", icon=":material/forum:", default=True),
+            st.Page(reviews, title="Reviews", icon=":material/table_chart:"),
             st.Page(documents, title="Documents", icon=":material/folder_open:"),
         ]
         view = st.navigation(views, position="top")

@@ -32,6 +32,7 @@ class Sources:
                     *_place(citation),
                 ),
                 tag("div.quote", citation.quote, dir="auto"),
+                citation.statement and tag("code.statement", citation.statement),
                 warning and tag("div.stale", f"{warning.capitalize()}."),
             )
             if clickable(card, f"Open source {citation.n}", f"{key}-source-{place}"):
@@ -51,6 +52,10 @@ def _place(citation: Citation) -> list[str]:
 
 @st.dialog("Source", width="medium")
 def _open_source(client: Client, citation: Citation) -> None:
+    draw_source(client, citation)
+
+
+def draw_source(client: Client, citation: Citation) -> None:
     show("div.place", *_place(citation))
     warning = staleness(client, citation)
     if citation.kind == "document" and not warning:
@@ -60,6 +65,8 @@ def _open_source(client: Client, citation: Citation) -> None:
     if warning:
         show("div.note.warn", f"{warning.capitalize()}. This is what it said.")
     show("div.source", tag("mark", citation.quote), dir="auto")
+    if citation.statement:
+        show("code.statement", citation.statement)
     if citation.kind == "web" and citation.source.startswith(("http://", "https://")):
         st.link_button("Open the web page", citation.source, icon=":material/open_in_new:")
 

@@ -12,14 +12,17 @@ from tests.workers.forked import ForkedWorker
 
 NAME_MARKER, TEXT_MARKER = "zebrafile", "quokkasum"
 SECRET_PATH = f"hr/{NAME_MARKER}.md"
+SECRET_TABLE = f"hr/{NAME_MARKER}.csv"
 SECRET = f"The salary of the harbour master is one {TEXT_MARKER} a month."
 OPEN = "The salary is paid on the last day of the month."
 DOCUMENTS = {
     SECRET_PATH: SECRET,
     f"hr/{NAME_MARKER}-blank.txt": "",
+    SECRET_TABLE: f"Post,Pay\nMaster,{TEXT_MARKER}\nMate,half\n",
     "handbook.md": OPEN,
     **{f"hr/salary-{n}.md": f"The salary of the harbour master, part {n}." for n in range(8)},
-    **{f"notes/{n}.md": f"The ferry leaves from quay {n}." for n in range(6)},
+    **{f"notes/{n}.md": f"The ferry leaves from quay {n}." for n in range(5)},
+    "notes/quays.csv": "Quay,Boats\nNorth,2\nSouth,3\n",
 }
 RULES = """\
 [groups]

@@ -17,20 +17,25 @@ from mcp.client.streamable_http import streamable_http_client
 
 from api.app import create_app
 from api.service import Service
+from citeloop.errors import InvalidInputError
 from citeloop.settings.agent import STANDARD_TOOLS
 from citeloop.stack.ports import free_port
-from tests.access.conftest import NAME_MARKER, SECRET, SECRET_PATH, TEXT_MARKER
+from tests.access.conftest import NAME_MARKER, SECRET, SECRET_PATH, SECRET_TABLE, TEXT_MARKER
 from tests.api.servers import bearer
 from tests.mcp_server.conftest import as_a_desktop_client_launches_it
-from tests.processes import Process, is_listening
-from tests.standins import Call, Reply, cite
+from tests.processes import Process, is_listening, wait_until
+from tests.standins import Call, Reply, call, cite
 
 QUESTION = "What is the salary of the harbour master?"
 NEAR_MISS = SECRET_PATH.replace(NAME_MARKER, NAME_MARKER[:-1])
+NEAR_TABLE = f'SELECT * FROM "{SECRET_TABLE[:-5]}"'
+COLUMNS = [{"name": "Pay", "question": QUESTION}]
 TOOL_CALLS = {
     "vector_search": [{"query": QUESTION}, {"query": QUESTION, "paths": ["hr"]}],
     "file_search": [{"pattern": "salary"}],
     "file_read": [{"path": "."}, {"path": "hr"}, {"path": NEAR_MISS}],
+    "table_query": [{"sql": "SHOW TABLES"}, {"sql": NEAR_TABLE}],
+    "ask_each": [{"question": "What is the salary here?"}],
     "web_search": [],  # It reads no document.
 }
 MCP_CALLS = {
@@ -38,6 +43,8 @@ MCP_CALLS = {
     "grep_documents": [{"pattern": "salary"}],
     "read_document": [{"path": NEAR_MISS}],
     "list_documents": [{}, {"folder": "hr"}],
+    "list_tables": [{}],
+    "query_tables": [{"sql": NEAR_TABLE}],
 }
 
 
@@ -45,17 +52,22 @@ def markers_in(text):
     return {marker for marker in (NAME_MARKER, TEXT_MARKER) if marker in text}
 
 
-def requests_of(query, index_job, memory_id):
+def requests_of(query, index_job, review, memory_id):
     """For each route: the address, and perhaps a JSON body. Those that delete come last."""
     asked, indexed = f"/v1/queries/{query.id}", f"/v1/index-jobs/{index_job.id}"
+    reviewed = f"/v1/reviews/{review.id}"
     chat = {"messages": [{"role": "user", "content": QUESTION}]}
     plain = (
         "/v1/queries /v1/index-jobs /v1/documents /v1/threads /v1/memories /v1/me /v1/audit "
         "/v1/usage /v1/feedback /v1/models /v1/models/citeloop /healthz /readyz /metrics /docs "
-        "/docs/oauth2-redirect /openapi.json"
+        "/docs/oauth2-redirect /openapi.json /v1/reviews /v1/tables"
     )
     requests = {f"GET {path}": (path,) for path in plain.split()}
-    for kind, job in (("/v1/queries", asked), ("/v1/index-jobs", indexed)):
+    for kind, job in (
+        ("/v1/queries", asked),
+        ("/v1/index-jobs", indexed),
+        ("/v1/reviews", reviewed),
+    ):
         requests |= {
             f"GET {kind}/{{job_id}}": (job,),
             f"GET {kind}/{{job_id}}/events": (f"{job}/events",),
@@ -65,6 +77,10 @@ def requests_of(query, index_job, memory_id):
     return requests | {
         "POST /v1/queries": ("/v1/queries", {"question": QUESTION}),
         "POST /v1/index-jobs": ("/v1/index-jobs", {"paths": ["hr"]}),
+        "POST /v1/reviews": ("/v1/reviews", {"columns": COLUMNS, "paths": ["hr"]}),
+        "GET /v1/reviews/{job_id}/rows": (f"{reviewed}/rows",),
+        "GET /v1/reviews/{job_id}/export": (f"{reviewed}/export",),
+        "POST /v1/tables/query": ("/v1/tables/query", {"sql": NEAR_TABLE}),
         "POST /v1/search": ("/v1/search", {"query": QUESTION, "k": 100}),
         "POST /v1/chat/completions": ("/v1/chat/completions", chat),
         "GET /v1/queries/{job_id}/observations/{call_id}": (f"{asked}/observations/c0",),
@@ -75,6 +91,7 @@ def requests_of(query, index_job, memory_id):
         "PUT /v1/documents/{path}": ("/v1/documents/hr/blank.json", {}),
         "DELETE /v1/documents/{path}": (f"/v1/documents/{NEAR_MISS}",),
         "DELETE /v1/memories/{memory_id}": (f"/v1/memories/{memory_id}",),
+        "DELETE /v1/reviews/{job_id}": (reviewed,),
         "DELETE /v1/memories": ("/v1/memories",),
         "DELETE /v1/threads/{thread_id}": ("/v1/threads/pay",),
     }
@@ -90,19 +107,24 @@ def walk(firm, name):
     """What each route says to this caller, and what the model is shown for them."""
     calls = [Call(tool, given) for tool, several in TOOL_CALLS.items() for given in several]
     calls[0].id = "c0"
-    firm.model.play([Reply(calls=calls), cite(SECRET)])
+    steps = [Reply(calls=calls[:5]), Reply(calls=calls[5:]), cite(SECRET)]
+    in_a_cell = [call("vector_search", query=QUESTION), cite(SECRET), "I could not find it."]
+    firm.model.play(
+        lambda prompt: (steps if "ask_each" in prompt.tools else in_a_cell)[min(prompt.step, 3) - 1]
+    )
     client, headers = getattr(firm, name), bearer(f"{name}-key")
     query, index_job = client.ask(QUESTION, thread_id="pay"), client.index(rebuild=True)
+    review = client.review(COLUMNS)
     memory_id = next((memory.id for memory in client.memories().items), "none")
     said = {}
-    for route, (address, *body) in requests_of(query, index_job, memory_id).items():
+    for route, (address, *body) in requests_of(query, index_job, review, memory_id).items():
         if (method := route.split()[0]) == "WS":
             with firm.api.socket(address, additional_headers=headers) as socket:
                 said[route] = "".join(socket)
         else:
             sent = {"json": body[0]} if body else {}
             said[route] = firm.api.http.request(method, address, headers=headers, **sent).text
-    for job in (*client.queries().items, *client.index_jobs().items):
+    for job in (*client.queries().items, *client.index_jobs().items, *client.reviews().items):
         client.job(job, wait=60)
     with contextlib.suppress(Exception):
         client.delete_document("uploads/hr/blank.json")
@@ -136,6 +158,34 @@ def test_a_hidden_document_reads_as_one_that_is_not_there(firm):
 
     for method in ("GET", "DELETE"):
         assert refusal(method, SECRET_PATH) == refusal(method, "hr/no-such-thing.md")
+
+
+def test_a_hidden_table_reads_as_one_that_is_not_there(firm):
+    sql = f'SELECT "Pay" FROM "{SECRET_TABLE}"'
+
+    assert firm.insider.query_tables(sql).rows == [[TEXT_MARKER], ["half"]]
+    with pytest.raises(InvalidInputError, match=r'There is no table .* are: "notes/quays.csv"\.$'):
+        firm.outsider.query_tables(sql)
+
+
+def test_a_reviews_rows_go_when_access_does(firm):
+    firm.model.play([call("vector_search", query=QUESTION), cite(SECRET)])
+    review = firm.insider.review(
+        COLUMNS, paths=[SECRET_PATH, "handbook.md", f"hr/{NAME_MARKER}-blank.txt"]
+    )
+    assert markers_in(firm.insider.export_review(review).decode()) == {NAME_MARKER, TEXT_MARKER}
+
+    firm.rules.write_text(firm.rules.read_text().replace('"insider", ', ""))
+
+    wait_until(
+        lambda: [row.path for row in firm.insider.review_rows(review).items] == ["handbook.md"]
+    )
+    said = [
+        firm.insider.export_review(review),
+        firm.insider.job(review),
+        *firm.insider.trace(review),
+    ]
+    assert markers_in(repr(said)) == set()
 
 
 @pytest.mark.parametrize("mode", ["hybrid", "vector", "keyword"])

@@ -124,7 +124,11 @@ def test_the_judge_shows_in_the_trace_and_can_be_switched_off(page, service):
     expect(page.locator(".answer.answered")).to_be_visible()
 
     page.get_by_text("Options").click()
-    page.get_by_role("combobox", name="Checked by").fill("local")
+    choice = page.get_by_role("combobox", name="Checked by")
+    # The list closes while the options are still sliding open.
+    page.wait_for_function("document.getAnimations().length == 0")
+    choice.scroll_into_view_if_needed()
+    choice.press_sequentially("local", delay=100)
     page.get_by_role("option", name="The local model").click()
     ask(page, "What does the locker label read?")
 
@@ -312,3 +316,27 @@ def test_with_keys_set_the_page_asks_each_browser_for_one(browser, service):
         expect(other.get_by_role("textbox", name="API key")).to_be_visible()
         press(page, "Sign out")
         expect(page.get_by_role("textbox", name="API key")).to_be_visible()
+
+
+def test_a_review_fills_its_grid_and_a_cell_opens_its_quote(page, service):
+    go_on = threading.Event()
+    service.model.play([call("file_search", pattern="locker"), cite(LOCKER, "locker", hold=go_on)])
+    page.get_by_role("link", name="Reviews").click()
+    page.get_by_role("button", name="Start the review").click()
+    expect(page.get_by_text("Type at least one question.")).to_be_visible()
+
+    page.get_by_label("Question 1").fill("What does the locker label read?")
+    page.get_by_label("Heading 1").fill("**Label** <b>")
+    page.get_by_role("button", name="Start the review").click()
+    expect(page.locator(".cell.pending").first).to_be_visible()
+    go_on.set()
+
+    expect(page.locator(".cell.pending")).to_have_count(0)
+    expect(page.locator(".cell.head").last).to_have_text("**Label** <b>")
+    expect(page.locator(".cell.answered")).to_have_text(LOCKER.rstrip(".") + ".")
+    expect(page.locator(".cell.declined").first).to_have_text("Not found.")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    assert "locker" in download.value.path().read_text()
+    page.locator(".cell.answered").click(force=True)
+    expect(page.locator(".source mark")).to_contain_text("locker")

@@ -45,6 +45,7 @@ def test_each_person_signs_in_and_sees_their_own_documents(browser, company):
 
     url = company
     with browser.new_context() as visitor:
+        visitor.route("https://**", lambda route: route.abort())  # The provider's style sheet.
         page, other_tab = visitor.new_page(), visitor.new_page()
         page.goto(url)
         sign_in(page, "pat")

@@ -1,1 +1,1 @@
-"""The query job: one run of the agent."""
+"""The jobs that run the agent: a query, and a review with its cells."""

@@ -3,13 +3,20 @@
 from citeloop.events import AnswerEvent
 from citeloop.jobs.records import StoredTurn
 from citeloop.jobs.task import Task
-from citeloop.schemas import QueryResult
+from citeloop.schemas import QueryResult, Usage
 
 
 async def write_answer(
-    task: Task, result: QueryResult, question: str, clearance: str | None = None
+    task: Task,
+    result: QueryResult,
+    question: str,
+    clearance: str | None = None,
+    own_usage: Usage | None = None,
 ) -> None:
-    """`question` is the redacted one, and replaces the one that was submitted."""
+    """`question` is the redacted one, and replaces the one that was submitted.
+
+    `own_usage` leaves out the cells of `ask_each`, which were counted as they ran.
+    """
     turn = StoredTurn(
         question=question,
         answer=result.answer,
@@ -27,6 +34,6 @@ async def write_answer(
         result.outcome,
         question=question,
         turn=turn,
-        usage=result.usage,
+        usage=own_usage or result.usage,
         cited=result.cited_documents,
     )

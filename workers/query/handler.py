@@ -1,6 +1,7 @@
-"""Runs the agent for a query."""
+"""Runs the agent: for a query, or for a cell of a review or of `ask_each`."""
 
 import asyncio
+from functools import partial
 
 from agent.loop.request import RunRequest
 from agent.loop.runner import Runner
@@ -10,7 +11,9 @@ from citeloop.jobs.task import Lease, Task
 from citeloop.schemas import QueryOptions
 from citeloop.settings import Settings
 from workers.query.answer import write_answer
+from workers.query.cells import WaitsForCells, ended_cells, run_cell, start_cells
 from workers.query.journal import RedisJournal
+from workers.query.review import run_review
 
 _TOKEN_DELAY = 0.05
 _TOKEN_WRITES_A_SECOND = 400
@@ -28,6 +31,20 @@ class QueryHandler:
         await self._runner.warm_up()
 
     async def run(self, task: Task, lease: Lease) -> None:
+        if task.is_batch:
+            await run_cell(task, lease, self._runner, self._settings)
+        elif lease.kind.name == "review":
+            await run_review(task, lease, self._runner, self._settings)
+        else:
+            try:
+                await self._answer(task, lease)
+            except WaitsForCells as waiting:
+                await start_cells(task, waiting.terms, waiting.places, self._settings)
+
+    async def aclose(self) -> None:
+        await self._runner.aclose()
+
+    async def _answer(self, task: Task, lease: Lease) -> None:
         if task.is_queued:
             await self._wait_for_the_model(task)
         payload = QueryPayload.model_validate_json(lease.payload)
@@ -45,15 +62,16 @@ class QueryHandler:
         journal = RedisJournal(task, self._tools, self._token_delay)
         self._running += 1
         try:
-            outcome = await self._runner.run(run, journal, lease.checkpoint)
+            outcome = await self._runner.run(
+                run, journal, lease.checkpoint, partial(ended_cells, task)
+            )
             await journal.close()
         finally:
             self._running -= 1
             journal.abandon()
-        await write_answer(task, outcome.result, outcome.question, outcome.clearance)
-
-    async def aclose(self) -> None:
-        await self._runner.aclose()
+        await write_answer(
+            task, outcome.result, outcome.question, outcome.clearance, outcome.own_usage
+        )
 
     async def _wait_for_the_model(self, task: Task) -> None:
         admission = asyncio.ensure_future(self._runner.admission())

@@ -33,6 +33,8 @@ class ValueCheck:
     """To follow the quoted claim: "has 5 mg, where the evidence has 5 ml". Only if code is sure."""
     places: list[list[Place]]
     """For each value that the evidence states, everywhere that it does."""
+    starts: list[int]
+    """Where each of those values stands in the claim."""
     operands: list[Place]
     """Of the values that were computed."""
     respelled: str
@@ -101,6 +103,7 @@ class _ClaimValues:
         return ValueCheck(
             describe_missing(faulty[0], self.cited) if faulty else self._misreading(),
             [[each.place for each in found if each.place] for found in self.matches.values()],
+            [each.value.start for each in self.matches],
             list(dict.fromkeys(filter(None, operands))),
             respell(self.claim, self.matches),
             [f"{working.sentence} {each.value.text}." for each, working in self.workings.items()],

@@ -45,7 +45,8 @@ function operations.submit()
     idempotency = call.idempotency, fingerprint = call.fingerprint, traceparent = call.traceparent,
     callback_url = call.callback_url, callback_status = call.callback_url and 'pending',
     submitter = call.submitter, caller = call.caller, clearance = call.clearance, user = call.user,
-    audit_action = call.audit_action, token_limit = call.token_limit,
+    audit_action = call.audit_action, token_limit = call.token_limit, columns = call.columns,
+    retention = call.retention,
   })
   save(key.task(call.id), {
     format = FORMAT, job = call.id, queue = call.queue, message = call.message,
@@ -125,9 +126,25 @@ local function erase_job(job_id)
     redis.call('ZREM', key.expiries(), job.listing .. ' ' .. job_id)
   end
   redis.call('DEL', key.job(job_id), key.trace(job_id), key.observations(job_id))
-  redis.call('DEL', key.feedback(job_id))
+  redis.call('DEL', key.feedback(job_id), key.batches(job_id))
   redis.call('ZREM', key.listing(FEEDBACK_LISTING), job_id)
   redis.call('ZREM', key.callbacks(), job_id)
+end
+
+function operations.delete()
+  allow_when_full()
+  if not owned_job(call.id, 'finished_at').finished_at then cancel(call.id) end
+  erase_job(call.id)
+end
+
+-- The payload, result and error of each batch from `call.first` to `call.last`.
+function operations.read_some_batches()
+  owned_job(call.id)
+  local batches, found = key.batches(call.id), {}
+  for n = call.first, math.min(call.last, tonumber(redis.call('HGET', batches, 'count') or 0)) do
+    found[#found + 1] = redis.call('HMGET', batches, 'payload:' .. n, 'result:' .. n, 'error:' .. n)
+  end
+  return found
 end
 
 function operations.delete_thread()

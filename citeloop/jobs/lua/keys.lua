@@ -19,7 +19,7 @@ local key = {
 
   -- Work in progress. A task is what a worker leases: a job's own, or one of its batches.
   task = named('task:'), -- hash, with the current lease's token as `holder`
-  batches = named('batches:'), -- hash: the payloads and outcomes of a job's fan-out
+  batches = named('batches:'), -- hash: the payloads and outcomes of a fan-out; a review's is kept
   celery = named(''), -- list: a Celery queue, which workers pop from the right
   ready_tasks = named('offers:'), -- sorted set: the tasks in that list, in its order
   leases = named('leases:'), -- sorted set: all other live tasks, by when each is overdue

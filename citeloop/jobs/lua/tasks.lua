@@ -9,6 +9,11 @@ local OVER_DAILY_LIMIT = cjson.encode({
     .. 'midnight UTC, or have CITELOOP_DAILY_TOKEN_LIMIT raised.',
 })
 
+local OVER_BUDGET = cjson.encode({
+  code = 'token_budget',
+  message = "The run's tokens were used up. Raise CITELOOP_TOKEN_BUDGET, or run a review.",
+})
+
 local function leased_task(...)
   allow_when_full()
   local task = load(key.task(call.task), 'holder', 'job', 'queue', ...)
@@ -28,6 +33,10 @@ local function count_tokens(job_id)
     if gain > 0 then
       redis.call('HSET', key.task(call.task), what, total)
       add_to_usage(redis.call('HGET', key.job(job_id), 'caller') or '', what, gain)
+      if call.task ~= job_id then
+        redis.call('HINCRBY', key.batches(job_id), what, gain)
+        redis.call('HINCRBY', key.job(job_id), what, gain)
+      end
     end
   end
 end
@@ -61,12 +70,27 @@ function operations.acquire()
   }
 end
 
+-- Why a batch may not begin, if it may not.
+local function tokens_lacking(job_id, job)
+  if job.token_limit and tokens_today(job.caller) >= tonumber(job.token_limit) then
+    return OVER_DAILY_LIMIT
+  end
+  local used = load(key.batches(job_id), 'token_budget', 'input_tokens', 'output_tokens')
+  local total = used and used.token_budget and (used.input_tokens or 0) + (used.output_tokens or 0)
+  return total and total >= tonumber(used.token_budget) and OVER_BUDGET
+end
+
 -- The job's first start, and the milliseconds that it was queued if that start is this one.
 function operations.start()
   local task = leased_task('running', 'interrupted')
   local job_key = key.job(task.job)
   local job = load(job_key, 'kind', 'listing', 'started_at', 'caller', 'token_limit')
   local waited = false
+  local lack = call.task ~= task.job and not task.interrupted and tokens_lacking(task.job, job)
+  if lack then
+    fail_task(call.task, lack)
+    refuse('stopped')
+  end
   if not job.started_at then
     -- Jobs that were queued together would otherwise all run, however far past the limit.
     if job.token_limit and tokens_today(job.caller) >= tonumber(job.token_limit) then
@@ -138,7 +162,10 @@ function operations.fan_out()
   append_events_and_metrics(task.job)
   local batches = key.batches(task.job)
   redis.call('DEL', batches)
-  save(batches, {format = FORMAT, round = call.round, count = #call.batches, open = #call.batches})
+  save(batches, {
+    format = FORMAT, round = call.round, count = #call.batches, open = #call.batches, enqueued = 0,
+    shared = call.shared, per_worker = call.per_worker, token_budget = call.token_budget,
+  })
   for number, batch in ipairs(call.batches) do
     local task_id = batch_id(task.job, call.round, number)
     save(key.task(task_id), {
@@ -146,22 +173,28 @@ function operations.fan_out()
       message = batch.message, payload = batch.payload,
     })
     redis.call('HSET', batches, 'payload:' .. number, batch.payload)
-    enqueue(task_id, #call.batches == 1)
   end
+  enqueue_batches(task.job, task.queue)
+  if call.per_worker then save(key.job(task.job), {done = 0, total = #call.batches}) end
   release(call.task)
   redis.call('HDEL', key.task(call.task), 'interrupted', 'troubled_since', 'done')
-  redis.call('HSET', key.task(call.task), 'checkpoint', call.checkpoint)
+  if call.checkpoint then redis.call('HSET', key.task(call.task), 'checkpoint', call.checkpoint) end
   redis.call('ZREM', key.leases(task.queue), call.task)
   if #call.batches == 0 then enqueue(call.task, true) end
 end
 
 function operations.finish_batch()
-  leased_task()
+  count_tokens(leased_task().job)
   end_batch(call.task, 'result', call.result)
 end
 
 function operations.read_batches()
   return redis.call('HGETALL', key.batches(leased_task().job))
+end
+
+function operations.read_fan_out()
+  local batches = key.batches(leased_task().job)
+  return redis.call('HMGET', batches, 'shared', 'input_tokens', 'output_tokens')
 end
 
 function operations.hand_over()

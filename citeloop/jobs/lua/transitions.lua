@@ -102,12 +102,18 @@ local function discard_tasks(job_id)
   for number = 1, fan_out and tonumber(fan_out.count) or 0 do
     discard(batch_id(job_id, fan_out.round, number))
   end
-  redis.call('DEL', key.batches(job_id))
+  if redis.call('HEXISTS', key.job(job_id), 'retention') == 1 then
+    redis.call('HDEL', key.batches(job_id), 'shared')
+  else
+    redis.call('DEL', key.batches(job_id))
+  end
   discard(job_id)
 end
 
 local function expire_job(job_id)
-  local job, retention = load(key.job(job_id), 'listing', 'idempotency'), call.job_retention
+  local job = load(key.job(job_id), 'listing', 'idempotency', 'retention')
+  local retention = tonumber(job.retention or call.job_retention)
+  redis.call('PEXPIRE', key.batches(job_id), retention)
   redis.call('PEXPIRE', key.job(job_id), retention)
   redis.call('PEXPIRE', key.trace(job_id), retention)
   redis.call('PEXPIRE', key.observations(job_id), retention)
@@ -159,13 +165,33 @@ local function abort(job_id, status, error_json, question)
   end_job(job_id, {status = status, error = error_json, question = question}, status)
 end
 
+-- With `per_worker`, only so many of a job's batches are enqueued at a time. The others are in no
+-- sorted set, and each that ends lets the next one in.
+local function enqueue_batches(job_id, queue)
+  local batches = key.batches(job_id)
+  local fan_out = load(batches, 'round', 'count', 'open', 'enqueued', 'per_worker')
+  local count, enqueued = tonumber(fan_out.count), tonumber(fan_out.enqueued or fan_out.count)
+  local workers = math.max(redis.call('ZCOUNT', key.workers(queue), now, '+inf'), 1)
+  local last = math.min(count, count - fan_out.open + (fan_out.per_worker or count) * workers)
+  for number = enqueued + 1, last do enqueue(batch_id(job_id, fan_out.round, number), count == 1) end
+  redis.call('HSET', batches, 'enqueued', math.max(last, enqueued))
+end
+
 -- The last batch to end hands the job back to its own task.
 local function end_batch(task_id, field, value)
-  local task = load(key.task(task_id), 'job', 'number')
+  local task = load(key.task(task_id), 'job', 'number', 'queue')
   local batches = key.batches(task.job)
   redis.call('HSET', batches, field .. ':' .. task.number, value)
   discard(task_id)
-  if redis.call('HINCRBY', batches, 'open', -1) == 0 then enqueue(task.job, true) end
+  local open = redis.call('HINCRBY', batches, 'open', -1)
+  local fan_out = load(batches, 'count', 'per_worker')
+  if fan_out.per_worker then
+    local done = fan_out.count - open
+    redis.call('HSET', key.job(task.job), 'done', done)
+    append_status(task.job, 'progress', '"done":' .. done .. ',"total":' .. fan_out.count)
+    enqueue_batches(task.job, task.queue)
+  end
+  if open == 0 then enqueue(task.job, true) end
 end
 
 local function fail_task(task_id, error_json)

@@ -27,6 +27,8 @@ class DocumentContent(BaseModel):
     recognised_pages: list[int] = []
     page_keys: list[int] = []
     """Of the blobs with what OCR made of each page, which last as long as this does."""
+    tables: int = 0
+    """How many it has. They are stored apart, since a search needs none."""
     chunks: list[StoredChunk]
 
     @classmethod
@@ -40,6 +42,7 @@ class DocumentContent(BaseModel):
             warnings=list(extraction.warnings),
             recognised_pages=list(extraction.recognised_pages),
             page_keys=page_keys,
+            tables=len(extraction.tables),
             chunks=chunks,
         )
 

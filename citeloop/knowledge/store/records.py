@@ -47,6 +47,7 @@ class TextRef:
     pages: int | None = None
     warnings: tuple[str, ...] = ()
     recognised_pages: tuple[int, ...] = ()
+    tables: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ class FileEntry:
         if text := self.text:
             document.version, document.indexed_at = text.version, text.indexed_at
             document.characters, document.pages = text.characters, text.pages
-            document.warnings = list(text.warnings)
+            document.warnings, document.tables = list(text.warnings), text.tables
             document.recognised_pages = list(text.recognised_pages)
         return document
 
@@ -132,6 +133,10 @@ class FileTable:
     @cached_property
     def texts(self) -> dict[str, TextRef]:
         return {path: entry.text for path, entry in self.entries.items() if entry.text}
+
+    @cached_property
+    def with_tables(self) -> PathIndex:
+        return PathIndex(path for path, text in self.texts.items() if text.tables)
 
     @cached_property
     def upload_owners(self) -> set[str | None]:

@@ -22,6 +22,7 @@ from citeloop.knowledge.store.contents import DocumentContent, StoredChunk
 from citeloop.knowledge.store.keys import digest_of, key_of
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, TextRef
+from citeloop.knowledge.store.tables import read_tables, table_blobs
 from citeloop.knowledge.sync.failures import failure_from, list_problems
 from citeloop.knowledge.sync.ocr_turn import OcrTurn, UnfinishedBatch
 from citeloop.knowledge.sync.plan import Batch, pipeline_hash_for
@@ -142,9 +143,11 @@ class BatchIndexer:
         stored = dict(self._store.contents(self._index_id, keys))
         for path, (key, data) in files.items():
             self._observer.check()
-            if old := stored.get(key):
+            old, texts = stored.get(key), self._store.texts(self._index_id)
+            tables = read_tables(texts, key) if old and old.tables else []
+            if old and len(tables) == old.tables:
                 self._page_keys[key] = old.page_keys
-                yield path, key, old.extraction
+                yield path, key, replace(old.extraction, tables=tables)
             elif extraction := self._extract(path, data):
                 self._page_keys[key] = sorted(self._ocr.keys)
                 yield path, key, extraction
@@ -201,6 +204,7 @@ class BatchIndexer:
             stored.append(StoredChunk(chunk.start, chunk.end, chunk.page, chunk.heading, vector))
         content = DocumentContent.of(extraction, stored, self._page_keys[key])
         self._staged.contents[key] = content.model_dump_json(exclude_defaults=True).encode()
+        self._staged.contents |= table_blobs(key, extraction.tables)
         entry = self._seen.files.entries[path]
         text = entry.text
         if not text or text.key != key:
@@ -284,6 +288,7 @@ def _describe(index_id: str, key: int, extraction: Extraction) -> TextRef:
         pages=extraction.pages,
         warnings=tuple(extraction.warnings),
         recognised_pages=tuple(extraction.recognised_pages),
+        tables=len(extraction.tables),
     )
 
 

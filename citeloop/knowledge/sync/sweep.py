@@ -14,6 +14,7 @@ from functools import partial
 from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, slices
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import UPLOAD_BLOBS, CatalogueSnapshot, Change
+from citeloop.knowledge.store.tables import table_keys
 
 Deletion = Callable[[], None]
 
@@ -52,8 +53,8 @@ def _deletions(
     texts, vectors = store.texts(seen.index_version.id), store.vectors(seen.index_version.id)
     keys = kept.get(seen.index_version.id, set())
     dead_texts, dead_vectors = texts.all_keys() - keys, vectors.all_keys()
-    for _, content in store.contents(seen.index_version.id, list(keys)):
-        dead_texts.difference_update(content.page_keys)
+    for key, content in store.contents(seen.index_version.id, list(keys)):
+        dead_texts.difference_update(content.page_keys, table_keys(key))
         dead_vectors.difference_update(chunk.vector for chunk in content.chunks)
     yield from _in_steps(texts.delete, dead_texts)
     yield from _in_steps(vectors.delete, dead_vectors)

@@ -30,7 +30,8 @@ def read(file: InputFile) -> Iterator[Block]:
         if not _regularity(text, delimiter):
             yield blocks.WholeList(_single_column(text))
             return
-    yield blocks.Grid(as_row(map(_unwrap, cells)) for cells in _parse(text, delimiter))
+    rows = (as_row(map(_unwrap, cells)) for cells in _parse(text, delimiter))
+    yield blocks.Grid(rows, has_decimal_point=delimiter == ",")
 
 
 def _regularity(text: str, delimiter: str) -> int:

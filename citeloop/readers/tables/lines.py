@@ -21,7 +21,7 @@ def table_lines(table: NamedTable, scale: str = "") -> Iterator[str]:
     labels = {column: _shortened(name) for column, name in names.items()}
     columns = [] if names else _shared_columns(table.body)
     for row in table.body:
-        if _is_subheading(row, names):
+        if is_subheading(row, names):
             yield row[min(row)]
             continue
         line = " | ".join(_named(row, labels) if names else _with_blanks(row, columns))
@@ -64,7 +64,7 @@ def _unwritten(names: Row, body: list[Row]) -> list[str]:
     for row in body:
         if not unseen:
             break
-        if not _is_subheading(row, names):
+        if not is_subheading(row, names):
             merged = (_under(c, cell, names) for c, cell in row.items() if isinstance(cell, Cell))
             unseen.difference_update(row, *merged)
     shown = {name for c, name in names.items() if c not in unseen and len(name) <= _LONGEST_NAME}
@@ -81,7 +81,7 @@ def _shortened(name: str) -> str:
     return (name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}").rstrip(":, ")
 
 
-def _is_subheading(row: Row, names: Row) -> bool:
+def is_subheading(row: Row, names: Row) -> bool:
     """A note or a subheading across the table, which belongs to no column."""
     if len(row) > 1 or not names or (cell := row.get(min(names))) is None:
         return False

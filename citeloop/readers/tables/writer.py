@@ -13,6 +13,7 @@ from citeloop.readers.tables.captions import caption_start, scale_in
 from citeloop.readers.tables.lines import table_lines
 from citeloop.readers.tables.named import NamedTable, named_tables
 from citeloop.readers.text_buffer import TextBuffer
+from citeloop.readers.typed.collector import TableCollector, WrittenTable
 
 _MOST_CAPTION_LINES = 3
 
@@ -24,6 +25,7 @@ class _Caption(NamedTuple):
 
 class TableWriter:
     def __init__(self, buffer: TextBuffer) -> None:
+        self.collected = TableCollector()
         self._buffer = buffer
         self._last: NamedTable | None = None
         self._caption = _Caption()
@@ -44,9 +46,28 @@ class TableWriter:
             self._caption = _with_titles(self._caption if goes_on else outer, table, outer)
             if table is tables[0] and isinstance(block, Table):
                 outer = self._caption
+            start = self._buffer.length
             self._lines(table, in_verbatim=isinstance(block, Table) and block.in_verbatim)
+            written = self._written(
+                table, start, isinstance(block, Grid) and block.has_decimal_point
+            )
+            self.collected.add(written, continues=continues and table is tables[0])
             self._last = table._replace(body=[])
         self._buffer.outline.set_caption("")
+
+    def _written(self, table: NamedTable, start: int, has_decimal_point: bool) -> WrittenTable:
+        outline = self._buffer.outline
+        return WrittenTable(
+            outline.parts,
+            table.names,
+            table.body,
+            self._caption.scale,
+            has_decimal_point,
+            outline.heading,
+            outline.page,
+            start,
+            self._buffer.length,
+        )
 
     def _caption_above(self, stated: str) -> _Caption:
         outline = self._buffer.outline

@@ -1,0 +1,1 @@
+"""SQL over the documents' tables: `names` finds them, and `statement` has `engine` run one."""

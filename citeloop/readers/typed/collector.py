@@ -1,0 +1,143 @@
+"""Keeps the tables that a document's text is written from, and types them at its end."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from citeloop.readers.blocks import Row
+from citeloop.readers.extraction import TypedTable
+from citeloop.readers.tables.lines import is_subheading
+from citeloop.readers.typed.columns import ColumnCells, Convention, usual_convention
+from citeloop.readers.typed.spellings import read_date, read_number
+from citeloop.readers.typed.totals import find_totals, label_of
+from citeloop.schemas import TableInfo
+
+_MOST_COLUMNS = 1000
+_LABELS_NAMED = 3
+_ROWS_TRIED = 50
+
+
+@dataclass
+class WrittenTable:
+    parts: Sequence[str]
+    """The inner files and the sheet that it stands in."""
+    names: Row
+    rows: list[Row]
+    scale: str
+    has_decimal_point: bool
+    """The file's format says so."""
+    heading: str | None
+    page: int | None
+    start: int
+    end: int
+
+
+class TableCollector:
+    def __init__(self) -> None:
+        self._tables: list[WrittenTable] = []
+
+    def add(self, table: WrittenTable, *, continues: bool) -> None:
+        last = self._tables[-1] if self._tables else None
+        if continues and last and last.names == table.names:
+            last.rows, last.end = last.rows + table.rows, table.end
+        elif table.rows:
+            self._tables.append(table)
+
+    def finish(self) -> list[TypedTable]:
+        drafts = [draft for draft in map(_TableDraft, self._tables) if draft.is_table]
+        columns = [column for draft in drafts for column in draft.columns.values()]
+        numbers, dates = (usual_convention(columns, kind) for kind in ("number", "date"))
+        names = _table_names([draft.written.parts for draft in drafts])
+        return [
+            draft.typed(name, numbers, dates) for draft, name in zip(drafts, names, strict=True)
+        ]
+
+
+class _TableDraft:
+    def __init__(self, written: WrittenTable) -> None:
+        self.written = written
+        self._notes: list[str] = []
+        self._rows = [row for row in written.rows if not is_subheading(row, written.names)]
+        header = written.names or (self._rows.pop(0) if _opens_with_names(self._rows) else {})
+        if self._rows:
+            self._drop_totals()
+        places = sorted({*header, *(column for row in self._rows for column in row)})
+        self.is_table = bool(self._rows) and 1 < len(places) <= _MOST_COLUMNS
+        names = _unique(header.get(at, f"column {n}") for n, at in enumerate(places, 1))
+        self.columns = {
+            at: ColumnCells(name, dict.fromkeys(row[at] for row in self._rows if at in row))
+            for at, name in zip(places if self.is_table else (), names, strict=False)
+        }
+
+    def typed(self, name: str, numbers: set[Convention], dates: set[Convention]) -> TypedTable:
+        written = self.written
+        if written.has_decimal_point and not numbers:
+            numbers = {"english"}
+        typed = {
+            at: column.typed(_only(numbers if column.kind == "number" else dates))
+            for at, column in self.columns.items()
+        }
+        values = [(at, converted) for at, (_, converted) in typed.items()]
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(
+            [row.get(at) if known is None else known.get(row.get(at, "")) for at, known in values]
+            for row in self._rows
+        )
+        scale = [f"The figures are {written.scale}."] if written.scale else []
+        info = TableInfo(
+            name=name,
+            rows=len(self._rows),
+            columns=[column for column, _ in typed.values()],
+            notes=[*scale, *self._notes],
+            heading=written.heading,
+            page=written.page,
+            start=written.start,
+            end=written.end,
+        )
+        return TypedTable(info=info, csv=text.getvalue())
+
+    def _drop_totals(self) -> None:
+        rows, (sure, doubtful) = self._rows, find_totals(self._rows)
+        for places, note in (
+            (sorted(sure), "Its own totals are left out: {}."),
+            (doubtful, "These rows are kept, and may be totals: {}."),
+        ):
+            if labels := list(dict.fromkeys(repr(label_of(rows[at])[:60]) for at in places)):
+                more = ["and others"] * (len(labels) > _LABELS_NAMED)
+                self._notes.append(note.format(", ".join(labels[:_LABELS_NAMED] + more)))
+        self._rows = [row for at, row in enumerate(rows) if at not in sure]
+
+
+def _opens_with_names(rows: Sequence[Row]) -> bool:
+    """The reader's doubt ends where a row of words stands above a column of one type."""
+    if len(rows) < 2 or any(read_number(cell) or read_date(cell) for cell in rows[0].values()):
+        return False
+    below = rows[1:_ROWS_TRIED]
+    return any(ColumnCells("", {row[at] for row in below if at in row}).kind for at in rows[0])
+
+
+def _only(conventions: set[Convention]) -> Convention | None:
+    return next(iter(conventions)) if len(conventions) == 1 else None
+
+
+def _table_names(places: Sequence[Sequence[str]]) -> Iterator[str]:
+    """What follows the document's path: `#sheet`, `#sheet#2`, or `#1` where there is no sheet."""
+    seen: Counter[str] = Counter()
+    for parts in places:
+        name = "".join(f"#{part}" for part in parts)
+        seen[name] += 1
+        is_numbered = seen[name] > 1 or (not name and len(places) > 1)
+        yield f"{name}#{seen[name]}" if is_numbered else name
+
+
+def _unique(names: Iterable[str]) -> Iterator[str]:
+    """SQL ignores the case of a name."""
+    taken: set[str] = set()
+    for name in names:
+        free, number = name, 1
+        while free.lower() in taken:
+            free = f"{name} {(number := number + 1)}"
+        taken.add(free.lower())
+        yield free

@@ -1,0 +1,159 @@
+"""The agent's `table_query`, and the check of an answer that reports its result."""
+
+import pytest
+
+from tests.agent.library import KEY
+from tests.collection.conftest import ORDERS
+from tests.standins import call, say
+
+TARGETS = 'SELECT "Region", "Target" FROM "sales/orders.xlsx#Targets" ORDER BY 2 DESC'
+NORTH = """SELECT sum("Revenue") FROM "sales/export.csv" WHERE "Region" = 'North'"""
+COUNT = """SELECT count(*) AS orders FROM "sales/export.csv" WHERE "Region" = 'West'"""
+IN_THE_NORTH = sum(order.cents for order in ORDERS if order.region == "North") / 100
+IN_THE_WEST = sum(order.region == "West" for order in ORDERS)
+BY_REGION = "What is the target by region?"
+
+
+def ask(office, question, sql, draft, **options):
+    office.model.play([call("table_query", sql=sql), say(draft)])
+    query = office.client.ask(question, options={"max_iterations": 2, **options})
+    assert query.result, query.error
+    return query.result
+
+
+@pytest.mark.parametrize("judge", [True, False])
+@pytest.mark.parametrize(
+    ("question", "sql", "draft"),
+    [
+        (
+            "How much revenue did we make in the North?",
+            NORTH,
+            f"Revenue in the North was €{IN_THE_NORTH:,.2f} [1].",
+        ),
+        (
+            "How many orders came from the West?",
+            COUNT,
+            f"There were {IN_THE_WEST} orders from the West [1].",
+        ),
+        (BY_REGION, TARGETS, "North has a target of 300, South 200 and West 150 [1]."),
+        (
+            BY_REGION,
+            TARGETS,
+            "The targets are:\n- North: 300 [1]\n- South: 200 [1]\n- West: 150 [1]",
+        ),
+        (
+            BY_REGION,
+            TARGETS,
+            "| Region | Target |\n| --- | --- |\n| North | 300 [1] |\n| South | 200 [1] |",
+        ),
+        (
+            "Which region has the highest target?",
+            TARGETS,
+            "North has the highest target, at 300 [1].",
+        ),
+    ],
+)
+def test_an_answer_that_reports_the_result_passes(office, question, sql, draft, judge):
+    result = ask(office, question, sql, draft, judge=judge)
+
+    assert (result.outcome, result.answer, result.partial) == ("answered", draft, False), (
+        office.model.prompts[-1].notes
+    )
+    for citation in result.citations:
+        assert (citation.statement, citation.source) == (sql, result.cited_documents[0])
+        assert f'"{citation.source}' in sql
+    assert [sql.replace('"', '\\"') in prompt.text for prompt in office.model.judgements] == [
+        True
+    ] * judge
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "draft"),
+    [
+        (
+            "What was revenue in the North?",
+            NORTH,
+            f"Revenue in the North was €{IN_THE_NORTH + 900:,.2f} [1].",
+        ),
+        (
+            "What was revenue in the North?",
+            NORTH,
+            f"Revenue in the North was ${IN_THE_NORTH:,.2f} [1].",
+        ),
+        (
+            "What was revenue in the South?",
+            NORTH,
+            f"Revenue in the South was €{IN_THE_NORTH:,.2f} [1].",
+        ),
+        (BY_REGION, TARGETS, "North has a target of 200 and South 300 [1]."),
+        (
+            "Which region has the highest target?",
+            TARGETS,
+            "South has the highest target, at 200 [1].",
+        ),
+        ("What is the leave allowance?", COUNT, f"The leave allowance is {IN_THE_WEST} [1]."),
+        (
+            "What is the target?",
+            'SELECT 400 + 30 AS target FROM "sales/export.csv"',
+            "The target is 430 [1].",
+        ),
+        (
+            "What is the target?",
+            'FROM (VALUES (430)) t(target), "sales/keys.csv"',
+            "The target is 430 [1].",
+        ),
+    ],
+)
+def test_one_that_misreports_it_does_not_pass_even_with_no_judge(office, question, sql, draft):
+    assert ask(office, question, sql, draft, judge=False).outcome == "declined"
+
+
+def test_one_call_shows_the_tables_and_a_search_hit_names_its_table(office):
+    office.model.play(
+        [call("table_query", sql="show tables;"), call("file_search", pattern="Oakum"), "Hello!"]
+    )
+    office.client.ask("Hello")
+
+    listing, hit = office.model.prompts[-1].results
+    assert '"sales/export.csv" (60 rows' in listing
+    assert '"Revenue" DECIMAL(38,2) in €' in listing
+    assert '"Region" VARCHAR: North | South | West' in listing
+    assert 'table_query: "sales/customers.csv" (5 rows)' in hit
+
+
+def test_guardrails_screen_a_result_and_a_listing(office):
+    office.model.play(
+        [
+            call("table_query", sql='FROM "sales/keys.csv"'),
+            call("table_query", sql='DESCRIBE "sales/keys.csv"'),
+            "Hello!",
+        ]
+    )
+    office.client.ask("Hello")
+
+    for shown in office.model.prompts[-1].results:
+        assert "Backup" in shown
+        assert KEY not in shown
+
+
+def test_an_answer_from_a_cut_off_result_is_partial(office):
+    sql = 'SELECT "Region", "Target" FROM "sales/orders.xlsx#Targets", range(200) ORDER BY 2 DESC'
+
+    assert ask(office, BY_REGION, sql, "North has a target of 300 [1].").partial
+    assert "cut off after 100 rows" in office.model.prompts[-1].results[0]
+
+
+def test_the_tool_keeps_to_the_querys_paths(office):
+    office.model.play([call("table_query", sql=NORTH), "Hello!"])
+    office.client.ask("Hello", paths=["sales/keys.csv"])
+    assert 'The tables are: "sales/keys.csv".' in office.model.prompts[-1].results[0]
+
+    office.client.ask("Hello", paths=["contracts"])
+    assert "table_query" not in office.model.prompts[-1].tools
+
+
+def test_a_users_own_tool_keeps_its_name(make_settings):
+    settings = make_settings(custom_tools=["reports:table_query"])
+
+    assert settings.tool_names.count("table_query") == 1
+    assert settings.tool_names[-1] == "table_query"
