@@ -128,10 +128,12 @@ class Relevance:
             apart = ([q for q in quotes if q.source is source] for source in [*sources][:2])
             alone = max(alone, *(answers(window(some, 0)) for some in apart))
         neighbours = [sentence for sentence in around(quotes, 1) if sentence not in quotes]
-        if alone >= _LIKELY or not neighbours or (together := answers(window(quotes))) < _LIKELY:
+        if alone >= _LIKELY or not neighbours:
             return alone
-        is_beside = self.is_strict and answers(window(neighbours, 0)) >= _CONVINCED
-        return alone if is_beside else together
+        together = answers(window(quotes))
+        if self.is_strict and (together < _LIKELY or answers(window(neighbours, 0)) >= _CONVINCED):
+            return alone
+        return max(alone, together)
 
     def _shortfall(self, question: Question, passage: str, keys: frozenset[str]) -> float:
         """How much higher the passage scores once the terms that it lacks leave the question."""

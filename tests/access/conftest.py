@@ -22,7 +22,7 @@ DOCUMENTS = {
     "handbook.md": OPEN,
     **{f"hr/salary-{n}.md": f"The salary of the harbour master, part {n}." for n in range(8)},
     **{f"notes/{n}.md": f"The ferry leaves from quay {n}." for n in range(5)},
-    "notes/quays.csv": "Quay,Boats\nNorth,2\nSouth,3\n",
+    "notes/quays.csv": "Ferry,Boats\nNorth,20\nSouth,30\n",
 }
 RULES = """\
 [groups]

@@ -28,7 +28,7 @@ def connect(settings, **options):
 async def test_every_tool_is_read_only_and_has_structured_output(indexed):
     async with connect(indexed) as client:
         tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools] == list(CALLS)
+    assert [tool.name for tool in tools] == [*CALLS, "list_tables", "query_tables"]
     assert all(tool.annotations.read_only_hint and tool.output_schema for tool in tools)
 
 
@@ -155,3 +155,12 @@ async def test_a_huge_resource_is_refused_rather_than_cut(indexed, monkeypatch):
     async with connect(indexed) as client:
         with pytest.raises(MCPError, match="read_document"):
             await client.read_resource("citeloop://documents/long.txt")
+
+
+async def test_tables_can_be_listed_and_queried(settings):
+    (settings.data / "boats.csv").write_text("Boat,Seats\nTern,12\nSkua,30\n")
+    sync_folder(settings)
+    async with connect(settings) as client:
+        [table] = (await call(client, "list_tables"))["items"]
+        result = await call(client, "query_tables", sql=f'SELECT sum(seats) FROM "{table["name"]}"')
+    assert (result["rows"], result["documents"]) == ([[42]], ["boats.csv"])

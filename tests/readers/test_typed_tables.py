@@ -24,7 +24,7 @@ def column_of(cells, delimiter=";"):
 @pytest.mark.parametrize(
     ("cells", "kind", "values", "unit"),
     [
-        (["7", "-12", "340"], "BIGINT", ["7", "-12", "340"], None),
+        (["7", "-12", "３４０"], "BIGINT", ["7", "-12", "340"], None),
         (["9.876,25", "14,5", "2.000"], "DECIMAL(38,2)", ["9876.25", "14.5", "2000"], None),
         (["9,876.25", "14.5", "2,000"], "DECIMAL(38,2)", ["9876.25", "14.5", "2000"], None),
         (["$4,100", "($75)", "980"], "BIGINT", ["4100", "-75", "980"], "$"),
@@ -119,6 +119,12 @@ def test_a_tables_own_totals_are_left_out(text):
 
     assert table.csv == ROWS
     assert "totals are left out" in table.info.notes[0]
+
+
+def test_a_row_of_units_or_of_dashes_is_no_row():
+    [table] = tables_of(f"Item,Region,Cost\n-,-,(EUR)\n{ROWS}---,---,---\n")
+
+    assert table.csv == ROWS
 
 
 def test_a_row_that_is_only_named_like_a_total_stays():

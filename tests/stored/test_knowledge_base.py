@@ -145,4 +145,5 @@ def test_a_new_commit_spells_its_keys_as_the_stored_ones_do(own_copy, monkeypatc
     stored_keys = keys_in_the_log()
     monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_SNAPSHOTS", 1)
     own_copy.sync()
-    assert {"recipe", "restates", "space", "spaces"} <= keys_in_the_log() <= stored_keys
+    added = {"tables"}  # Older processes pass over a key that they do not know.
+    assert {"recipe", "restates", "space", "spaces"} <= keys_in_the_log() <= stored_keys | added

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from citeloop.readers.typed.totals import find_totals, label_of
 from citeloop.schemas import TableInfo
 
 _MOST_COLUMNS = 1000
+_DECORATION = re.compile(r"\W*|[(\[]\D*[)\]]")
 _LABELS_NAMED = 3
 _ROWS_TRIED = 50
 
@@ -59,7 +61,7 @@ class _TableDraft:
     def __init__(self, written: WrittenTable) -> None:
         self.written = written
         self._notes: list[str] = []
-        self._rows = [row for row in written.rows if not is_subheading(row, written.names)]
+        self._rows = [row for row in written.rows if _is_data(row, written.names)]
         header = written.names or (self._rows.pop(0) if _opens_with_names(self._rows) else {})
         if self._rows:
             self._drop_totals()
@@ -108,6 +110,11 @@ class _TableDraft:
                 more = ["and others"] * (len(labels) > _LABELS_NAMED)
                 self._notes.append(note.format(", ".join(labels[:_LABELS_NAMED] + more)))
         self._rows = [row for at, row in enumerate(rows) if at not in sure]
+
+
+def _is_data(row: Row, names: Row) -> bool:
+    """A subheading, a rule of dashes and a row of units in brackets would each count as a row."""
+    return not is_subheading(row, names) and not all(map(_DECORATION.fullmatch, row.values()))
 
 
 def _opens_with_names(rows: Sequence[Row]) -> bool:

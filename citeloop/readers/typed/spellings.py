@@ -20,6 +20,7 @@ _NUMBER = re.compile(
 _WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|[,'’ ]\d{3})+)(?:\.(\d+))?")
 _WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,(\d+))?")
 _GROUP_MARKS = str.maketrans("", "", ".,'’ ")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _LONGEST = 60
 
 _CLOCK = re.compile(r"[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M|Z)?$", re.I)
@@ -54,7 +55,7 @@ class _MonthNames(parser.parserinfo):  # type: ignore[misc]
 def read_number(cell: str) -> Readings | None:
     if cell.isascii() and cell.isdigit():
         return Readings(cell, cell)
-    if len(cell) > _LONGEST or not (match := _NUMBER.fullmatch(cell)):
+    if len(cell) > _LONGEST or not (match := _NUMBER.fullmatch(cell.translate(_FULL_WIDTH))):
         return None
     before, currency, inner, digits, exponent, close, unit, after = match.groups("")
     signs = before + inner + close + after
@@ -70,8 +71,10 @@ def read_number(cell: str) -> Readings | None:
 
 
 def read_date(cell: str) -> Readings | None:
-    if len(cell) > _LONGEST or not (clock := _CLOCK.search(cell)):
-        return _read_day(cell) if len(cell) <= _LONGEST else None
+    if len(cell := cell.translate(_FULL_WIDTH)) > _LONGEST:
+        return None
+    if not (clock := _CLOCK.search(cell)):
+        return _read_day(cell)
     hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
     if (half := (clock[4] or "").upper()) in ("AM", "PM"):
         hour = hour % 12 + 12 * (half == "PM")

@@ -38,7 +38,7 @@ async def test_the_trace_tells_a_run_of_all_four_tools_in_order(agent, model, pr
 
     moves = [(e.step, e.type, e.tool) for e in run.events if e.type in ("action", "observation")]
     tools = ["vector_search", "file_search", "file_read", "web_search"]
-    assert model.prompts[0].tools == tools
+    assert model.prompts[0].tools == [*tools[:3], "ask_each", *tools[3:]]
     assert moves == [
         (step, kind, tool)
         for step, tool in enumerate(tools, 1)

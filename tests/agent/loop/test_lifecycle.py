@@ -204,3 +204,24 @@ async def test_under_throttling_the_oldest_run_goes_first_and_new_runs_last():
     throttle.close()
 
     assert order == [9, 1, "new"]
+
+
+async def test_under_throttling_a_question_goes_ahead_of_older_cells():
+    throttle, order = Throttle(), []
+    await throttle.enter(0)
+    await throttle.enter(0)
+    throttle.refused(retry_after=60)
+    throttle.leave()
+
+    async def call_model(name, started):
+        await throttle.enter(started, is_background=name == "cell")
+        order.append(name)
+        throttle.leave()
+
+    waiting = asyncio.gather(call_model("cell", 1), call_model("question", 2))
+    await asyncio.sleep(0)
+    throttle.leave()
+    await waiting
+    throttle.close()
+
+    assert order == ["question", "cell"]

@@ -45,6 +45,7 @@ async def test_a_tools_first_argument_is_its_only_required_one(agent, model, web
         "vector_search": ["query", "paths"],
         "file_search": ["pattern", "paths", "offset"],
         "file_read": ["path", "offset", "page"],
+        "ask_each": ["question", "paths"],
         "web_search": ["query"],
     }
     assert all(schema["required"] == [*schema["properties"]][:1] for schema in schemas.values())
