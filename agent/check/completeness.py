@@ -33,6 +33,7 @@ _ASKS_OF_MANY = re.compile(
     r"(?: of)?(?: all)?(?: the| our| these| my)?(?P<what>(?: [\w-]+){1,3})",
     re.IGNORECASE,
 )
+_QUANTIFIED = re.compile(r"\b(?:which|only|sole|any|every|each|no|no other) (\w+)", re.I)
 _ABOUT_WORDS = re.compile(r"\b(?:mention|contain|match|appear|occur|refer|word|phrase|hold)", re.I)
 _NEARLY_ALL = 0.95
 
@@ -52,11 +53,16 @@ def collection_gap(
     quoted = _plurals(" ".join(c.quote for c in review.citations)) if len(paths) == 1 else set()
     if len(paths) == 1 and all("|" in citation.quote for citation in review.citations):
         return None
-    asked = (_plurals(match["what"]) for match in _ASKS_OF_MANY.finditer(question.text))
-    is_asked = any(nouns & kinds - quoted for nouns in asked)
+    asked = {
+        noun for match in _ASKS_OF_MANY.finditer(question.text) for noun in _plurals(match["what"])
+    }
+    is_asked = bool(asked & kinds - quoted)
+    # "Only Acme" is about documents if Acme is the name of one.
+    names = analyse(" ".join(PurePosixPath(path).stem for path in paths), "en").keys - question.keys
     for claim in review.claims:
-        is_of_many = is_asked or _plurals(claim.text) & kinds - quoted
-        if is_of_many and _is_exhaustive(claim, review):
+        nouns = _plurals(claim.text) | _quantified(f"{question.text} {claim.text}")
+        names_one = asked and analyse(claim.text, "en").keys & names
+        if (is_asked or names_one or nouns & kinds - quoted) and _is_exhaustive(claim, review):
             return "stated"
     return "implied" if is_asked else None
 
@@ -119,6 +125,10 @@ def _is_exhaustive(claim: Claim, review: Review) -> bool:
 def _plurals(text: str) -> set[str]:
     words = re.findall(r"\b[^\W\d_]+(?:[^\Ws]s|äge|nte|eien|chte)\b", text.lower())
     return {stem(word, "en") for word in words}
+
+
+def _quantified(text: str) -> set[str]:
+    return {stem(noun.lower(), "en") for noun in _QUANTIFIED.findall(text)}
 
 
 def _span(entry: LedgerEntry) -> Span:

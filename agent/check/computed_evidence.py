@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 from agent.check.claims import Submission
 from agent.check.findings import Finding, holders
-from agent.check.names import find_names
+from agent.check.names import unknown_names
 from agent.check.values import find_values
 from agent.evidence.source import Sentence, Source, keys_of, sentences_of
-from agent.evidence.terms import analyse, outside, overlap, weigh
+from agent.evidence.terms import Term, analyse, outside, overlap, weigh
 
 _REPORTING = """
     average mean count row sum come came add reach generate earn bring brought stand stood record
@@ -23,55 +23,96 @@ _NONE = re.compile(r"\W*(?:none|no)\b(?!,)", re.I)
 _ALL = re.compile(r"\W*(?:all|every|each)\b", re.I)
 _HIGH = re.compile(r"\b(?:highest|largest|biggest|most|top|best|leads?|led|more|higher)\b", re.I)
 _LOW = re.compile(r"\b(?:lowest|smallest|least|fewest|worst|less|fewer|lower)\b", re.I)
+_BELOW_ZERO = re.compile(
+    r"[-−(]\W?\d|\b(?:minus|negative|los[st]|deficit|fell|down|decl|decr)", re.I
+)
 _CURRENCY = re.compile(r"[$€£¥₹]")
 
 
-def reports_table(finding: Finding, submission: Submission) -> bool:
+def settle_table(finding: Finding, submission: Submission) -> bool:
+    """Whether it only reports a statement's result. One that garbles it gets a fault."""
     sources, text = finding.sources, finding.claim.in_full
     if not all(source.evidence.statement for source in sources):
         return False
-    asked, evidence = submission.question, keys_of(sources)
-    lines = sentences_of(sources)
+    asked, lines = submission.question, sentences_of(sources)
+    if not _keeps_rows(finding, submission, [line for line in lines if line.is_row]):
+        finding.fault = (
+            "does not fit the result's rows. Give each figure right after its row's name"
+        )
+    elif _loses_sign(finding):
+        finding.fault = "leaves out the minus sign of its figure"
+    figures = [value.number for line in lines[1:2] for value in find_values(line.text, "en")]
+    says_none = figures == [0] and lines[0].text.endswith(" 1 row.") and _NEGATION.search(text)
     is_anchored = finding.values.places or overlap(finding.terms, keys_of(lines) - asked.keys)
     signs = set(_CURRENCY.findall(" ".join(line.text for line in lines)))
     # "Revenue in the North" must have been selected, and not only asked for.
-    is_selected = not outside(find_names(text, submission.language), evidence)
+    unselected = unknown_names(text, submission.language, keys_of(sources))
     return bool(
-        (is_anchored or finding.claim.introduces)
-        and is_selected
-        and _adds_nothing(finding, submission)
-        and (not _NEGATION.search(text) or _NEGATION.search(asked.text))
+        not finding.fault
+        and (is_anchored or says_none or finding.claim.introduces)
+        and not unselected
+        and weigh(_new_terms(finding, keys_of(sources) | asked.keys)) <= 1
+        and (says_none or not _NEGATION.search(text) or _NEGATION.search(asked.text))
         and (not signs or signs >= set(_CURRENCY.findall(text)))
-        and _keeps_rows(finding, submission, [line for line in lines if line.is_row])
     )
 
 
-def settle_count(finding: Finding, submission: Submission) -> Source | None:
+def counted_by(finding: Finding) -> Source | None:
     """The tally of `ask_each` that bears out "four contracts", "none" or "all", if one does."""
-    text = finding.claim.text
-    tally = next((source for source in finding.sources if source.evidence.tally), None)
-    if not (tally and (counts := tally.evidence.tally) and _adds_nothing(finding, submission)):
+    tally, stated = _stated_count(finding)
+    if not (tally and (counts := tally.evidence.tally)):
         return None
-    numbers = [v.number for v in find_values(text, submission.language) if v.kind == "number"]
-    if _NONE.match(text):
-        stated = 0
-    elif _NEGATION.search(text) or not (numbers or _ALL.match(text)):
-        return None
-    else:
-        stated = counts.total if _ALL.match(text) else int(numbers[0])
-    if weigh(outside(finding.terms, keys_of(tally.sentences))) <= 1 and stated == counts.read:
-        return tally  # It says no more than how many were read.
-    if stated == len(counts.matching):
-        return tally
-    if counts.is_yes_or_no:
-        finding.fault = f"does not fit the count, which is {len(counts.matching)}"
+    is_of_reading = weigh(outside(finding.terms, keys_of(tally.sentences))) <= 1
+    return tally if stated == (counts.read if is_of_reading else len(counts.matching)) else None
+
+
+def wrong_count(finding: Finding) -> str | None:
+    """No judge overrides this."""
+    tally, _ = _stated_count(finding)
+    if (
+        tally
+        and (counts := tally.evidence.tally)
+        and counts.is_yes_or_no
+        and not counted_by(finding)
+    ):
+        return f"does not fit the count, which is {len(counts.matching)} of {counts.total}"
     return None
 
 
-def _adds_nothing(finding: Finding, submission: Submission) -> bool:
-    known = keys_of(finding.sources) | submission.question.keys | analyse(_REPORTING, "en").keys
-    spelled = analyse(" ".join(v.text for v in find_values(finding.claim.in_full, "en")), "en").keys
-    return weigh(outside(finding.terms, known | spelled)) <= 1
+def _stated_count(finding: Finding) -> tuple[Source | None, int]:
+    """Only of a claim in the words of the question counted. Others may mean its opposite."""
+    text = finding.claim.text
+    tally = next((source for source in finding.sources if source.evidence.tally), None)
+    if not (tally and tally.evidence.tally) or _new_terms(finding, tally.keys):
+        return None, 0
+    if _NONE.match(text):
+        return tally, 0
+    if _NEGATION.search(text) or _NEGATION.search(tally.subject):
+        return None, 0
+    if _ALL.match(text):
+        return tally, tally.evidence.tally.total
+    numbers = [value.number for value in find_values(text, "en") if value.kind == "number"]
+    is_own = numbers and not any(
+        value.number == numbers[0] for value in find_values(tally.subject, "en")
+    )
+    return (tally, int(numbers[0])) if is_own else (None, 0)
+
+
+def _new_terms(finding: Finding, known: frozenset[str]) -> list[Term]:
+    reporting = analyse(_REPORTING, "en").keys
+    return outside(finding.terms, known | reporting | _value_keys(finding.claim.in_full))
+
+
+def _value_keys(text: str) -> frozenset[str]:
+    return analyse(" ".join(value.text for value in find_values(text, "en")), "en").keys
+
+
+def _loses_sign(finding: Finding) -> bool:
+    texts = {source.n: source.evidence.text for source in finding.sources}
+    negatives = (
+        all(texts[p.n][p.start] == "-" for p in some) for some in finding.values.places if some
+    )
+    return any(negatives) and not _BELOW_ZERO.search(finding.claim.text)
 
 
 def _keeps_rows(finding: Finding, submission: Submission, rows: Sequence[Sentence]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from agent.check import wording
 from agent.check.claims import Submission
+from agent.check.computed_evidence import wrong_count
 from agent.check.draft import Statement
 from agent.check.findings import Finding, claim_terms, holders, pick_quotes
 from agent.check.judge import Ruling
@@ -72,8 +73,8 @@ def _examine(
         finding.fault = f"is not supported: {ruling.reason.rstrip('.') or 'the judge says so'}"
     elif values.fault or not finding.quotes:
         finding.fault = values.fault or "cites evidence that is empty"
-    elif row := wrong_row(finding, submission.language):
-        finding.fault = row
+    elif misreading := wrong_row(finding, submission.language) or wrong_count(finding):
+        finding.fault = misreading
     elif names := _invented_names(claim, sources, submission):
         finding.fault = f"has {', '.join(names)}, which no evidence does. Write names as it does"
     elif quotation := wording.invented_quotation(finding, submission):

@@ -4,7 +4,7 @@ import re
 
 from agent.check import talk
 from agent.check.claims import Submission
-from agent.check.computed_evidence import reports_table, settle_count
+from agent.check.computed_evidence import counted_by, settle_table
 from agent.check.findings import Finding
 from agent.check.names import find_names, unknown_names
 from agent.check.values import find_values
@@ -33,10 +33,10 @@ def settle(finding: Finding, submission: Submission) -> None:
     elif totals := _counted_rows(finding, submission):
         finding.quotes = [*totals.sentences]
         finding.accept("wording", _SAME_WORDS)
-    elif tally := settle_count(finding, submission):
+    elif tally := counted_by(finding):
         finding.quotes = [*tally.sentences]
         finding.accept("wording", _SAME_WORDS)
-    elif _is_plain_sum(finding, submission) or reports_table(finding, submission):
+    elif _is_plain_sum(finding, submission) or settle_table(finding, submission):
         finding.accept("wording", _SAME_WORDS)
     if finding.is_open and submission.language != "en":
         _settle_unreadable(finding, submission)

@@ -75,7 +75,12 @@ class Source:
         """The document's name and headings, which the model saw beside the text."""
         evidence = self.evidence
         headings = [evidence.heading, *(landmark.heading for landmark in evidence.landmarks)]
-        parts = [evidence.source, *dict.fromkeys(headings), self.subject, evidence.statement]
+        parts = [
+            evidence.source,
+            *dict.fromkeys(headings),
+            self.subject,
+            " ".join((evidence.statement or "").split()),
+        ]
         return "\n".join(filter(None, parts))
 
     @cached_property

@@ -16,7 +16,12 @@ OVER_BUDGET = "The run's tokens were used up. Raise CITELOOP_TOKEN_BUDGET, or ru
 
 _DOCUMENT_TOOLS = ("vector_search", "file_search", "file_read", "table_query")
 _MARKER = re.compile(r" ?\[\d+\]")
-_OPENING = re.compile(r"[^,.:;!—，。]*")
+_OPENING = re.compile(r"(?!No\. ?\d)[^,.:;!—，。]*")
+_DENIES = re.compile(r"\b(?:not|no|never)\b(?! (?:\w+ ){0,2}(?:than|exceed))|n['’]t", re.I)
+_NUMBERED = re.compile(
+    r"(?:§|\b(?:clause|section|article|schedule|annex|appendix|exhibit|page)) ?$", re.I
+)
+_THREE_PLACES = re.compile(r"(?<![\d,])[1-9]\d{0,2}\.\d{3}\b")
 _HOW_TO_ANSWER = {
     "text": "Answer in as few words as are clear.",
     "number": "Answer with the one figure that was asked for, and its unit.",
@@ -69,14 +74,18 @@ def _value(column: ReviewColumn, result: QueryResult) -> CellValue:
     if column.type == "text":
         return text
     if column.type == "yes_no":
-        opening = (_OPENING.findall(text) or [""])[0]
+        opening = match[0] if (match := _OPENING.match(text)) else ""
         return not talk.is_denial(opening) if opening and talk.is_verdict(opening) else None
     language = detect_language(text)
     asked = {value.text for value in find_values(column.question, language)}
-    values = [
-        v for v in find_values(text, language) if v.kind == column.type and v.text not in asked
-    ]
-    found = _dates(values) if column.type == "date" else _numbers(values)
+    stated = [value for value in find_values(text, language) if value.text not in asked]
+    # "30 days after 3 May" has a date, and is another.
+    if _DENIES.search(text) or (
+        column.type == "date" and any(v.dimension == "duration" for v in stated)
+    ):
+        return None
+    values = [value for value in stated if value.kind == column.type]
+    found = _dates(values) if column.type == "date" else _numbers(values, text)
     return found.pop() if len(found) == 1 else None
 
 
@@ -85,8 +94,16 @@ def _dates(values: list[Value]) -> set[CellValue]:
     return {f"{p.year:04}-{p.month:02}-{p.day:02}" for p in periods if p.year and p.month and p.day}
 
 
-def _numbers(values: list[Value]) -> set[CellValue]:
+def _numbers(values: list[Value], text: str) -> set[CellValue]:
     """In "Clause 9 gives 30 days", the figure with a unit is the one."""
+    values = [value for value in values if value.unit or not _NUMBERED.search(text, 0, value.start)]
     sure = [value for value in values if not value.doubtful] or values
-    numbers = (value.number for value in [v for v in sure if v.unit] or sure)
-    return {int(number) if number == int(number) else float(number) for number in numbers}
+    return {_number(value, text) for value in [v for v in sure if v.unit] or sure}
+
+
+def _number(value: Value, text: str) -> CellValue:
+    """Brackets round an amount may or may not be its sign, and €1.250 may be over a thousand."""
+    is_bracketed = text[: value.start].endswith("(") or "(" in value.text
+    if value.is_money and value.scale == 1 and (is_bracketed or _THREE_PLACES.search(value.text)):
+        return None
+    return int(value.number) if value.number == int(value.number) else float(value.number)

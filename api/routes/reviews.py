@@ -7,8 +7,9 @@ from fastapi import APIRouter, Query, Response
 from api.parameters import Cursor, Limit, TheJobs, TheService, TheView
 from api.review_export import EXPORTERS
 from api.routes.jobs import REVIEWS, IdempotencyKey
+from citeloop.errors import InvalidInputError
 from citeloop.jobs.reviews import check_review_size
-from citeloop.knowledge.paths import clean_paths
+from citeloop.knowledge.paths import PathIndex, clean_paths
 from citeloop.schemas import ExportFormat, Page, ReviewJob, ReviewRequest, ReviewRow
 
 _FILE = {exporter.media_type.partition(";")[0]: {} for exporter in EXPORTERS.values()}  # type: ignore[var-annotated]
@@ -27,7 +28,13 @@ async def submit_review(
 ) -> ReviewJob:
     """Queue a review. One with too many cells is refused at once."""
     service.settings.check_options(body.options)
-    documents = await service.in_thread(view.paths, clean_paths(body.paths))
+    documents = await service.in_thread(view.paths, paths := clean_paths(body.paths))
+    chosen = PathIndex(documents)
+    if mistyped := [path for path in paths or () if not chosen.select([path])]:
+        raise InvalidInputError(
+            f"There is no document to review at {mistyped[0]!r}. Check the path.",
+            code="no_documents",
+        )
     check_review_size(len(documents), body, service.settings)
     review = await jobs.submit_review(body, idempotency_key)
     REVIEWS.locate(review, response)

@@ -13,7 +13,13 @@ from citeloop.cli.service import connect
 from citeloop.cli.terminal import print_json, print_note
 from citeloop.cli.traces import follow_own
 from citeloop.errors import InvalidInputError
-from citeloop.schemas import ColumnType, ExportFormat, ReviewColumn, ReviewRequest, build_request
+from citeloop.schemas import (
+    AnyJob,
+    ExportFormat,
+    ReviewColumn,
+    ReviewRequest,
+    build_request,
+)
 
 
 @click.command()
@@ -52,7 +58,7 @@ def _read_columns(
         if not has_name:
             label, question = text[:256], text
         name, _, kind = label.rpartition(":")
-        typed = {"name": name, "type": kind} if kind in get_args(ColumnType) else {"name": label}
+        typed = {"name": name, "type": kind} if name and kind.isidentifier() else {"name": label}
         columns.append({"question": question.strip()} | typed)
     try:
         return build_request(ReviewRequest, columns=columns).columns
@@ -103,10 +109,16 @@ def review(
     Ctrl-C keeps the cells that are finished. The exit status is 1 if a cell failed.
     """
     with connect(options.asking_settings(), {"worker-queries"}, sync=not no_sync) as client:
-        job = follow_own(client, client.review(columns, paths=paths, wait=False))
+        job: AnyJob = client.review(columns, paths=paths, wait=False)
+        try:
+            job = follow_own(client, job)
+        except KeyboardInterrupt:  # It is cancelled, and what it has is still worth showing.
+            job = client.cancel(job)
         if out:
-            out.write_bytes(client.export_review(job, cast(ExportFormat, out.suffix.lower()[1:])))
+            out.write_bytes(
+                client.export_review(job.id, cast(ExportFormat, out.suffix.lower()[1:]))
+            )
         status = show_job(client, job, as_json)
         if out:
             print_note(f"Wrote {out}.")
-        sys.exit(status)
+        sys.exit(options.Exit.INTERRUPTED if job.status == "cancelled" else status)

@@ -85,9 +85,10 @@ def test_an_answer_that_does_not_account_for_every_document_is_partial(office, s
         ("None of the contracts can be ended on a takeover {count}.", "declined"),
     ],
 )
-def test_with_no_judge_a_count_is_held_to_the_tally(office, draft, outcome):
+@pytest.mark.parametrize("judge", [True, False])
+def test_a_count_is_held_to_the_tally(office, draft, outcome, judge):
     office.model.play(with_cells(EACH, names(draft)))
-    result = office.client.ask(HOW_MANY, options={"judge": False, "max_iterations": 2}).result
+    result = office.client.ask(HOW_MANY, options={"judge": judge, "max_iterations": 2}).result
 
     assert (result.outcome, result.partial) == (outcome, False), office.model.prompts[-1].notes
 

@@ -153,7 +153,7 @@ def test_a_review_that_is_too_large_or_empty_is_refused_at_once(office):
         with pytest.raises(TooLargeError, match=r"4 documents by 4 questions are 16 cells.* 15"):
             client.review(COLUMNS, paths=["contracts"])
         with pytest.raises(InvalidInputError, match="no document to review"):
-            client.review(COLUMNS, paths=["contract"])
+            client.review(COLUMNS, paths=["contracts/keel.md", "contract"])
         with pytest.raises(InvalidInputError, match="same name"):
             client.review([LAW, LAW])
 

@@ -1,5 +1,7 @@
 """The agent's `table_query`, and the check of an answer that reports its result."""
 
+import json
+
 import pytest
 
 from tests.agent.library import KEY
@@ -11,6 +13,12 @@ NORTH = """SELECT sum("Revenue") FROM "sales/export.csv" WHERE "Region" = 'North
 COUNT = """SELECT count(*) AS orders FROM "sales/export.csv" WHERE "Region" = 'West'"""
 IN_THE_NORTH = sum(order.cents for order in ORDERS if order.region == "North") / 100
 IN_THE_WEST = sum(order.region == "West" for order in ORDERS)
+BY_MONTH = """SELECT month("Day") AS month, round(100 * sum("Revenue") / 100, 2) AS revenue
+    FROM "sales/export.csv" GROUP BY 1 ORDER BY 1"""
+FEBRUARY = """SELECT sum("Revenue") FILTER (strftime("Day", '%Y-%m') = '2025-02') AS revenue
+    FROM "sales/export.csv" """
+IN_FEBRUARY = sum(order.cents for order in ORDERS if order.day.month == 2) / 100
+GAPS = 'SELECT "Region", "Target" - 220 AS gap FROM "sales/orders.xlsx#Targets"'
 BY_REGION = "What is the target by region?"
 
 
@@ -35,6 +43,22 @@ def ask(office, question, sql, draft, **options):
             COUNT,
             f"There were {IN_THE_WEST} orders from the West [1].",
         ),
+        (
+            "What was revenue in month 2?",
+            BY_MONTH,
+            f"Revenue in month 2 was €{IN_FEBRUARY:,.2f} [1].",
+        ),
+        (
+            "What was revenue in February 2025?",
+            FEBRUARY,
+            f"Revenue in February 2025 was €{IN_FEBRUARY:,.2f} [1].",
+        ),
+        (
+            "Were there orders in the East?",
+            COUNT.replace("West", "East"),
+            "There were no orders in the East [1].",
+        ),
+        ("What is the gap in the West?", GAPS, "The gap in the West is -70 [1]."),
         (BY_REGION, TARGETS, "North has a target of 300, South 200 and West 150 [1]."),
         (
             BY_REGION,
@@ -62,9 +86,10 @@ def test_an_answer_that_reports_the_result_passes(office, question, sql, draft, 
     for citation in result.citations:
         assert (citation.statement, citation.source) == (sql, result.cited_documents[0])
         assert f'"{citation.source}' in sql
-    assert [sql.replace('"', '\\"') in prompt.text for prompt in office.model.judgements] == [
-        True
-    ] * judge
+    shown = [
+        json.dumps(" ".join(sql.split()))[1:-1] in prompt.text for prompt in office.model.judgements
+    ]
+    assert shown == [True] * judge
 
 
 @pytest.mark.parametrize(
@@ -86,22 +111,14 @@ def test_an_answer_that_reports_the_result_passes(office, question, sql, draft, 
             f"Revenue in the South was €{IN_THE_NORTH:,.2f} [1].",
         ),
         (BY_REGION, TARGETS, "North has a target of 200 and South 300 [1]."),
+        ("What is the total target?", TARGETS, "The total target is 300 [1]."),
+        ("What is the gap in the West?", GAPS, "The gap in the West is 70 [1]."),
         (
             "Which region has the highest target?",
             TARGETS,
             "South has the highest target, at 200 [1].",
         ),
         ("What is the leave allowance?", COUNT, f"The leave allowance is {IN_THE_WEST} [1]."),
-        (
-            "What is the target?",
-            'SELECT 400 + 30 AS target FROM "sales/export.csv"',
-            "The target is 430 [1].",
-        ),
-        (
-            "What is the target?",
-            'FROM (VALUES (430)) t(target), "sales/keys.csv"',
-            "The target is 430 [1].",
-        ),
     ],
 )
 def test_one_that_misreports_it_does_not_pass_even_with_no_judge(office, question, sql, draft):
@@ -157,3 +174,17 @@ def test_a_users_own_tool_keeps_its_name(make_settings):
 
     assert settings.tool_names.count("table_query") == 1
     assert settings.tool_names[-1] == "table_query"
+
+
+@pytest.mark.parametrize(
+    "selected",
+    [
+        'SELECT 400 + 30 AS target FROM "sales/keys.csv"',
+        """SELECT '430' AS target FROM "sales/keys.csv" """,
+        """SELECT 'The target was set by the board at its last meeting' FROM "sales/keys.csv" """,
+        'FROM (VALUES (430)) t(target), "sales/keys.csv"',
+    ],
+)
+def test_a_statement_cannot_write_its_own_evidence(office, selected):
+    assert ask(office, "What is the target?", selected, "It is 430 [1].").outcome == "declined"
+    assert "that the statement wrote itself" in office.model.prompts[-1].results[0]

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import openpyxl
 import pytest
 
 from citeloop.readers import extract
@@ -143,3 +144,61 @@ def test_the_tables_of_a_document_are_numbered_and_keep_their_scale():
     assert (first.info.name, second.info.name) == ("#1", "#2")
     assert [column.name for column in first.info.columns] == ["Year", "Sales", "sales 2"]
     assert first.info.notes == ["The figures are in millions."]
+
+
+@pytest.mark.parametrize(
+    ("rows", "costs"),
+    [
+        ("Rope,N,11/Tar,N,22/,,33/Oars,S,5/Sail,S,8/,,13/,,46", [11, 22, 5, 8]),
+        (
+            "1 May 2024,Rope,11/2 May 2024,Tar,22/31 May 2024,Total of May,33/1 June 2024,Oars,5",
+            [11, 22, 5],
+        ),
+        ("Rope,N,11/Tar,N,22/Gear,N,33/Oars,S,5/Sail,S,8/Rig,S,13/Total,,46", [11, 22, 5, 8]),
+        ("Rope,N,11/Tar,N,22/Oars,S,33/Total,,66", [11, 22, 33]),
+        ("Rope,N,11/Tar,N,22/Total,,33/Note: before tax", [11, 22]),
+    ],
+)
+def test_subtotals_go_where_the_table_proves_them(rows, costs):
+    [table] = tables_of("Item,Region,Cost\n" + rows.replace("/", "\n"))
+
+    assert [int(row[2]) for row in csv.reader(io.StringIO(table.csv))] == costs
+    assert "may be totals" not in " ".join(table.info.notes)
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        ("Rope,N,11/Tar,N,22/Gear,N,33/Oars,S,5/Sail,S,8/Rig,S,13", "may be totals: 'Gear', 'Rig'"),
+        ("Everything,All,46/Rope,N,11/Tar,N,21/Oars,S,14", "may be totals: 'Everything'"),
+        ("501,Keel,11/502,Wale,22/503,,33", "may be totals: '503'"),
+        (
+            "Boats,N,30/of which new,N,12/Sheds,S,20/Total,,50",
+            "do not add up to its own 'Total' of 50",
+        ),
+        ("Rope,N,11/Tar,N,22/Source: the yard/Tax rate,,19", "below a total or a note: 'Tax rate'"),
+    ],
+)
+def test_a_row_that_may_spoil_a_sum_stays_and_is_named(rows, note):
+    [table] = tables_of("Item,Region,Cost\n" + rows.replace("/", "\n"))
+
+    assert note in " ".join(table.info.notes)
+
+
+def test_one_odd_cell_splits_no_table():
+    [table] = tables_of("Item,Cost\nRope,9.00\nTar,4.00 DR\nOars,1.50\nSail,7.25\nPitch,2.00\n")
+
+    assert (table.info.rows, table.info.columns[1].type) == (5, "VARCHAR")
+
+
+def test_a_merged_amount_counts_once_and_a_total_spares_the_table_beside_it():
+    book = openpyxl.Workbook()
+    rows = [("Rope", 40, None, "Ann", 3), ("Tar", None, None, "Bo", 5), ("Oars", 9, None, "Cy", 6)]
+    for row in [("Item", "Freight", None, "Crew", "Days"), *rows, ("Total", 49, None, "Di", 7)]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(file := io.BytesIO())
+
+    [table] = extract(file.getvalue(), "t.xlsx", ReadingSettings()).tables
+
+    assert table.csv == "Rope,40,Ann,3\nTar,,Bo,5\nOars,9,Cy,6\n,,Di,7\n"

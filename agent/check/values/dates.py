@@ -23,7 +23,7 @@ _DATES = (
     rf"(?:(?P<year>{_HAN})\s?年\s?)?(?P<month>{_HAN})\s?月(?:\s?(?P<day>{_HAN})\s?[日号])?",
     rf"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark){_YEAR}",
     r"(?P<day>\d\d?)(?P<mark>/)(?P<month>\d\d?)/(?P<year>\d\d)",
-    rf"{_DAY}\.?[\s-](?:of\s)?{_MONTH}(?!\s\d\d?,\s\d{{4}})(?:\.?,?[\s-]{_YEAR})?",
+    rf"{_DAY}\.?[\s-](?:(?:day\s)?of\s)?{_MONTH}(?!\s\d\d?,\s\d{{4}})(?:\.?,?[\s-]{_YEAR})?",
     rf"{_DAY}(?=\.?{_TO}[0-3]?\d\w{{0,2}}\.?\s{_MONTH}(?:,?\s{_YEAR})?)",  # "3 to 5 May"
     rf"{_MONTH}\.?\s(?:the\s)?{_DAY}(?![%:]\d?)(?:,?\s{{1,2}}{_YEAR})?",
     rf"{_MONTH}\.?,?[\s-](?:of\s)?{_YEAR}",

@@ -31,6 +31,7 @@ _BEFORE = re.compile(
 _HALF = re.compile("[ -]and[ -]a[ -]half")
 _NEXT_AMOUNT = re.compile(r"[$£] ?\(?\d")
 _GAP = re.compile(r"(?:(?<=[a-z]) \(\d+(?=\)))?[)*+]{0,3}[多余]?[^\S\t]?-?\*{0,2}")
+_NEXT_ROW = re.compile(r"\n(?:[^\n|]{0,200}\||[^\s:]{1,40}: )")
 _LETTER = re.compile(r" ?(mm|[kmb])(?![\w/])", re.I)
 _WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{1,40}}|[{UNSPACED}]")
 _ADJECTIVES = re.compile(r"(?:(?![a-z]*s )[a-z]{3,20} ){1,2}?(?=(?:hour|day|week|month|year)s\b)")
@@ -127,4 +128,7 @@ def _read_figure(value: Value, text: str) -> tuple[Value, list[Unit]]:
 
 
 def _after_gap(text: str, end: int) -> int:
+    """A unit may stand on the next line of prose. What opens a table's next row is a name."""
+    if _NEXT_ROW.match(text, end):
+        return end
     return gap.end() if (gap := _GAP.match(text, end)) else end

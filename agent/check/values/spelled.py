@@ -10,6 +10,7 @@ from agent.check.values.value import Value
 from agent.evidence.language import Language
 
 _TOKEN = re.compile(r"[^\W\d_\u3400-\u9fff]+|[^\s-]|\n|(?<=\s)-")
+_HALF_OF = re.compile(r"\bhalf (?:of )?(?:a )?$", re.I)
 _LANGUAGES = {"de": ["de"], "other": ["en", "de", "fr", "es", "it", "pt", "nl"]}
 _RUSSIAN = (
     "н[оу]л[ья] од(?:ин|н[аоиу]|ного|ной|ном) дв(?:[ае]|ух|ум|ое) тр(?:и|[её]х|[её]м|ое|еть?~)"
@@ -43,6 +44,8 @@ def find_spelled(text: str, language: Language) -> Iterator[Value]:
         for found in find_numbers([*map(_Token, words)], code, threshold=0):
             start, end = words[found.start].start(), words[found.end - 1].end()
             is_vague = (found.is_ordinal and found.value <= 4) or text[end - 1] == "s"
+            if found.value >= 1000 and (half := _HALF_OF.search(text, max(0, start - 10), start)):
+                yield _spelled(found.value / 2, half.start(), end, is_vague=False)
             yield _spelled(found.value, start, end, is_vague or code not in ("en", language))
     for run in _RUSSIAN_NUMBER.finditer(text):
         parts = [_RUSSIAN_VALUES[(w.lastindex or 1) - 1] for w in _RUSSIAN_WORD.finditer(run[0])]

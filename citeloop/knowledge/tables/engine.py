@@ -101,7 +101,7 @@ def _writes_values(node: Json) -> bool:
         return True
     for selected in node.get("select_list", ()):
         parts = list(_walk(selected))
-        constants = [str(p["value"].get("value")) for p in parts if p.get("class") == "CONSTANT"]
+        constants = [part["literal"]["text"] for part in parts if part.get("class") == "CONSTANT"]
         is_computed = any(
             part.get("class") in _FROM_THE_DATA or part.get("function_name") == "count_star"
             for part in parts

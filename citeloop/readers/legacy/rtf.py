@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from citeloop.readers.blocks import Block, ReadWarning
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.legacy.anydoc_blocks import read_with_anydoc
+from citeloop.readers.legacy.rtf_symbols import respell_symbols
 from citeloop.settings.reading import ReadingSettings
 
 _NOTHING = rb"\noproof"  # A word that is merely left out could join the one before it to the text.
@@ -36,7 +37,7 @@ def read(file: InputFile) -> Iterator[Block]:
 
 
 def read_rich_text(data: bytes, settings: ReadingSettings) -> Iterator[Block]:
-    return read_with_anydoc(b"".join(_respelt(data)), settings)
+    return read_with_anydoc(b"".join(_respelt(respell_symbols(data))), settings)
 
 
 def _respelt(data: bytes) -> Iterator[bytes]:

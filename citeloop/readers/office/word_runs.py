@@ -30,7 +30,7 @@ _RAISED_BY, _USUAL_SIZE = 4, 22  # In half-points.
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _MATH_OPERATORS = {"den": "/", "sup": "^", "sub": "_"}
 # The Symbol font puts Greek where ASCII has Latin. Dropping its mu would turn 5 μg into 5 g.
-_SYMBOL_FONT = dict(
+SYMBOL_FONT = dict(
     zip(
         b"abcdefghijklmnopqrstuvwxyzDFGLPQSWY-\xa3\xa5\xac\xae\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb\xd6",
         "αβχδεφγηιϕκλμνοπθρστυϖωξψζΔΦΓΛΠΘΣΩΨ−≤∞←→°±≥×•÷≠≈√",
@@ -39,7 +39,7 @@ _SYMBOL_FONT = dict(
 )
 # Forms draw their ticks and boxes with these.
 _SYMBOL_FONTS: dict[str | None, dict[int, str]] = {
-    "Symbol": _SYMBOL_FONT,
+    "Symbol": SYMBOL_FONT,
     "Wingdings": dict(zip(b"opqr\xa8x\xfd\xfe\xfb\xfc", "☐☐☐☐☐☒☒☑✗✓", strict=True)),
     "Wingdings 2": dict(zip(b"\xa3OPQRST", "☐✗✓☒☑☒☒", strict=True)),
 }

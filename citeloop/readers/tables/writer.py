@@ -51,7 +51,10 @@ class TableWriter:
             written = self._written(
                 table, start, isinstance(block, Grid) and block.has_decimal_point
             )
-            self.collected.add(written, continues=continues and table is tables[0])
+            self.collected.add(
+                written,
+                continues=continues if table is tables[0] else not (table.header or table.titles),
+            )
             self._last = table._replace(body=[])
         self._buffer.outline.set_caption("")
 

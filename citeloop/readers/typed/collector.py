@@ -2,23 +2,17 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from citeloop.readers.blocks import Row
 from citeloop.readers.extraction import TypedTable
-from citeloop.readers.tables.lines import is_subheading
 from citeloop.readers.typed.columns import ColumnCells, Convention, usual_convention
-from citeloop.readers.typed.spellings import read_date, read_number
-from citeloop.readers.typed.totals import find_totals, label_of
+from citeloop.readers.typed.records import find_records
 from citeloop.schemas import TableInfo
 
 _MOST_COLUMNS = 1000
-_DECORATION = re.compile(r"\W*|[(\[]\D*[)\]]")
-_LABELS_NAMED = 3
-_ROWS_TRIED = 50
 
 
 @dataclass
@@ -41,8 +35,12 @@ class TableCollector:
         self._tables: list[WrittenTable] = []
 
     def add(self, table: WrittenTable, *, continues: bool) -> None:
+        """Rows whose names are in doubt join the table above. Apart, a sum would miss them."""
         last = self._tables[-1] if self._tables else None
-        if continues and last and last.names == table.names:
+        fits = (
+            last and not table.names and all(row.keys() <= last.names.keys() for row in table.rows)
+        )
+        if continues and last and (fits or last.names == table.names):
             last.rows, last.end = last.rows + table.rows, table.end
         elif table.rows:
             self._tables.append(table)
@@ -60,11 +58,7 @@ class TableCollector:
 class _TableDraft:
     def __init__(self, written: WrittenTable) -> None:
         self.written = written
-        self._notes: list[str] = []
-        self._rows = [row for row in written.rows if _is_data(row, written.names)]
-        header = written.names or (self._rows.pop(0) if _opens_with_names(self._rows) else {})
-        if self._rows:
-            self._drop_totals()
+        header, self._rows, self._notes = find_records(written.names, written.rows)
         places = sorted({*header, *(column for row in self._rows for column in row)})
         self.is_table = bool(self._rows) and 1 < len(places) <= _MOST_COLUMNS
         names = _unique(header.get(at, f"column {n}") for n, at in enumerate(places, 1))
@@ -99,30 +93,6 @@ class _TableDraft:
             end=written.end,
         )
         return TypedTable(info=info, csv=text.getvalue())
-
-    def _drop_totals(self) -> None:
-        rows, (sure, doubtful) = self._rows, find_totals(self._rows)
-        for places, note in (
-            (sorted(sure), "Its own totals are left out: {}."),
-            (doubtful, "These rows are kept, and may be totals: {}."),
-        ):
-            if labels := list(dict.fromkeys(repr(label_of(rows[at])[:60]) for at in places)):
-                more = ["and others"] * (len(labels) > _LABELS_NAMED)
-                self._notes.append(note.format(", ".join(labels[:_LABELS_NAMED] + more)))
-        self._rows = [row for at, row in enumerate(rows) if at not in sure]
-
-
-def _is_data(row: Row, names: Row) -> bool:
-    """A subheading, a rule of dashes and a row of units in brackets would each count as a row."""
-    return not is_subheading(row, names) and not all(map(_DECORATION.fullmatch, row.values()))
-
-
-def _opens_with_names(rows: Sequence[Row]) -> bool:
-    """The reader's doubt ends where a row of words stands above a column of one type."""
-    if len(rows) < 2 or any(read_number(cell) or read_date(cell) for cell in rows[0].values()):
-        return False
-    below = rows[1:_ROWS_TRIED]
-    return any(ColumnCells("", {row[at] for row in below if at in row}).kind for at in rows[0])
 
 
 def _only(conventions: set[Convention]) -> Convention | None:

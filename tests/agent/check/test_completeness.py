@@ -17,6 +17,15 @@ RULE = [("handbook.md", "All invoices need two signatures, and three policies ap
     [
         ("Which leases allow pets?", "Only 4 and 9 do.", PETS, "stated"),
         ("Where can I keep a pet?", "No other units allow one.", PETS, "stated"),
+        ("Does every lease allow pets?", "Yes, every lease does.", PETS, "stated"),
+        ("Which lease allows cats?", "Lease 4 is the only one.", PETS[:1], "stated"),
+        (
+            "Which landlords allow cats?",
+            "Only Keel does.",
+            [("keel.md", "Cats are allowed.")],
+            "stated",
+        ),
+        ("Which lease allows cats?", "Lease 4 does.", PETS[:1], None),
         ("Do any of our units allow pets?", "Units 4 and 9 do.", PETS, "implied"),
         ("How many agreements allow pets?", "Two do.", PETS, "implied"),
         ("Which animals are allowed?", "Only cats and dogs are.", PETS, None),
