@@ -1,5 +1,6 @@
 """One caller's jobs and threads, as that caller may submit and see them now."""
 
+import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from datetime import UTC, datetime
@@ -29,6 +30,8 @@ from citeloop.schemas import (
 )
 
 SomeJob = TypeVar("SomeJob", bound=Job)
+
+_SECONDS_BETWEEN_CHECKS = 1
 
 
 class OwnJobs:
@@ -112,9 +115,15 @@ class OwnJobs:
     async def follow(
         self, kind: str, job_id: str, after: int = 0
     ) -> AsyncGenerator[tuple[int, str], None]:
-        is_withheld = await self._is_outdated(kind, job_id)
+        is_withheld, checked_at = await self._is_outdated(kind, job_id), time.monotonic()
         async with aclosing(self._store.follow(kind, job_id, self._key_name, after)) as events:
             async for seq, text in events:
+                # A reply that is streaming would else run on to its end.
+                if not is_withheld and time.monotonic() - checked_at > _SECONDS_BETWEEN_CHECKS:
+                    is_withheld, checked_at = (
+                        await self._is_outdated(kind, job_id),
+                        time.monotonic(),
+                    )
                 if not is_withheld:
                     yield seq, text
                 elif event := parse_event(text):

@@ -140,7 +140,9 @@ class DocumentTools:
         To read on, pass `next` as the `cursor`.
         """
         paths = clean_paths(paths)
-        return self._knowledge.call_if_indexed(lambda view: view.tables(paths, cursor, 20))
+        page = self._knowledge.call_if_indexed(lambda view: view.tables(paths, cursor, 20))
+        self._knowledge.audit("read", [table.path for table in page.items])
+        return page
 
     def query_tables(self, sql: Question) -> TableResult:
         """Run one SELECT statement, in DuckDB's dialect, over the documents' tables.

@@ -68,23 +68,29 @@ class McpConnection:
             self._opened = asyncio.get_running_loop().create_future()
             self._holder = asyncio.create_task(self._hold(self._opened))
         if isinstance(opened := await asyncio.shield(self._opened), str):
-            raise _ServerDownError(f"The MCP server {self.name} cannot be reached ({opened}).")
+            raise _ServerDownError(
+                f"The MCP server {self.name} cannot be reached ({opened}). "
+                "Check CITELOOP_MCP_SERVERS."
+            )
         return opened
 
     async def _hold(self, opened: "asyncio.Future[Client | str]") -> None:
         """The SDK's connection must be entered and left by one task."""
         began, fault = time.monotonic(), "it was closed"
+        refusals: list[int] = []
         try:
             async with (
                 asyncio.timeout(CONNECT_SECONDS) as deadline,
-                _connect(self._entry) as client,
+                _connect(self._entry, refusals) as client,
             ):
                 self._tools = await self._list_tools(client)
                 deadline.reschedule(None)
                 opened.set_result(client)
                 await asyncio.Event().wait()
         except Exception as error:
-            fault = _kind_of(error)
+            fault = f"it answered HTTP {refusals[-1]}" if refusals else _kind_of(error)
+            if fault == FileNotFoundError.__name__:
+                fault = "its command or its folder was not found"
             logger.warning("The MCP server %s failed: %s", self.name, fault)
         finally:
             if not opened.done():
@@ -134,7 +140,13 @@ class McpConnection:
 
 
 @asynccontextmanager
-async def _connect(entry: McpServerEntry) -> AsyncIterator[Client]:
+async def _connect(entry: McpServerEntry, refusals: list[int]) -> AsyncIterator[Client]:
+    """The SDK's errors hide an HTTP status, so those that are errors are added to `refusals`."""
+
+    async def note_status(response: httpx2.Response) -> None:
+        if response.is_error:
+            refusals.append(response.status_code)
+
     if entry.command:
         # The SDK passes on only a few variables, so the server gets none of our secrets.
         program = StdioServerParameters(
@@ -148,7 +160,12 @@ async def _connect(entry: McpServerEntry) -> AsyncIterator[Client]:
     else:
         timeout = httpx2.Timeout(CONNECT_SECONDS, read=None)
         # Building it reads the trusted certificates from disk.
-        http = await asyncio.to_thread(httpx2.AsyncClient, headers=entry.headers, timeout=timeout)
+        http = await asyncio.to_thread(
+            httpx2.AsyncClient,
+            headers=entry.headers,
+            timeout=timeout,
+            event_hooks={"response": [note_status]},
+        )
         async with (
             http,
             Client(streamable_http_client(entry.url or "", http_client=http)) as client,

@@ -1,6 +1,7 @@
 """Probes and metrics."""
 
 import asyncio
+import contextlib
 from typing import Literal
 
 import anyio
@@ -40,7 +41,8 @@ async def check_ready(service: TheService, response: Response) -> Readiness:
     problems = queue.problems | chroma | await _rules_problems(service)
     if problems:
         response.status_code = 503
-    return Readiness(ready=not problems, problems=problems, warnings=queue.warnings)
+    idle = [] if problems.keys() & {"chroma", "access-rules"} else await _idle_rules(service)
+    return Readiness(ready=not problems, problems=problems, warnings=[*queue.warnings, *idle])
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -67,3 +69,15 @@ async def _rules_problems(service: Service) -> dict[str, str]:
     except CiteloopError as error:
         return {"access-rules": str(error)}
     return {}
+
+
+async def _idle_rules(service: Service) -> list[str]:
+    """By their lines alone, since anyone may read this."""
+    lines = []
+    with contextlib.suppress(CiteloopError):
+        lines = await anyio.to_thread.run_sync(service.knowledge.idle_rules)
+    return [
+        f"The access rule at line {line} has a pattern that matches no document, and so protects "
+        "none. Check its letter case, and that it is relative to the data folder."
+        for line in lines
+    ]

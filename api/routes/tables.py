@@ -15,15 +15,18 @@ router = APIRouter(prefix="/v1/tables", tags=["Tables"])
 @router.get("")
 async def list_tables(
     service: TheService,
+    caller: TheCaller,
     view: TheView,
     folder: Annotated[str | None, Query(max_length=4096, description="Or one document.")] = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[TableInfo]:
     """The tables of `limit` documents, with their columns and a few values."""
-    return await service.in_thread(
+    page = await service.in_thread(
         view.tables, clean_paths([folder] if folder else None), cursor, limit
     )
+    await service.jobs.oversight.record(caller, "read", [table.path for table in page.items])
+    return page
 
 
 @router.post("/query")

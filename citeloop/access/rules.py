@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from functools import cached_property
 from pathspec import GitIgnoreSpec
 
 from citeloop.schemas import Owner
+
+_NAMES_UPLOADS = re.compile(r"(?:\*\*)?/?uploads(?:/|$)")
 
 
 def canonical(name: str) -> str:
@@ -26,6 +29,25 @@ class PathRule:
     @cached_property
     def spec(self) -> GitIgnoreSpec:
         return GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", path) for path in self.paths)
+
+    def shares_upload(self, path: str) -> bool:
+        """Only by naming uploads. `hr/` matches `uploads/hr/` too, and was meant to close it."""
+        return self._of_uploads.match_file(unicodedata.normalize("NFC", path))
+
+    def has_idle_pattern(self, paths: Iterable[str]) -> bool:
+        """One that matches no file of the folder was probably mistyped, and protects nothing."""
+        composed = [unicodedata.normalize("NFC", path) for path in paths]
+        return any(
+            pattern.include
+            and not _NAMES_UPLOADS.match(text)
+            and not any(map(pattern.match_file, composed))
+            for text, pattern in zip(self.paths, self.spec.patterns, strict=True)
+        )
+
+    @cached_property
+    def _of_uploads(self) -> GitIgnoreSpec:
+        own = filter(_NAMES_UPLOADS.match, self.paths)
+        return GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", path) for path in own)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +100,9 @@ class Clearance:
     def may_read(self, path: str, *, is_private: bool = False) -> bool:
         """`is_private` is for another's upload, which only a rule can open."""
         at = self.rules.deciding(path)
-        return self.rules.is_open and not is_private if at is None else self.allowed[at]
+        if at is None:
+            return self.rules.is_open and not is_private
+        return self.allowed[at] and (not is_private or self.rules.rules[at].shares_upload(path))
 
     @property
     def digest(self) -> str:

@@ -15,7 +15,11 @@ from citeloop.wording import reason_of
 
 _RULE_HEADER = re.compile(r"\s*\[\[\s*[\"']?rule[\"']?\s*\]\]")
 # Valid in a .gitignore, where they match nothing that their writer meant.
-_IDLE_PATTERN = re.compile(r"^\s|^$|^#|^!?\.\.?(/|$)|^/$|//|\\\w")
+_IDLE_PATTERN = re.compile(r"^\s|^$|^#|^!?\.\.?(/|$)|^/$|//|\\\w|/, ")
+
+
+class RulesFileError(ConfigurationError):
+    """Someone may be in the midst of editing the file, so a job waits for it a while."""
 
 
 class _RulesError(Exception):
@@ -61,7 +65,7 @@ def read_rules(settings: Settings) -> AccessRules | None:
     except _RulesError as error:
         cause = str(error)
     # Any caller may see this, so it quotes nothing from the file.
-    raise ConfigurationError(
+    raise RulesFileError(
         f"No document can be read until {file.name}, which CITELOOP_ACCESS_RULES names, is "
         f"mended. {cause}.",
         code="bad_access_rules",
@@ -83,6 +87,8 @@ def _parse(text: str) -> AccessRules:
             "extra_forbidden": "write default, [groups], and [[rule]] with paths and readers",
             "missing": "a rule needs both paths and readers",
         }.get(problem["type"], reason_of(problem))
+        if problem["type"] == "extra_forbidden" and problem["loc"][-1] == "default":
+            cause = "move default to the top of the file"
         raise _RulesError(_line_of(problem["loc"], lines, headers), cause) from None
     if not document.rules and "default" not in document.model_fields_set:
         # An editor empties a file before it writes it.

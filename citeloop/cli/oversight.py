@@ -1,5 +1,6 @@
 """For admins: `access`, `audit`, `usage` and `feedback`."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -33,11 +34,14 @@ def access(path: str, as_json: bool) -> None:
     from citeloop.knowledge.paths import UPLOADS, clean_path
 
     settings = options.current_settings()
-    rules, file = read_rules(settings), clean_path(path) + "/" * path.endswith("/")
+    # A file inside another follows the outer one, and a name with no extension may be a folder's.
+    rules, file = read_rules(settings), clean_path(re.sub(r"(\.\w+)#.*", r"\1", path))
+    file += "/" * (path.endswith("/") or (settings.data / file).is_dir() or "." not in file)
     at = rules.deciding(file) if rules else None
     is_upload = rules is not None and file.startswith(f"{UPLOADS}/")
     rule = rules.rules[at] if rules and at is not None else None
-    readers = sorted(rules.members(rule.readers)) if rules and rule else []
+    is_shared = rule and (not is_upload or rule.shares_upload(file))
+    readers = sorted(rules.members(rule.readers)) if rules and rule and is_shared else []
     is_open = not rules or (not rule and rules.is_open and not is_upload)
     if as_json:
         decided_by = rule and {"line": rule.line, "paths": rule.paths, "readers": rule.readers}
@@ -71,7 +75,7 @@ def audit(caller: str | None, path: str | None, limit: int, as_json: bool) -> No
         while page.next and len(page.items) < limit:
             more = client.audit(caller, path, page.next, limit - len(page.items))
             page = Page(items=[*page.items, *more.items], next=more.next)
-    _show(page, line, as_json, "No entries. The log is kept only while CITELOOP_ADMINS is set.")
+    _show(page, line, as_json, "No entry fits. Entries are written while CITELOOP_ADMINS is set.")
 
 
 @click.command()

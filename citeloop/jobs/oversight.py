@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from citeloop.access.caller import Caller
+from citeloop.access.rules import canonical
 from citeloop.errors import InvalidInputError
 from citeloop.jobs.connection import RedisConnection, as_record
 from citeloop.jobs.records import read_page
@@ -56,7 +57,7 @@ class Oversight:
                     return Page(items=found, next=cursor)
                 cursor, record = entry_id, as_record(fields)
                 entry = AuditEntry.model_validate(record | {"paths": json.loads(record["paths"])})
-                if caller in (None, entry.caller) and (not path or _touches(entry, path)):
+                if _is_named(entry.caller, caller) and (not path or _touches(entry, path)):
                     found.append(entry)
             if len(rows) < _ENTRIES_A_READ:
                 return Page(items=found)
@@ -73,7 +74,7 @@ class Oversight:
                 setattr(
                     rows.setdefault((day, name), DailyUsage(day=day, caller=name)), what, int(count)
                 )
-        kept = [row for row in rows.values() if caller in (None, row.caller)]
+        kept = [row for row in rows.values() if _is_named(row.caller, caller)]
         kept.sort(key=lambda row: (row.day, row.input_tokens + row.output_tokens), reverse=True)
         return Page(items=kept)
 
@@ -95,6 +96,10 @@ def seconds_until_tomorrow() -> float:
 
 def _today() -> date:
     return datetime.now(UTC).date()
+
+
+def _is_named(name: str, wanted: str | None) -> bool:
+    return wanted is None or canonical(name) == canonical(wanted)
 
 
 def _touches(entry: AuditEntry, path: str) -> bool:

@@ -148,13 +148,13 @@ class KnowledgeView:
     def put_upload(self, path: str, data: bytes, *, force: bool = False) -> Document:
         """Keep a file under `uploads/`. It is pending until a sync covers its path.
 
-        Under rules, another's upload is replaced only with `force`.
+        Under rules, another's upload is replaced only with `force`, and stays theirs.
         """
         from citeloop.knowledge.sources.uploads import put_upload
 
         backend, minds_owners = self._backend, bool(self._clearance()) and not force
         owner = self._owner.key or None
-        return put_upload(backend.store, path, data, backend.settings, owner, minds_owners)
+        return put_upload(backend.store, path, data, backend.settings, owner, minds_owners, force)
 
     def delete_upload(self, path: str, *, force: bool = False) -> None:
         """The upload leaves every tool at once."""

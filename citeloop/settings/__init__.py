@@ -87,7 +87,10 @@ def _validate(values: dict[str, Any]) -> Settings:
         subject = variable_name(name) if name in fields else name or "A setting"
         raise ConfigurationError(f"{subject} is not valid: {reason_of(problem)}.") from None
     except SettingsError as error:
-        raise ConfigurationError(f"A setting must be written as JSON: {error}.") from None
+        named = (variable_name(name) for name in fields if f'"{name}"' in str(error))
+        raise ConfigurationError(
+            f"{next(named, 'A setting')} must be written as JSON, with its names in double quotes."
+        ) from None
 
 
 def _as_variable(name: str, value: object) -> str:

@@ -22,8 +22,8 @@ class CallbackSettings(SettingsGroup):
     @field_validator("webhook_secret")
     @classmethod
     def _base64(cls, secret: SecretStr | None) -> SecretStr | None:
-        key = secret.get_secret_value().removeprefix("whsec_").rstrip("=") if secret else "AA"
-        if not re.fullmatch(r"[A-Za-z0-9+/]+", key) or len(key) % 4 == 1:
+        key = secret.get_secret_value().removeprefix("whsec_").rstrip("=") if secret else ""
+        if secret and (not re.fullmatch(r"[A-Za-z0-9+/]{16,}", key) or len(key) % 4 == 1):
             raise ValueError("write whsec_ and then the output of `openssl rand -base64 32`")
         return secret
 

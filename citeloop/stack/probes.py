@@ -30,6 +30,18 @@ def is_ready(launch: Launch, pid: int) -> bool:
     return True
 
 
+def outside_redis_problem(launch: Launch) -> str | None:
+    """Why a worker cannot use a Redis that the user runs. Waiting will not mend a password."""
+    if not launch.name.startswith("worker-") or "redis" in launch.needs:
+        return None
+    try:
+        _, readiness = _get(launch.environment["CITELOOP_URL"], "/readyz")
+        problem: str | None = json.loads(readiness)["problems"].get("redis")
+    except (OSError, ValueError, KeyError, http.client.HTTPException):
+        return None
+    return problem
+
+
 def _listens(pid: int, port: int) -> bool:
     """Another folder's stack can win a race for the port, and must not be taken for ours."""
     process = psutil.Process(pid)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from citeloop.errors import UnavailableError
 from citeloop.stack.parts import Launch
-from citeloop.stack.probes import is_ready
+from citeloop.stack.probes import is_ready, outside_redis_problem
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +67,8 @@ class SupervisedProcess:
             while not await asyncio.to_thread(is_ready, self.launch, process.pid):
                 if process.returncode is not None:
                     return False, self._last_log_line(offset) or f"exit status {process.returncode}"
+                if problem := await asyncio.to_thread(outside_redis_problem, self.launch):
+                    return False, problem
                 if time.monotonic() > deadline:
                     return False, f"it was not ready after {_START_SECONDS} s"
                 await asyncio.sleep(0.15)

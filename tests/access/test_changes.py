@@ -104,3 +104,54 @@ def test_an_upload_is_its_owners_unless_a_rule_opens_it(firm):
     firm.boss.delete_document("uploads/diary.txt", force=True)
     firm.outsider.delete_document("uploads/for-finance/claim.txt")
     assert uploads(firm.outsider) == []
+
+
+def test_a_rule_for_a_folder_shares_no_upload_and_an_admin_takes_none_over(firm):
+    firm.outsider.upload(b"A complaint.", "hr/complaint.txt")
+    firm.boss.upload(b"Removed on request.", "hr/complaint.txt", force=True)
+
+    assert firm.outsider.read("uploads/hr/complaint.txt").text == "Removed on request."
+    assert firm.insider.documents("uploads").items == firm.boss.documents("uploads").items == []
+    firm.outsider.delete_document("uploads/hr/complaint.txt")
+
+
+def test_a_pattern_that_protects_nothing_is_warned_of(firm):
+    def warnings():
+        return [text for text in firm.boss.readiness().warnings if "access rule" in text]
+
+    assert warnings() == []
+    firm.rules.write_text(RULES.replace('"hr/"', '"HR/"'))
+    assert "at line 5" in warnings()[0]
+
+
+def test_a_job_outlasts_a_slip_in_the_rules_file(firm):
+    go_on = threading.Event()
+    firm.model.play([call("file_read", path="handbook.md"), cite(OPEN, hold=go_on)])
+    query = firm.outsider.submit("When is the salary paid?")
+    wait_until(lambda: len(firm.model.prompts) == 2)
+    log = firm.settings.home / "worker-queries.log"
+
+    firm.rules.write_text("[[rule")
+    go_on.set()
+    wait_until(
+        lambda: any(
+            query.id in line and "interrupted" in line for line in log.read_text().splitlines()
+        )
+    )
+    firm.rules.write_text(RULES)
+
+    assert firm.outsider.job(query, wait=60).result.outcome == "answered"
+
+
+def test_a_live_trace_stops_showing_a_reply_when_access_goes(firm, monkeypatch):
+    monkeypatch.setattr("api.own_jobs._SECONDS_BETWEEN_CHECKS", 0)
+    go_on = threading.Event()
+    firm.model.play([call("file_read", path=SECRET_PATH), cite(SECRET, hold=go_on)])
+    trace = firm.insider.trace(firm.insider.submit("What does the harbour master earn?"))
+    next(event for event in trace if event.type == "observation")
+    wait_until(lambda: len(firm.model.prompts) == 2)
+
+    firm.rules.write_text(RULES.replace('"insider", ', ""))
+    go_on.set()
+
+    assert TEXT_MARKER not in repr(list(trace))

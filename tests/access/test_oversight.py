@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from citeloop import Client, ConflictError, ForbiddenError, NotFoundError, OverloadedError
 from citeloop.cli import citeloop
-from tests.access.conftest import OPEN
+from tests.access.conftest import OPEN, SECRET_TABLE
 from tests.api.servers import ThreadedApi
 from tests.processes import wait_until
 from tests.standins import cite, search_then_cite
@@ -139,3 +139,10 @@ def test_a_question_that_is_cancelled_before_it_starts_is_screened(settings, cha
         job = client.job(client.cancel(client.submit(f"Is {TOKEN} still valid?")))
 
     assert (job.question.startswith(kept), TOKEN in job.question) == (True, False)
+
+
+def test_a_listing_of_tables_is_a_read(firm):
+    firm.insider.tables("hr")
+
+    [entry] = firm.boss.audit("insider", limit=1).items
+    assert (entry.action, entry.paths) == ("read", [SECRET_TABLE])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import stat
@@ -194,4 +195,15 @@ def test_state_from_a_newer_version_is_refused(local):
     root.mkdir(parents=True)
     (root / "stack.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(CiteloopError, match="newer Citeloop"), hold(local, {"redis"}):
+        pass
+
+
+def test_a_redis_of_ones_own_that_refuses_the_password_fails_the_start(
+    local, redis_url, chroma_url
+):
+    wrong = local.replace(
+        redis_url=re.sub(r"//(.*@)?", "//nobody:wrong@", redis_url), chroma_url=chroma_url
+    )
+
+    with pytest.raises(CiteloopError, match="refuses our password"), hold(wrong, {"worker-ingest"}):
         pass

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from citeloop import telemetry
+from citeloop.access.rules_file import RulesFileError
 from citeloop.errors import CiteloopError, UnavailableError
 from citeloop.jobs.connection import RedisConnection
 from citeloop.jobs.kinds import Queue, kinds_on
@@ -97,7 +98,7 @@ class AttemptRunner:
                 await (await self._handlers.get(lease.kind)).run(task, lease)
         except TaskStopped:
             return
-        except UnavailableError as error:
+        except (UnavailableError, RulesFileError) as error:
             telemetry.current().fail(error.code)
             await task.postpone(UnavailableError(self._scrub(str(error)), code=error.code))
         except CiteloopError as error:

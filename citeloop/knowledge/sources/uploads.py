@@ -22,6 +22,7 @@ def put_upload(
     settings: ReadingSettings,
     owner: str | None,
     minds_owners: bool,
+    keeps_owner: bool,
 ) -> Document:
     path = _upload_path(path)
     if len(data) > settings.max_file_mb * MEGABYTE:
@@ -35,6 +36,8 @@ def put_upload(
         check(seen)
         # A new key each time, which no sweep that is already running can have on its list.
         entry = FileEntry(size=len(data), upload=(key := secrets.randbits(63)), owner=owner)
+        if keeps_owner and (old := seen.files.entries.get(path)):
+            entry = replace(entry, owner=old.owner)
         store.uploads().put({key: data})
         after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps, check))
         entered = after.files.entries.get(path)
