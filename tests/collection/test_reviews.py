@@ -2,6 +2,7 @@
 
 import csv
 import io
+import signal
 import threading
 from dataclasses import replace
 from datetime import datetime
@@ -16,6 +17,7 @@ from citeloop.errors import InvalidInputError, NotFoundError, TooLargeError
 from tests.agent.library import KEY
 from tests.api.servers import ThreadedApi
 from tests.collection.conftest import TAKEOVER, reads_its_document
+from tests.command import Citeloop, finish
 from tests.processes import wait_until
 from tests.standins import fail
 from tests.workers.forked import ForkedWorker
@@ -204,3 +206,30 @@ def test_exports_have_each_quote_and_place_and_no_formula(office):
     )
     [table] = docx.Document(files["docx"]).tables
     assert [box.text for box in table.rows[1].cells][2:] == [quote, f"“{quote}” ({place})"]
+
+
+def test_ctrl_c_still_writes_the_cells_that_are_finished(office, go_on, tmp_path):
+    with Citeloop(tmp_path) as user:
+        ask = f"Law={LAW['question']}"
+        command = user.start(
+            "review",
+            "--url",
+            office.api.url,
+            "--path",
+            "contracts",
+            "--ask",
+            ask,
+            "--out",
+            "laws.csv",
+        )
+        wait_until(
+            lambda: office.model.open_streams == 2 and office.client.reviews().items[0].done == 1
+        )
+        command.send_signal(signal.SIGINT)
+        finish(command, status=130)
+
+    rows = list(csv.reader((tmp_path / "laws.csv").read_text().splitlines()))
+    assert [row[2] for row in rows[1:3]] == [
+        "This contract is governed by the law of Ombrey.",
+        "(pending)",
+    ]

@@ -2,10 +2,12 @@
 
 import json
 
+import psutil
 import pytest
 
 from tests.agent.library import KEY
 from tests.collection.conftest import ORDERS
+from tests.processes import wait_until
 from tests.standins import call, say
 
 TARGETS = 'SELECT "Region", "Target" FROM "sales/orders.xlsx#Targets" ORDER BY 2 DESC'
@@ -188,3 +190,20 @@ def test_a_users_own_tool_keeps_its_name(make_settings):
 def test_a_statement_cannot_write_its_own_evidence(office, selected):
     assert ask(office, "What is the target?", selected, "It is 430 [1].").outcome == "declined"
     assert "that the statement wrote itself" in office.model.prompts[-1].results[0]
+
+
+def test_a_statement_that_never_ends_holds_up_no_other_run(office):
+    endless = 'SELECT sum(hash(range)) FROM "sales/keys.csv", range(1e15::bigint)'
+    office.model.play(
+        [lambda p: call("table_query", sql=endless if "all" in p.question else COUNT), "Hello!"]
+    )
+    stuck = office.client.submit("Hello all")
+    [engine] = wait_until(lambda: psutil.Process(office.worker.pid).children())
+
+    assert office.client.ask("Hello").result.outcome == "replied"
+    assert office.client.cancel(stuck).status == "cancelled"
+
+    office.worker.child.kill()  # The worker alone: its statement must end by itself.
+    wait_until(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE)
+    office.worker.kill()
+    office.worker.start()
