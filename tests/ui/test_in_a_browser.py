@@ -126,7 +126,7 @@ def test_the_judge_shows_in_the_trace_and_can_be_switched_off(page, service):
     page.get_by_text("Options").click()
     choice = page.get_by_role("combobox", name="Checked by")
     # The list closes while the options are still sliding open.
-    page.wait_for_function("document.getAnimations().length == 0")
+    page.evaluate("() => Promise.allSettled(document.getAnimations().map(a => a.finished))")
     choice.scroll_into_view_if_needed()
     choice.press_sequentially("local", delay=100)
     page.get_by_role("option", name="The local model").click()
