@@ -6,11 +6,13 @@ keeps each value with its row. Whether the statement fits the question is the ju
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from agent.check.claims import Submission
 from agent.check.findings import Finding, holders
 from agent.check.names import unknown_names
 from agent.check.values import find_values
+from agent.evidence.ledger import Tally
 from agent.evidence.source import Sentence, Source, keys_of, sentences_of
 from agent.evidence.terms import Term, analyse, outside, overlap, weigh
 
@@ -59,43 +61,46 @@ def settle_table(finding: Finding, submission: Submission) -> bool:
 
 def counted_by(finding: Finding) -> Source | None:
     """The tally of `ask_each` that bears out "four contracts", "none" or "all", if one does."""
-    tally, stated = _stated_count(finding)
-    if not (tally and (counts := tally.evidence.tally)):
-        return None
-    is_of_reading = weigh(outside(finding.terms, keys_of(tally.sentences))) <= 1
-    return tally if stated == (counts.read if is_of_reading else len(counts.matching)) else None
+    count = _compare_count(finding)
+    return count.source if count and count.fits else None
 
 
 def wrong_count(finding: Finding) -> str | None:
     """No judge overrides this."""
-    tally, _ = _stated_count(finding)
-    if (
-        tally
-        and (counts := tally.evidence.tally)
-        and counts.is_yes_or_no
-        and not counted_by(finding)
-    ):
-        return f"does not fit the count, which is {len(counts.matching)} of {counts.total}"
-    return None
+    count = _compare_count(finding)
+    if not count or count.fits or not count.tally.is_yes_or_no:
+        return None
+    return f"does not fit the count, which is {len(count.tally.matching)} of {count.tally.total}"
 
 
-def _stated_count(finding: Finding) -> tuple[Source | None, int]:
+class _ComparedCount(NamedTuple):
+    source: Source
+    tally: Tally
+    fits: bool
+
+
+def _compare_count(finding: Finding) -> _ComparedCount | None:
     """Only of a claim in the words of the question counted. Others may mean its opposite."""
-    text = finding.claim.text
-    tally = next((source for source in finding.sources if source.evidence.tally), None)
-    if not (tally and tally.evidence.tally) or _new_terms(finding, tally.keys):
-        return None, 0
+    source = next((source for source in finding.sources if source.evidence.tally), None)
+    if not (source and (tally := source.evidence.tally)) or _new_terms(finding, source.keys):
+        return None
+    if (stated := _stated_count(finding.claim.text, source.subject, tally.total)) is None:
+        return None
+    is_of_reading = weigh(outside(finding.terms, keys_of(source.sentences))) <= 1
+    counted = tally.read if is_of_reading else len(tally.matching)
+    return _ComparedCount(source, tally, stated == counted)
+
+
+def _stated_count(text: str, question: str, total: int) -> int | None:
     if _NONE.match(text):
-        return tally, 0
-    if _NEGATION.search(text) or _NEGATION.search(tally.subject):
-        return None, 0
+        return 0
+    if _NEGATION.search(text) or _NEGATION.search(question):
+        return None
     if _ALL.match(text):
-        return tally, tally.evidence.tally.total
+        return total
     numbers = [value.number for value in find_values(text, "en") if value.kind == "number"]
-    is_own = numbers and not any(
-        value.number == numbers[0] for value in find_values(tally.subject, "en")
-    )
-    return (tally, int(numbers[0])) if is_own else (None, 0)
+    is_own = numbers and all(value.number != numbers[0] for value in find_values(question, "en"))
+    return int(numbers[0]) if is_own else None
 
 
 def _new_terms(finding: Finding, known: frozenset[str]) -> list[Term]:
