@@ -20,6 +20,14 @@ def canonical(name: str) -> str:
     return name.casefold() if "@" in name else name
 
 
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)
+
+
+def _spec_of(patterns: Iterable[str]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(map(_composed, patterns))
+
+
 @dataclass(frozen=True)
 class PathRule:
     line: int
@@ -28,15 +36,14 @@ class PathRule:
 
     @cached_property
     def spec(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", path) for path in self.paths)
+        return _spec_of(self.paths)
 
     def shares_upload(self, path: str) -> bool:
         """Only by naming uploads. `hr/` matches `uploads/hr/` too, and was meant to close it."""
-        return self._of_uploads.match_file(unicodedata.normalize("NFC", path))
+        return self._of_uploads.match_file(_composed(path))
 
-    def has_idle_pattern(self, paths: Iterable[str]) -> bool:
+    def has_idle_pattern(self, composed: Sequence[str]) -> bool:
         """One that matches no file of the folder was probably mistyped, and protects nothing."""
-        composed = [unicodedata.normalize("NFC", path) for path in paths]
         return any(
             pattern.include
             and not _NAMES_UPLOADS.match(text)
@@ -46,8 +53,7 @@ class PathRule:
 
     @cached_property
     def _of_uploads(self) -> GitIgnoreSpec:
-        own = filter(_NAMES_UPLOADS.match, self.paths)
-        return GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", path) for path in own)
+        return _spec_of(filter(_NAMES_UPLOADS.match, self.paths))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +67,16 @@ class AccessRules:
     def deciding(self, path: str) -> int | None:
         """The index of the last rule that matches. Kept, since each new catalogue asks again."""
         if path not in self._decided:
-            composed = unicodedata.normalize("NFC", path)
+            composed = _composed(path)
             places = reversed(range(len(self.rules)))
             matching = (at for at in places if self.rules[at].spec.match_file(composed))
             self._decided[path] = next(matching, None)
         return self._decided[path]
+
+    def idle_lines(self, paths: Iterable[str]) -> list[int]:
+        """The lines of the rules with an idle pattern. An empty folder shows nothing either way."""
+        composed = [*map(_composed, paths)]
+        return [rule.line for rule in self.rules if composed and rule.has_idle_pattern(composed)]
 
     def members(self, names: Iterable[str]) -> set[str]:
         """The names, with those in their groups and in the groups of those."""

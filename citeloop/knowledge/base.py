@@ -24,10 +24,7 @@ class KnowledgeBase:
             return []
         files = self._backend.store.catalogue.latest().files
         if not (self._idle and self._idle[0] is rules and self._idle[1] is files):
-            idle = [
-                r.line for r in rules.rules if files.entries and r.has_idle_pattern(files.entries)
-            ]
-            self._idle = rules, files, idle
+            self._idle = rules, files, rules.idle_lines(files.entries)
         return self._idle[2]
 
     def ping(self) -> None:
