@@ -141,7 +141,8 @@ class AsyncClient:
 
     async def trace(self, job: AnyJob | str, after: int = 0) -> AsyncGenerator[Event, None]:
         """The job's events past the `seq` given: those so far, then live, until the job ends."""
-        route = _job_route(await self._resolve(job))
+        job = await self._resolve(job)
+        route = _job_route(type(job), job)
         async with aclosing(self._connection.follow(f"{route}/trace", after)) as events:
             async for event in events:
                 yield event
@@ -161,7 +162,7 @@ class AsyncClient:
     async def cancel(self, job: AnyJob | str) -> AnyJob:
         """Stop a queued or running job. A finished one is returned as it is."""
         job = await self._resolve(job)
-        route = f"{_job_route(job)}/cancel"
+        route = f"{_job_route(type(job), job)}/cancel"
         return await self._connection.fetch(type(job), "POST", route, retry=True)
 
     async def queries(self, cursor: str | None = None, limit: int = 100) -> Page[Query]:
@@ -174,8 +175,7 @@ class AsyncClient:
 
     async def observation(self, job: Query | str, call_id: str) -> ToolResult:
         """The whole result of the tool call that an `observation` event previews."""
-        query_id = job if isinstance(job, str) else job.id
-        route = f"{_ROUTES[Query]}/{_segment(query_id)}/observations/{_segment(call_id)}"
+        route = f"{_job_route(Query, job)}/observations/{_segment(call_id)}"
         return await self._get(ToolResult, route)
 
     async def search(
@@ -227,17 +227,17 @@ class AsyncClient:
         self, review: ReviewJob | str, cursor: str | None = None, limit: int = 100
     ) -> Page[ReviewRow]:
         """A review's grid, also while it fills."""
-        route = f"{_review_route(review)}/rows"
+        route = f"{_job_route(ReviewJob, review)}/rows"
         return await self._get(Page[ReviewRow], route, cursor=cursor, limit=limit)
 
     async def export_review(self, review: ReviewJob | str, format: ExportFormat = "csv") -> bytes:  # noqa: A002
         """The grid as a `csv`, `xlsx` or `docx` file."""
-        route = f"{_review_route(review)}/export"
+        route = f"{_job_route(ReviewJob, review)}/export"
         return (await self._connection.send("GET", route, params={"format": format})).content
 
     async def delete_review(self, review: ReviewJob | str) -> None:
         """Erase a review with its grid. One that is running is cancelled."""
-        await self._connection.send("DELETE", _review_route(review))
+        await self._connection.send("DELETE", _job_route(ReviewJob, review))
 
     async def index(
         self,
@@ -344,7 +344,7 @@ class AsyncClient:
         self, job: Query | str, helpful: bool, comment: str | None = None
     ) -> Query:
         """Say whether an answer helped. Admins then see it, with the question and the answer."""
-        route = f"{_ROUTES[Query]}/{_segment(job if isinstance(job, str) else job.id)}/feedback"
+        route = f"{_job_route(Query, job)}/feedback"
         body = _body(FeedbackRequest, helpful=helpful, comment=comment)
         return await self._connection.fetch(Query, "PUT", route, json=body)
 
@@ -395,7 +395,7 @@ class AsyncClient:
         return await self.job(job) if isinstance(job, str) else job
 
     async def _read_job(self, kind: type[SomeJob], job_id: str, wait: float) -> SomeJob:
-        route = f"{_ROUTES[kind]}/{_segment(job_id)}"
+        route = _job_route(kind, job_id)
         return await self._connection.fetch(
             kind, "GET", route, params={"wait": wait}, wait=wait, retry=True
         )
@@ -406,12 +406,8 @@ class AsyncClient:
         return job
 
 
-def _job_route(job: Job) -> str:
-    return f"{_ROUTES[type(job)]}/{_segment(job.id)}"
-
-
-def _review_route(review: ReviewJob | str) -> str:
-    return f"{_ROUTES[ReviewJob]}/{_segment(review if isinstance(review, str) else review.id)}"
+def _job_route(kind: type[Job], job: Job | str) -> str:
+    return f"{_ROUTES[kind]}/{_segment(job if isinstance(job, str) else job.id)}"
 
 
 def _segment(text: str) -> str:
