@@ -180,12 +180,18 @@ async def test_a_model_that_serves_two_at_a_time_answers_everyone(agent, model):
     assert any(run.of("waiting") for run in runs)
 
 
-async def test_under_throttling_the_oldest_run_goes_first_and_new_runs_last():
-    throttle, order = Throttle(), []
+async def full_throttle():
+    """One call is in flight, and the next must wait for it."""
+    throttle = Throttle()
     await throttle.enter(0)
     await throttle.enter(0)
     throttle.refused(retry_after=60)
     throttle.leave()
+    return throttle
+
+
+async def test_under_throttling_the_oldest_run_goes_first_and_new_runs_last():
+    throttle, order = await full_throttle(), []
 
     async def started(minutes_ago):
         await throttle.enter((datetime.now(UTC) - timedelta(minutes=minutes_ago)).timestamp())
@@ -207,11 +213,7 @@ async def test_under_throttling_the_oldest_run_goes_first_and_new_runs_last():
 
 
 async def test_under_throttling_a_question_goes_ahead_of_older_cells():
-    throttle, order = Throttle(), []
-    await throttle.enter(0)
-    await throttle.enter(0)
-    throttle.refused(retry_after=60)
-    throttle.leave()
+    throttle, order = await full_throttle(), []
 
     async def call_model(name, started):
         await throttle.enter(started, is_background=name == "cell")
