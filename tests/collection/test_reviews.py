@@ -124,18 +124,21 @@ def test_a_kill_loses_no_cell_and_repeats_no_finished_step(office, go_on):
 
 def test_each_worker_adds_to_the_cells_at_once(office, settings, go_on):
     """A knowledge base's queue is its own, so this one has no other worker."""
+
+    def counted(workers):
+        metrics = office.api.http.get("/metrics").text
+        return f'citeloop_workers{{queue="queries"}} {workers}' in metrics
+
     office.worker.kill()
+    # A killed worker counts, and so adds a cell, until its heartbeat has expired.
+    wait_until(lambda: counted(0))
     one_each = office.settings.replace(review_concurrency=1, query_concurrency=8)
     try:
         with (
             ForkedWorker(one_each.replace(home=settings.home / "a"), "queries"),
             ForkedWorker(one_each.replace(home=settings.home / "b"), "queries"),
         ):
-            wait_until(
-                lambda: (
-                    'citeloop_workers{queue="queries"} 2' in office.api.http.get("/metrics").text
-                )
-            )
+            wait_until(lambda: counted(2))
             review = office.client.review(COLUMNS, paths=["contracts"], wait=False)
             wait_until(
                 lambda: office.client.job(review).done == 4 and office.model.open_streams == 2
