@@ -1,5 +1,6 @@
 """A file's text with its structure: what readers give, and what everything after them takes."""
 
+import datetime
 import hashlib
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ class Extraction:
     warnings: Sequence[str] = ()
     recognised_pages: Sequence[int] = ()  # Read by OCR, so their text may have errors.
     tables: Sequence[TypedTable] = ()
+    title: str | None = None  # This and the date are the document's own, where it states them.
+    date: datetime.date | None = None
 
     @property
     def version(self) -> str:

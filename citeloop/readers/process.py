@@ -1,6 +1,7 @@
 """Reads files in a child process, since a parser can hang, crash or eat all memory."""
 
 import contextlib
+import datetime
 import json
 import subprocess
 import sys
@@ -200,4 +201,5 @@ def _as_extraction(reply: _Message) -> Extraction:
     fields = reply["extraction"]
     landmarks = [Landmark(**mark) for mark in fields["landmarks"]]
     tables = [TypedTable(**table) for table in fields["tables"]]
-    return Extraction(**fields | {"landmarks": landmarks, "tables": tables})
+    date = fields["date"] and datetime.date.fromisoformat(fields["date"])
+    return Extraction(**fields | {"landmarks": landmarks, "tables": tables, "date": date})

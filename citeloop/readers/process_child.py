@@ -67,8 +67,11 @@ def _read(data: bytes, name: str, settings: ReadingSettings, parent: _Parent) ->
     except UnreadableFileError as error:
         parent.send(kind="unreadable", code=error.code, reason=str(error))
     else:
-        landmarks = [vars(landmark) for landmark in found.landmarks]
-        plain = {"landmarks": landmarks, "tables": [table.model_dump() for table in found.tables]}
+        plain = {
+            "landmarks": [vars(landmark) for landmark in found.landmarks],
+            "tables": [table.model_dump() for table in found.tables],
+            "date": found.date and found.date.isoformat(),
+        }
         parent.send(kind="extracted", extraction=vars(found) | plain)
 
 
