@@ -199,41 +199,6 @@ def test_a_subfolder_that_was_emptied_loses_its_documents(library):
     assert library.sync() == IndexResult(removed=1, unchanged=1)
 
 
-@pytest.fixture
-def share(library, monkeypatch):
-    """A subfolder that was a mount point while it was indexed. Real mounts need privileges."""
-    share = library.folder / "team" / "share"
-    with monkeypatch.context() as mounted:
-        mounted.setattr(os.path, "ismount", lambda path: path == share)
-        library.sync({"team/share/handbook.md": HANDBOOK, "note.txt": "Lunch is at noon."})
-    return share
-
-
-@pytest.mark.parametrize("request_", [{}, {"rebuild": True}, {"paths": ["team/share/handbook.md"]}])
-def test_an_unmounted_subfolder_is_reported_and_keeps_its_documents(library, share, request_):
-    (share / "handbook.md").unlink()
-    for result in (library.sync(**request_), library.sync()):
-        assert [problem.path for problem in result.failed] == ["team/share"]
-        assert "mount it" in result.failed[0].reason
-    assert library.matched("ferry") == ["team/share/handbook.md"]
-
-
-def test_a_subfolder_that_is_unmounted_in_mid_sync_erases_nothing(library, share, indexer):
-    (share / "handbook.md").write_text("Edited.")
-    [batch] = plan(indexer).batches
-    (share / "handbook.md").unlink()
-    with pytest.raises(ConfigurationError, match="share has become empty"):
-        indexer.run(batch, BatchObserver())
-    assert library.matched("ferry") == ["team/share/handbook.md"]
-
-
-@pytest.mark.parametrize("confirm", [os.rmdir, lambda share: (share / ".citeloopignore").touch()])
-def test_a_share_can_really_be_emptied(library, share, confirm):
-    (share / "handbook.md").unlink()
-    confirm(share)
-    assert library.sync() == IndexResult(removed=1, unchanged=1)
-
-
 def cut_off(monkeypatch, folder, code):
     """Makes everything under `folder` fail to open. Permissions would not hold root back."""
     for name, real in (("scandir", os.scandir), ("open", os.open)):

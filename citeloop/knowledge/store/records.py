@@ -117,7 +117,7 @@ class CommitHeader:
     swept_until: float = 0
     """What was retired before this time has been erased."""
     mounts: tuple[str, ...] = ()
-    """The subfolders that were mount points when their files were entered."""
+    """The folders that a sync found to be mount points. The data folder itself is "."."""
 
 
 @dataclass(frozen=True)

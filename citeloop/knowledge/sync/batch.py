@@ -16,7 +16,7 @@ from citeloop.errors import UnreadableFileError
 from citeloop.inference.encoders import Embedder
 from citeloop.knowledge.chunks import Chunk, split
 from citeloop.knowledge.sources.folder import read_file, require_folder
-from citeloop.knowledge.sources.mounts import require_mounted, unmounted
+from citeloop.knowledge.sources.mounts import require_mounted
 from citeloop.knowledge.store.chroma import MissingCollectionError, slices
 from citeloop.knowledge.store.contents import DocumentContent, StoredChunk
 from citeloop.knowledge.store.keys import digest_of, key_of
@@ -221,7 +221,8 @@ class BatchIndexer:
         if not staged.entries:
             return
         if gone := [path for path, entry in staged.entries.items() if entry is None]:
-            self._require_mounted(gone)
+            seen = self._seen
+            require_mounted(self._settings.data, seen.header.mounts, seen.files.texts, gone)
         last = next(reversed(staged.entries))
         self._embed(staged.texts, partial(self._observer.working, self._done, last))
         self._store.texts(self._index_id).put(staged.contents)
@@ -232,12 +233,6 @@ class BatchIndexer:
                 del self._left[path]
         self._observer.finished(self._done, last, self._embedded)
         self._staged.since = time.monotonic()
-
-    def _require_mounted(self, gone: list[str]) -> None:
-        root = self._settings.data
-        require_mounted(root)
-        for share in unmounted(root, self._seen.header.mounts, gone):
-            require_mounted(root / share.path)
 
     def _embed(self, texts: dict[int, str], report: Callable[[str], None]) -> None:
         vectors = self._store.vectors(self._index_id)

@@ -75,8 +75,8 @@ class SyncPlanner:
         self._seen = store.catalogue.latest()
         self._scope = self._seen.files.paths.select(self._paths)
         self._found = self._scan()
-        mounts = self._seen.header.mounts
-        self._found.problems += unmounted(settings.data, mounts, self._missing_from_folder())
+        self._mounts = mounts_above(settings.data, (file.path for file in self._found.files))
+        self._leave_unmounted_shares()
         self._gone = self._missing_from_folder()
         if self._gone and not self._found.files:
             require_mounted(settings.data)
@@ -132,6 +132,15 @@ class SyncPlanner:
                 return FolderScan()
             raise
 
+    def _leave_unmounted_shares(self) -> None:
+        """Their documents stay, and what lay hidden under them is not entered."""
+        seen, found = self._seen, self._found
+        touched = [*self._missing_from_folder(), *(file.path for file in found.files)]
+        if shares := unmounted(self._settings.data, seen.header.mounts, seen.files.texts, touched):
+            paths = [share.path for share in shares]
+            found.problems += shares
+            found.files = [file for file in found.files if not within(file.path, paths)]
+
     def _concerns_only_uploads(self) -> bool:
         """Such a job needs no folder, so a worker that has none can do it."""
         entries = self._seen.files.entries
@@ -160,8 +169,7 @@ class SyncPlanner:
         version.require_embedder(fresh.embedder)
         changes: dict[str, FileEntry | None] = dict(self._outdated(now, version))
         mounts = {mount for mount in header.mounts if now.files.paths.select([mount])}
-        mounts |= mounts_above(self._settings.data, changes)
-        header = replace(header, mounts=tuple(sorted(mounts)))
+        header = replace(header, mounts=tuple(sorted(mounts | self._mounts)))
         for path in self._gone:
             entry = now.files.entries.get(path)
             if entry and entry.stamp == self._seen.files.entries[path].stamp:
