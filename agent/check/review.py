@@ -93,11 +93,14 @@ class AnswerCheck:
         ranked = await asyncio.to_thread(self._rank, question, evidence, 2)
         return ranked[0][0] if ranked else 0.0
 
-    async def nearest(self, question: str, ledger: Ledger, k: int = 3) -> list[Citation]:
-        """The sentences that came closest to an answer, best first."""
+    async def nearest(
+        self, question: str, ledger: Ledger, k: int = 3, at_least: float = 0
+    ) -> list[Citation]:
+        """The sentences that came closest to an answer, best first. A heading is none."""
         evidence = [item for item in ledger if item.form not in ("listing", "totals")]
         ranked = await asyncio.to_thread(self._rank, question, evidence, k + 1)
-        return [cite([sentence]) for _, sentence in ranked[:k]]
+        near = [one for score, one in ranked if score >= at_least and not one.text.startswith("#")]
+        return [cite([sentence]) for sentence in near[:k]]
 
     async def best_sentences(self, question: str, texts: Sequence[str], k: int) -> list[Excerpt]:
         """For a model that can read only a few. Best first."""
