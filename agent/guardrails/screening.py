@@ -20,6 +20,13 @@ from citeloop.settings.guardrails import STAGES, parse_actions, parse_limits
 
 # Searching a longer text would hold up every other run on the event loop.
 _INLINE_CHARACTERS = 2000
+# What a rule found, without the text itself or the pattern, which may both be confidential.
+_FOUND = {
+    "secrets": "it holds what looks like a key or a password",
+    "personal_data": "it holds personal data, such as an email address or a card number",
+    "injection": "it holds what looks like orders to the model",
+    "denied": "it holds words that this service denies",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +64,7 @@ class _BuiltInRule(NamedTuple):
 class Guardrails:
     def __init__(self, settings: Settings) -> None:
         self._rules = {stage: _built_in_rules(settings, stage) for stage in STAGES}
+        self._limits = parse_limits(settings.length_limits)
         self._custom = [_load_guardrail(reference) for reference in settings.custom_guardrails]
 
     def token_buffer(self) -> TokenBuffer:
@@ -78,6 +86,25 @@ class Guardrails:
         findings = [RuleHit(name, verdict.action) for name, verdict in verdicts if verdict.action]
         spans = [span for _, verdict in verdicts for span in _hidden_spans(verdict, text)]
         return Screening(_mask(text, spans), findings)
+
+    def explain(self, stage: Stage, screening: Screening) -> str:
+        """Tells the asker which rules blocked their question or its answer, and what to do."""
+        what = "this question" if stage == "question" else "the answer to this question"
+        rules = [finding.rule for finding in screening.findings if finding.action == "block"]
+        sentences = []
+        for rule in rules:
+            found = _FOUND.get(rule)
+            if rule == "length" and (limit := self._limits.get(stage)):
+                found = f"it has {len(screening.text):,} characters, and the limit is {limit:,}"
+            sentences.append(
+                f"The guardrail “{rule}” blocked {what}{f': {found}' if found else ''}."
+            )
+        if rules != ["length"]:
+            remedy = "Ask in another way, or ask whoever runs the service about the rule."
+        else:
+            remedy = "Shorten it" if stage == "question" else "Ask for a shorter answer"
+            remedy += ", or raise CITELOOP_LENGTH_LIMITS."
+        return " ".join([*sentences, remedy])
 
     def _ask_built_in(self, stage: Stage, text: str) -> list[tuple[str, Verdict]]:
         found = ((rule, list(rule.find(text))) for rule in self._rules[stage])

@@ -21,12 +21,13 @@ from agent.loop.drafts import Drafts
 from agent.loop.excerpts import condense
 from agent.loop.judging import JudgeCaller
 from agent.loop.options import Options
+from agent.loop.path_filter import unmatched_notice, unmatched_paths
 from agent.loop.reach import Reach
 from agent.loop.recall import Recall
-from agent.loop.reflection import measure_strength, reflect
+from agent.loop.reflection import WEAK, measure_strength, reflect
 from agent.loop.request import RunRequest
 from agent.loop.resources import RunnerResources
-from agent.loop.results import BLOCKED_ANSWER, BLOCKED_QUESTION, declined_text
+from agent.loop.results import declined_text
 from agent.loop.state import SEARCH_TOOLS, LoopNote, RunState, Step
 from agent.loop.trace import Journal, Trace
 from agent.models.http_errors import StateRefusedError
@@ -48,6 +49,7 @@ from citeloop.events import (
 from citeloop.knowledge.paths import clean_paths
 from citeloop.schemas import Citation, Outcome, QueryResult
 
+_FILTERED_TOOLS = {*SEARCH_TOOLS, "file_read", "table_query", "ask_each"}
 _READS_LITTLE = (
     "The built-in model reads only a few sentences of each result, so a summary, list or "
     "comparison will be partial or declined. For these, set CITELOOP_MODEL to a larger model."
@@ -62,6 +64,7 @@ _LAST_ATTEMPT = (
     "This is your last turn, and no tool will run. Answer now from the evidence above, "
     "with its markers, or say that you could not find the answer."
 )
+_BLOCKED_ANSWER = "A guardrail blocked the answer to this question."
 _ACCESS_CHANGED = "Your access to the documents has changed, so the run starts again."
 
 
@@ -84,7 +87,7 @@ class Run:
         self.request = request
         self.options = options
         self._profile = profile = resources.model.profile
-        self._check = resources.check
+        self._check, self._guardrails = resources.check, resources.guardrails
         self._has_rules = resources.knowledge.settings.access_rules is not None
         self._trace = trace = Trace(journal, resources.guardrails, state)
         self._chat = Chat(resources.model, options, trace, state.usage)
@@ -110,12 +113,20 @@ class Run:
         self._recall = Recall(state, context, self._check, memories)
 
     async def begin(self) -> QueryResult | None:
-        """Screen the question and recall what bears on it. A blocked question has a result."""
+        """Screen the question and recall what bears on it. With a result, no model is asked."""
         screening = await self._trace.screen_question(self.request.question)
         self.state.question, self.state.clearance = screening.text, await self._clearance()
         if screening.blocked:
-            return await self._conclude("blocked", BLOCKED_QUESTION)
+            return await self._conclude("blocked", self._guardrails.explain("question", screening))
         notices = [NoticeEvent(step=1, text=text) for text in self._notices]
+        context = self._context
+        if unmatched := await self._unmatched_paths():
+            text = await in_thread(context.threads, unmatched_notice, context.knowledge, unmatched)
+            notices.append(NoticeEvent(step=1, text=text))
+            is_empty = {*unmatched} == {*(context.paths or ())}
+            if is_empty and self._tools.offered.keys() <= _FILTERED_TOOLS:
+                await self._trace.emit(*notices)
+                return await self._decline()
         if self._profile.sentences_shown and Question.read(self.state.question).is_broad:
             notices.append(NoticeEvent(step=1, text=_READS_LITTLE))
         async with self._trace.commit(*notices):
@@ -171,6 +182,8 @@ class Run:
             blocked=screening.blocked,
             provider_state=reply.provider_state,
         )
+        if screening.blocked:
+            step.blocked_because = self._guardrails.explain("answer", screening)
         # On the last turn, the words before a tool call are no answer.
         step.rejected = last and bool(reply.calls)
         said = [ThoughtEvent(step=number, text=text.strip()) for text in thoughts if text.strip()]
@@ -243,8 +256,9 @@ class Run:
         await self._require_same_access()
         number = self._trace.step
         if step.blocked:
-            await self._trace.emit(RetractedEvent(step=number, reason=BLOCKED_ANSWER))
-            return await self._conclude("blocked", BLOCKED_ANSWER)
+            reason = step.blocked_because or _BLOCKED_ANSWER
+            await self._trace.emit(RetractedEvent(step=number, reason=reason))
+            return await self._conclude("blocked", reason)
         review = await self._drafts.review(step)
         if review.verdict == "rejected":
             note = LoopNote(kind="rejection", text=f"Your answer was not accepted. {review.reason}")
@@ -285,7 +299,7 @@ class Run:
         )
 
     async def _decline(self, opening: str = "") -> QueryResult:
-        nearest = await self._check.nearest(self.state.question, self.state.ledger)
+        nearest = await self._check.nearest(self.state.question, self.state.ledger, at_least=WEAK)
         return await self._conclude(
             "declined", opening, tried=self.state.tried(), nearest=await self._mask_quotes(nearest)
         )
@@ -298,6 +312,12 @@ class Run:
                 "answer", citation.heading
             )
         return citations
+
+    async def _unmatched_paths(self) -> list[str]:
+        context = self._context
+        if not context.paths or self.request.cell:
+            return []
+        return await in_thread(context.threads, unmatched_paths, context.knowledge, context.paths)
 
     async def _clearance(self) -> str | None:
         context = self._context
@@ -315,9 +335,11 @@ class Run:
     async def _conclude(self, outcome: Outcome, answer: str, **fields: Any) -> QueryResult:
         await self._require_same_access()
         index = await in_thread(self._context.threads, self._context.knowledge.state)
+        if outcome == "declined":
+            answer = declined_text(self.state, index, answer, await self._unmatched_paths())
         result = QueryResult(
             outcome=outcome,
-            answer=declined_text(self.state, index, answer) if outcome == "declined" else answer,
+            answer=answer,
             index=index,
             steps=min(len(self.state.steps), self.options.max_iterations),
             usage=self.state.total_usage,

@@ -37,6 +37,8 @@ class Step(BaseModel):
     calls: list[Call] = []
     cut_off: bool = False
     blocked: bool = False
+    blocked_because: str | None = None
+    """Older checkpoints name no rule."""
     rejected: bool = False
     notes: list[LoopNote] = []
     provider_state: dict[str, Any] | None = None

@@ -48,6 +48,14 @@ def test_a_completion_is_a_querys_answer_with_its_sources(sdk, api):
     assert completion.usage.total_tokens == sum(result["usage"].values()) > 0
 
 
+def test_a_question_that_is_too_long_is_told_the_limit(sdk):
+    messages = [{"role": "user", "content": "x" * 8001}]
+    [choice] = sdk.chat.completions.create(model="citeloop", messages=messages).choices
+
+    assert choice.finish_reason == "content_filter"
+    assert "8,001 characters, and the limit is 8,000" in choice.message.content
+
+
 def test_a_stream_holds_the_checked_answer_and_no_rejected_draft(sdk, model):
     model.play([SEARCH, cite("Station staff get 99 days of leave.", "31 days"), cite(ANSWER)])
     chunks = list(

@@ -143,9 +143,32 @@ async def test_a_decline_says_what_was_tried_and_shows_the_nearest_passages(ask,
     run = await ask("How many days of sick leave do deckhands get?")
 
     assert (run.result.outcome, run.of("retracted")) == ("declined", [])
-    assert "vector_search" in run.result.answer
+    assert run.result.answer.endswith(" I searched the documents.")
     assert run.result.tried == ['vector_search {"query": "annual leave for deckhands"}']
     assert run.result.nearest[0].source == "staff/leave.md"
+
+
+async def test_passages_that_are_not_near_are_not_called_nearest(ask, model):
+    model.play([SEARCH, "I could not find the answer in the documents."])
+    run = await ask("What is the capital of Australia?")
+
+    assert (run.result.outcome, run.result.nearest) == ("declined", [])
+
+
+async def test_a_filter_that_matches_nothing_says_so_and_asks_no_model(ask, model):
+    run = await ask(paths=["staf"])
+
+    assert (run.result.outcome, model.counts["requests"]) == ("declined", 0)
+    assert run.result.answer.startswith("The path filter matches no document for “staf”.")
+    assert "Did you mean “staff”" in run.of("notice")[-1].text
+
+
+async def test_one_mistyped_path_among_several_is_named(ask, model):
+    model.play([SEARCH, "I could not find the answer in the documents."])
+    run = await ask(paths=["fleet", "staff/laeve.md"])
+
+    assert "matches no document for “staff/laeve.md”." in run.result.answer
+    assert "Did you mean “staff/leave.md”" in run.of("notice")[-1].text
 
 
 async def test_a_greeting_gets_a_reply(ask, model):

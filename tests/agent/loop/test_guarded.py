@@ -20,7 +20,17 @@ async def test_a_blocked_question_never_reaches_the_model(agent, model):
 
     assert (run.result.outcome, model.counts["requests"]) == ("blocked", 0)
     assert findings(run) == [("question", "denied", "block")]
-    assert "mutiny" not in run.question
+    assert "mutiny" not in run.question + run.result.answer
+    assert "The guardrail “denied” blocked this question" in run.result.answer
+
+
+async def test_a_question_that_is_too_long_is_told_the_rule_and_the_limit(ask):
+    run = await ask("x" * 8001)
+
+    assert run.result.answer == (
+        "The guardrail “length” blocked this question: it has 8,001 characters, and the limit is "
+        "8,000. Shorten it, or raise CITELOOP_LENGTH_LIMITS."
+    )
 
 
 async def test_a_secret_in_the_question_or_the_history_is_masked(ask, model):
@@ -109,6 +119,7 @@ async def test_a_blocked_answer_is_never_shown(agent, model):
     run = await agent(denied_patterns=["mutiny"])()
 
     assert run.result.outcome == "blocked"
+    assert "The guardrail “denied” blocked the answer" in run.result.answer
     assert "mutiny" not in run.everything
 
 
