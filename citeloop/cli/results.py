@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from rich import box
-from rich.table import Table
 from rich.text import Text
 
 from citeloop.cli.grids import all_rows, show_review
 from citeloop.cli.options import Exit
-from citeloop.cli.terminal import one_line, out, plain, print_error, print_json, print_note
+from citeloop.cli.terminal import err, one_line, out, plain, print_error, print_json, print_note
 from citeloop.client import Client
-from citeloop.client.answer_tables import AnswerTable, split_tables
+from citeloop.client.cited_rows import cited_rows
+from citeloop.client.numbering import renumbered
+from citeloop.client.result_words import CHECKS, checks_summary
 from citeloop.client.staleness import staleness
 from citeloop.schemas import (
     AnyJob,
@@ -25,7 +25,7 @@ from citeloop.schemas import (
 )
 from citeloop.wording import plural
 
-_NARROWEST_COLUMN = 10
+_CLAIM_WIDTH = 70
 
 
 def show_job(client: Client, job: AnyJob, as_json: bool) -> Exit:
@@ -38,7 +38,7 @@ def show_job(client: Client, job: AnyJob, as_json: bool) -> Exit:
     elif as_json:
         print_json(job)
     elif isinstance(job.result, QueryResult):
-        _show_answer(client, job.result)
+        _show_answer(client, renumbered(job.result))
     elif isinstance(job, ReviewJob):
         show_review(client, job)
     elif job.result:
@@ -97,49 +97,40 @@ def _show_answer(client: Client, result: QueryResult) -> None:
         if citations:
             out.print(f"\n{title}")
         for citation in citations:
-            place = plain(f"  [{citation.n}] {_place(citation.source, citation)}", "cyan")
-            out.print(Text.assemble(place, plain(_caveat(client, citation), "yellow")))
-            out.print(plain(f'      "{one_line(citation.quote)}"'))
-            if citation.statement:
-                out.print(plain(f"      from {one_line(citation.statement)}", "dim"))
-    confidence = f"confidence {result.confidence:.2f}, " if result.outcome == "answered" else ""
-    print_note(
-        f"\n{confidence}{plural(result.steps, 'step')}, {plural(result.usage.total, 'token')}"
-    )
+            _show_citation(client, citation, f"[{citation.n}] " if title == "Sources" else "")
+    err.print()
+    if result.claims:
+        print_note(checks_summary(result.claims))
+    if len({claim.checked_by for claim in result.claims}) > 1:
+        for claim in result.claims:
+            print_note(f"  {CHECKS[claim.checked_by]}: {one_line(claim.text, _CLAIM_WIDTH)}")
+    print_note(f"{plural(result.steps, 'step')}, {plural(result.usage.total, 'token')}")
     _note_gaps(result.index)
 
 
 def print_answer(answer: str) -> None:
-    """A terminal gets tables drawn. A pipe gets the answer as it is."""
-    for part in split_tables(answer) if out.is_terminal else [answer]:
-        if isinstance(part, AnswerTable) and _fits(part):
-            out.print(_drawn(part), soft_wrap=False)
-        else:
-            out.print(plain(part if isinstance(part, str) else part.written, "bold"))
+    """A terminal gets the Markdown drawn. A pipe gets it as it is."""
+    if not out.is_terminal:
+        out.print(plain(answer))
+        return
+    from citeloop.cli.answer_text import drawn_answer  # The parser would slow every command.
+
+    out.print(drawn_answer(answer, out.width), soft_wrap=False)
 
 
-def _fits(table: AnswerTable) -> bool:
-    """Rich leaves out the columns that it has no room for."""
-    return len(table.header) * _NARROWEST_COLUMN <= out.width
-
-
-def _drawn(table: AnswerTable) -> Table:
-    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name, alignment in zip(table.header, table.alignments, strict=True):
-        drawn.add_column(plain(name), justify=alignment, overflow="fold")
-    for row in table.rows:
-        drawn.add_row(*map(plain, row))
-    return drawn
-
-
-def _place(source: str, spot: Citation | Passage) -> str:
-    page = f"page {spot.page}" if spot.page else None
-    return one_line(", ".join(filter(None, [source, page, spot.heading])))
-
-
-def _caveat(client: Client, citation: Citation) -> str:
+def _show_citation(client: Client, citation: Citation, marker: str) -> None:
+    place = _place(citation.source, citation, cited_rows(client, citation))
     caveat = "from the web" if citation.kind == "web" else staleness(client, citation)
-    return f" ({caveat})" if caveat else ""
+    warning = plain(f" ({caveat})" if caveat else "", "yellow")
+    out.print(Text.assemble(plain(f"  {marker}{place}", "cyan"), warning))
+    out.print(plain(f'      "{one_line(citation.quote)}"'))
+    if citation.statement:
+        out.print(plain(f"      from {one_line(citation.statement)}", "dim"))
+
+
+def _place(source: str, spot: Citation | Passage, rows: str | None = None) -> str:
+    page = f"page {spot.page}" if spot.page else None
+    return one_line(", ".join(filter(None, [source, page, spot.heading, rows])))
 
 
 def _note_gaps(index: IndexState) -> None:

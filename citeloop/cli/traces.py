@@ -1,6 +1,5 @@
 """Shows a job's trace as it happens."""
 
-import json
 from typing import TypeVar, cast
 
 from rich.live import Live
@@ -10,6 +9,7 @@ from rich.text import Text
 from citeloop import events
 from citeloop.cli.terminal import TerminalReporter, err, one_line, plain
 from citeloop.client import Client
+from citeloop.client.result_words import argument_lines
 from citeloop.schemas import AnyJob, IndexJob, Query
 from citeloop.stack.clients import cancel_if_interrupted
 
@@ -69,7 +69,7 @@ def _describe(event: events.Event) -> Text | None:
         case events.ThoughtEvent():
             label, style, text = "thought", "magenta", event.text
         case events.ActionEvent():
-            arguments = json.dumps(event.arguments, ensure_ascii=False)
+            arguments = ", ".join(argument_lines(event.arguments))
             label, style, text = "action", "cyan", f"{event.tool} {arguments}"
         case events.ObservationEvent():
             seen = one_line(event.error or event.preview, _PREVIEW_WIDTH)
