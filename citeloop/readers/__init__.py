@@ -17,8 +17,8 @@ from citeloop.readers.ocr.recogniser import ILLEGIBLE_CAUSES, PageStore, Recogni
 from citeloop.readers.text_builder import TextBuilder
 from citeloop.settings.reading import ReadingSettings
 
-READER_VERSION = 2
-"""Raise this when the same bytes give other text, so that indexed files are read again."""
+READER_VERSION = 3
+"""Raise this when the same bytes give another extraction, so that indexed files are read again."""
 
 OnPage = Callable[[int, int], None]
 

@@ -3,7 +3,8 @@
 An iterable in a block may be lazy, so use it once, and before asking for the next block.
 """
 
-from collections.abc import Iterable
+import datetime
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 from citeloop.readers.characters import one_line
@@ -105,7 +106,15 @@ class ReadWarning(NamedTuple):
     message: str
 
 
+class Properties(NamedTuple):
+    """What a file says about itself. Only text that repeats it may be yielded before it."""
+
+    titles: Sequence[str] = ()  # The best first. Placeholders are sorted out later.
+    date: datetime.date | None = None  # Given as the document's own.
+    created: datetime.date | None = None  # The file's, which counts only if there is no other.
+
+
 _Prose: TypeAlias = Paragraph | Heading | ListItem | WholeList | Verbatim
 _Part: TypeAlias = Subdocument | HeadersAndFooters | InnerFileStart | InnerFileEnd
-_Mark: TypeAlias = SectionStart | PageStart | PagesRead | ReadWarning
+_Mark: TypeAlias = SectionStart | PageStart | PagesRead | ReadWarning | Properties
 Block: TypeAlias = _Prose | Table | Grid | _Part | _Mark

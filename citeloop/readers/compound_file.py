@@ -6,6 +6,7 @@ from typing import Any, Self
 import olefile
 
 _STREAM, _STORAGE = olefile.STGTY_STREAM, olefile.STGTY_STORAGE
+_SUMMARY = "\x05SummaryInformation"
 
 
 class Storage:
@@ -34,6 +35,11 @@ class Storage:
         if len(data) < entry.size:  # olefile hands over what there is, and says nothing.
             raise EOFError("the file was cut short")
         return data
+
+    def summary(self) -> dict[int, Any]:
+        """The document's properties, by their ids."""
+        path = [*self._path, _SUMMARY]
+        return dict(self._file.getproperties(path, convert_time=True)) if _SUMMARY in self else {}
 
     def storages(self, prefix: str) -> list["Storage"]:
         return [

@@ -34,6 +34,10 @@ class Outline:
         return (self.heading or "").rpartition(TRAIL_SEPARATOR)[2]
 
     @property
+    def is_outermost(self) -> bool:
+        return len(self._parts) == 1
+
+    @property
     def files(self) -> list[str]:
         """The inner files that are open, from the outermost."""
         return [part.name for part in self._parts if part.is_file]
@@ -53,7 +57,7 @@ class Outline:
         self._update()
 
     def start_page(self, number: int) -> None:
-        if len(self._parts) == 1:
+        if self.is_outermost:
             self.page = number
         elif self._parts[-1].is_file:
             self._parts[-1].page = f"page {number}"

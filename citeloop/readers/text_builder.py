@@ -6,6 +6,7 @@ from citeloop.errors import UnreadableFileError
 from citeloop.readers import blocks
 from citeloop.readers.characters import normalise, one_line
 from citeloop.readers.extraction import Extraction
+from citeloop.readers.metadata.collector import MetadataCollector
 from citeloop.readers.tables.writer import TableWriter
 from citeloop.readers.text_buffer import TextBuffer
 from citeloop.settings.reading import ReadingSettings
@@ -25,6 +26,7 @@ class TextBuilder:
         self._buffer = TextBuffer(settings)
         self._outline = self._buffer.outline
         self._tables = TableWriter(self._buffer)
+        self._metadata = MetadataCollector()
 
     def write(self, content: Iterable[blocks.Block]) -> str:
         for block in content:
@@ -32,6 +34,8 @@ class TextBuilder:
         return self._buffer.text()
 
     def add(self, block: blocks.Block) -> None:  # noqa: C901 - one case for each block
+        if self._outline.is_outermost:
+            self._metadata.add(block, self._buffer.length)
         match block:
             case blocks.Paragraph():
                 self._buffer.paragraph(normalise(block.text).strip())
@@ -72,8 +76,15 @@ class TextBuilder:
         warnings = self._warnings[:_MOST_WARNINGS]
         if more := len(self._warnings) - len(warnings):
             warnings.append(f"More warnings were left out ({more}).")
-        tables = self._tables.collected.finish()
-        return Extraction(text, landmarks, self._outline.page, warnings, tables=tables)
+        return Extraction(
+            text,
+            landmarks,
+            self._outline.page,
+            warnings,
+            tables=self._tables.collected.finish(),
+            title=self._metadata.title(text),
+            date=self._metadata.date(text),
+        )
 
     def _subdocument(self, block: blocks.Subdocument) -> None:
         self._outline.enter(title := one_line(block.title))

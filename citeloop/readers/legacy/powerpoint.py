@@ -12,6 +12,7 @@ from citeloop.readers.errors import encrypted, unsupported
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.legacy.fallback import convert_coarsely
 from citeloop.readers.legacy.touching_boxes import TextBox, group_touching, rows_of
+from citeloop.readers.metadata.properties import legacy_properties
 from citeloop.readers.office import powerpoint
 from citeloop.readers.runs import Position, join_runs
 
@@ -26,6 +27,7 @@ def read(file: InputFile) -> Iterator[Block]:
         raise encrypted()
     if "PersistentStorage Directory" in root:
         raise unsupported("a PowerPoint 95 presentation", "Save it as .pptx")
+    yield legacy_properties(file.data)
     try:
         slides = extract_presentation(root.read("PowerPoint Document"), None, user or None).slides
     except Exception:  # It refuses a whole file for one odd record.

@@ -13,6 +13,7 @@ from citeloop.readers.compound_file import Storage
 from citeloop.readers.errors import encrypted, unsupported
 from citeloop.readers.input_file import InputFile
 from citeloop.readers.legacy.fallback import convert_coarsely
+from citeloop.readers.metadata.properties import legacy_properties
 from citeloop.readers.office import word
 
 _WORD_6_AND_95 = range(101, 106)
@@ -32,6 +33,7 @@ def read(file: InputFile) -> Iterator[Block]:
     version = Storage.root(file.data).read("WordDocument")[2:4]
     if int.from_bytes(version, "little") in _WORD_6_AND_95:
         raise unsupported("a Word 6 or Word 95 document", "Save it as .docx")
+    yield legacy_properties(file.data)
     if converted := _convert_whole(file.data):
         yield from word.read(replace(file, data=converted))
     else:

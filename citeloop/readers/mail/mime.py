@@ -38,7 +38,12 @@ _POLICY = _policy()
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    return read_message(file.data.removeprefix(codecs.BOM_UTF8).lstrip(), file)
+    content = read_message(file.data.removeprefix(codecs.BOM_UTF8).lstrip(), file)
+    if file.suffix in (".mht", ".mhtml"):
+        stated = next(content)
+        assert isinstance(stated, blocks.Properties)
+        yield blocks.Properties(stated.titles, created=stated.date)  # When the page was saved.
+    yield from content
 
 
 def read_message(data: bytes, file: InputFile) -> Iterator[Block]:

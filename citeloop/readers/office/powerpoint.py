@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from citeloop.readers import blocks
 from citeloop.readers.blocks import Block
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import office_properties
 from citeloop.readers.office.archive import OfficeArchive
 from citeloop.readers.office.drawings import paragraphs, read_drawing
 from citeloop.readers.office.elements import Element, attribute, children, find
@@ -13,6 +14,7 @@ from citeloop.readers.office.elements import Element, attribute, children, find
 def read(file: InputFile) -> Iterator[Block]:
     archive = file.archive
     listed = archive.xml(archive.main).findall("{*}sldIdLst/{*}sldId")
+    yield office_properties(archive)
     for number, entry in enumerate(listed, start=1):
         yield blocks.PageStart(number)
         if part := archive.target(archive.main, entry):

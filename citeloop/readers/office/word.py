@@ -12,6 +12,7 @@ from citeloop.readers.blocks import Block
 from citeloop.readers.errors import SKIP_CODES
 from citeloop.readers.formats import read_blocks
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import office_properties
 from citeloop.readers.office.drawings import read_drawing
 from citeloop.readers.office.elements import (
     Element,
@@ -29,6 +30,7 @@ _LONGEST_HEADING = 300
 def read(file: InputFile) -> Iterator[Block]:
     archive, document = file.archive, _WordFile(file)
     root = archive.xml(archive.main)
+    yield office_properties(archive)
     body = _PartReader(document, archive.main)
     yield from body.blocks(root)
     yield blocks.SectionStart("", level=0)

@@ -14,6 +14,7 @@ _PROMPTS = ("title", "subtitle", "outline", "notes")  # On a master they say "Cl
 
 def read(file: InputFile) -> Iterator[Block]:
     body = BodyReader(file)
+    yield body.package.properties()
     content = body.package.content()
     body.styles.load(find(content, "automatic-styles"))
     if (text := find(content, "body/text")) is not None:

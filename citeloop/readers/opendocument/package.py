@@ -3,8 +3,10 @@
 import posixpath
 from collections.abc import Iterator
 
+from citeloop.readers.blocks import Properties
 from citeloop.readers.errors import encrypted
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import unless_damaged, xml_properties
 from citeloop.readers.office.elements import Element, attribute
 from citeloop.readers.xml_text import parse_xml
 
@@ -28,6 +30,11 @@ class Package:
         if not self._archive:
             return self._flat
         return self._archive.xml("styles.xml") if "styles.xml" in self._archive else None
+
+    @unless_damaged
+    def properties(self) -> Properties:
+        root = self._archive.xml("meta.xml") if self._archive else self._flat
+        return xml_properties(None if root is None else root.find("{*}meta"))
 
     def stream(self, *names: str) -> Iterator[Element]:
         """The named elements of the content, which may be too large to hold."""

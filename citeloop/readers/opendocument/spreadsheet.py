@@ -13,6 +13,7 @@ from citeloop.readers.sheets.gaps import with_empty_rows
 
 def read(file: InputFile) -> Iterator[Block]:
     body = BodyReader(file)
+    yield body.package.properties()
     for name, rows in groupby(_rows(body), key=lambda row: attribute(_tables(row)[0], "name")):
         yield blocks.Subdocument(_sheet(rows, body), title=name or "")
     if uncalculated := body.rows.uncalculated:

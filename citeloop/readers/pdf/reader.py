@@ -14,6 +14,7 @@ from citeloop.readers.blocks import Block
 from citeloop.readers.errors import check_expanded_size, corrupt, encrypted
 from citeloop.readers.inner_files import check_limits, read_inner_file
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import pdf_properties
 from citeloop.readers.page_ranges import named_pages
 from citeloop.readers.pdf.content.annotations import open_form
 from citeloop.readers.pdf.content.calls import string
@@ -36,6 +37,7 @@ def read(file: InputFile) -> Iterator[Block]:
         has_text = any(page.spans or page.notes or any(page.turned) for page in pages)
         if not has_text and not document.count_attachments():
             _refuse(faults)
+        yield pdf_properties(_info(document, b"Title"), _info(document, b"CreationDate"))
         yield from lay_out(pages, _bookmarks(document))
         for fault in filter(faults.__contains__, Fault):
             yield blocks.ReadWarning(fault.value.format(named_pages(faults[fault])))
@@ -82,6 +84,10 @@ def _refuse(faults: Faults) -> None:
         raise UnreadableFileError(f"Its font has no character map. {OCR_ADVICE}", code="no_text")
     if Fault.DAMAGED in faults:
         raise corrupt("no page could be opened")
+
+
+def _info(document: pdfium.PdfDocument, key: bytes) -> str:
+    return string(pdfium_c.FPDF_GetMetaText, document, key)
 
 
 def _bookmarks(document: pdfium.PdfDocument) -> dict[int, dict[str, int]]:

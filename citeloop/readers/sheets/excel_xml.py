@@ -10,6 +10,7 @@ from citeloop.readers import blocks
 from citeloop.readers.blocks import Block, Cell, Row
 from citeloop.readers.characters import one_line
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import xml_properties
 from citeloop.readers.office.elements import Element, attribute, find, name_of
 from citeloop.readers.runs import Position, Run, join_runs
 from citeloop.readers.sheets.gaps import with_empty_rows
@@ -40,6 +41,7 @@ class _XmlStyle(NamedTuple):
 
 def read(file: InputFile) -> Iterator[Block]:
     workbook = parse_xml(file.text)
+    yield xml_properties(find(workbook, "DocumentProperties"))
     styles = _styles(workbook)
     for sheet in workbook.iterchildren("{*}Worksheet"):
         content = [blocks.Grid(with_empty_rows(_rows(sheet, styles))), _comments(sheet)]

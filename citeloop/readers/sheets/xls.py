@@ -12,6 +12,7 @@ from citeloop.readers.blocks import Block, Cell, Row
 from citeloop.readers.characters import one_line
 from citeloop.readers.compound_file import Storage
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import legacy_properties
 from citeloop.readers.runs import Position, join_runs
 from citeloop.readers.sheets.calamine import read_values, show_value
 from citeloop.readers.sheets.number_formats import BUILT_IN_FORMATS, show_stored
@@ -21,6 +22,7 @@ _BY_ESCAPEMENT = {1: Position.RAISED, 2: Position.LOWERED}
 
 
 def read(file: InputFile) -> Iterator[Block]:
+    yield legacy_properties(file.data)
     try:
         book = xlrd.open_workbook(
             file_contents=_records(file.data),

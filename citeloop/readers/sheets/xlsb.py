@@ -11,6 +11,7 @@ from typing import NamedTuple
 from citeloop.readers import blocks
 from citeloop.readers.blocks import Block, Cell, Row
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import office_properties
 from citeloop.readers.office.archive import OfficeArchive
 from citeloop.readers.sheets.calamine import read_values, show_value
 from citeloop.readers.sheets.number_formats import BUILT_IN_FORMATS
@@ -30,6 +31,7 @@ class _CellStyle(NamedTuple):
 def read(file: InputFile) -> Iterator[Block]:
     archive = file.archive
     archive.refuse_bomb()
+    yield office_properties(archive)
     parts, styles = dict(_sheet_parts(archive)), dict(enumerate(_styles(archive)))
     for name, values in read_values(file.data):
         rows = _rows(archive.read(parts[name]), values, styles)

@@ -14,6 +14,7 @@ from citeloop.readers import blocks
 from citeloop.readers.blocks import Block, Cell, Row
 from citeloop.readers.characters import one_line
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import office_properties
 from citeloop.readers.office.archive import OfficeArchive
 from citeloop.readers.office.drawings import read_drawing
 from citeloop.readers.office.elements import Element, find, name_of
@@ -34,6 +35,7 @@ class _Sheet(NamedTuple):
 def read(file: InputFile) -> Iterator[Block]:
     archive = file.archive
     root = archive.xml(archive.main)
+    yield office_properties(archive)
     workbook = _Workbook(file, root)
     for sheet in root.iterfind("{*}sheets/{*}sheet"):
         name = sheet.get("name", "")

@@ -10,6 +10,7 @@ from citeloop.readers.blocks import Block
 from citeloop.readers.decoding import decode
 from citeloop.readers.errors import corrupt, encrypted
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import epub_properties
 from citeloop.readers.office.archive import OfficeArchive
 from citeloop.readers.text import html
 
@@ -33,6 +34,7 @@ def read(file: InputFile) -> Iterator[Block]:
     if _encrypted_parts(archive) & set(chapters):  # Free books often scramble their fonts.
         raise encrypted("Get a copy without DRM")
     yield blocks.Paragraph(package.findtext(".//{*}title") or "")
+    yield epub_properties(package)
     for chapter in chapters:
         if chapter in archive:
             yield from html.read_markup(_with_styles(archive, chapter), file.settings)

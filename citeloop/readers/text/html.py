@@ -10,6 +10,7 @@ from citeloop.readers import blocks
 from citeloop.readers.blocks import Block
 from citeloop.readers.characters import one_line, subscript, superscript
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import html_properties
 from citeloop.readers.text.html_styles import PageStyles
 from citeloop.readers.text.html_tables import HtmlTable, number_in
 from citeloop.readers.text_builder import inline_text
@@ -32,14 +33,19 @@ _Step = LexborNode | Callable[[], None]
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    return read_markup(file.text, file.settings)
+    return read_markup(file.text, file.settings, is_document=True)
 
 
-def read_markup(markup: str, settings: ReadingSettings) -> Iterator[Block]:
+def read_markup(
+    markup: str, settings: ReadingSettings, is_document: bool = False
+) -> Iterator[Block]:
+    """The properties of a chapter, or of a message's body, are not those of the document."""
     page = LexborHTMLParser(_SELF_CLOSED.sub("", markup))
     title, first_heading = page.css_first("head > title"), page.css_first("h1")
     if title and not (first_heading and one_line(first_heading.text()) == one_line(title.text())):
         yield blocks.Paragraph(one_line(title.text()))
+    if is_document:
+        yield html_properties(page)
     if page.body:
         yield from _PageWalker(settings, PageStyles(page)).blocks(page.body)
 

@@ -10,6 +10,7 @@ from citeloop.readers import blocks
 from citeloop.readers.blocks import Block, as_row
 from citeloop.readers.characters import normalise
 from citeloop.readers.input_file import InputFile
+from citeloop.readers.metadata.properties import front_matter_properties
 
 # Only the block structure is needed, and inline parsing is most of the cost.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
@@ -32,6 +33,7 @@ def read(file: InputFile) -> Iterator[Block]:
     # To CommonMark, the end of front matter would underline a heading.
     if front_matter := _FRONT_MATTER.match(text):
         yield blocks.Verbatim(front_matter[0])
+        yield front_matter_properties(front_matter[0])
         text = text[front_matter.end() :]
     if "~~" in text or "</s" in text or "</del>" in text:
         text = _without_struck(text)
