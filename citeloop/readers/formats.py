@@ -63,7 +63,7 @@ _HEAD = 8192
 
 
 def read_blocks(file: InputFile) -> Generator[Block, None, None]:
-    if not (reader := _identify_binary(file)):
+    if not (reader := identify_binary(file)):
         reader = _identify_text(file)
         if file.suffix in _NEVER_TEXT:
             yield ReadWarning(f"It is not a real {file.suffix} file, and was read as text.")
@@ -77,7 +77,8 @@ def read_blocks(file: InputFile) -> Generator[Block, None, None]:
         raise
 
 
-def _identify_binary(file: InputFile) -> str | None:
+def identify_binary(file: InputFile) -> str | None:
+    """The reader's module, or None if the file may be text."""
     data = file.data
     if data.startswith((b"PK\3\4", b"PK\5\6")):
         return _identify_zip(file)

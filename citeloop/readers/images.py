@@ -30,8 +30,8 @@ def read(file: InputFile) -> Iterator[Block]:
             "It is an image. Set CITELOOP_OCR=true to read it.", code="no_text"
         )
     pages, damaged = [], []
-    with _open(file.data) as image:
-        total = _count_pages(image)
+    with open_image(file.data) as image:
+        total = count_pages(image)
         for number in range(1, total + 1):
             try:
                 pages.append(_read_page(file, image, number))
@@ -51,7 +51,7 @@ def read(file: InputFile) -> Iterator[Block]:
         yield blocks.ReadWarning(f"Damage hides the text of {named_pages(damaged)}.")
 
 
-def _open(data: bytes) -> Image.Image:
+def open_image(data: bytes) -> Image.Image:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             return Image.open(io.BytesIO(data), formats=_FORMATS)
@@ -61,7 +61,7 @@ def _open(data: bytes) -> Image.Image:
         raise corrupt("the picture cannot be decoded") from None
 
 
-def _count_pages(image: Image.Image) -> int:
+def count_pages(image: Image.Image) -> int:
     """In other formats, further frames are an animation or a preview."""
     total = 1
     while image.format == "TIFF":
@@ -76,32 +76,42 @@ def _count_pages(image: Image.Image) -> int:
 
 
 def _read_page(file: InputFile, image: Image.Image, number: int) -> RecognisedPage:
+    size = turn_to_page(image, number)
+    return recognise(file, number, size, partial(render, image, size))
+
+
+def turn_to_page(image: Image.Image, number: int) -> tuple[float, float]:
+    """Gives the page's size in points."""
     image.seek(number - 1)
     if image.width * image.height > _MOST_MEGAPIXELS * 10**6:
         raise _too_large()
     # Stated resolutions are often wrong, so only their ratio is used: a fax's pixels are oblong.
     across, down = map(float, image.info.get("dpi", (1, 1)))
     stretch = across / down if across > 0 < down and 1 / 4 < across / down < 4 else 1
-    size = image.width * max(1 / stretch, 1) / SCALE, image.height * max(stretch, 1) / SCALE
-    return recognise(file, number, size, partial(_render, image, size))
+    return image.width * max(1 / stretch, 1) / SCALE, image.height * max(stretch, 1) / SCALE
 
 
-def _render(image: Image.Image, size: tuple[float, float], scale: float) -> Image.Image:
+def render(
+    image: Image.Image, size: tuple[float, float], scale: float, in_colour: bool = False
+) -> Image.Image:
     width, height = (max(round(side * scale), 1) for side in size)
-    return _grey(image).resize((width, height), Image.Resampling.LANCZOS)
+    mode = "RGB" if in_colour and Image.getmodebase(image.mode) != "L" else "L"
+    return _opaque(image, mode).resize((width, height), Image.Resampling.LANCZOS)
 
 
-def _grey(image: Image.Image) -> Image.Image:
+def _opaque(image: Image.Image, mode: str) -> Image.Image:
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
         # Pillow would clip these to 255, which leaves a white page.
         deep = image.convert("F")
         brightest = float(np.asarray(deep).max()) or 1
         return deep.point(lambda value: value * (255 / brightest)).convert("L")
     if not image.has_transparency_data:
-        return image.convert("L")
-    grey, alpha = image.convert("RGBA").convert("LA").split()
+        return image.convert(mode)
+    image = image.convert("RGBA")
+    grey, alpha = image.convert("LA").split()
     is_light = alpha.getbbox() and ImageStat.Stat(grey, alpha).extrema[0][0] > 160
-    return Image.composite(grey, Image.new("L", image.size, 0 if is_light else 255), alpha)
+    ground = Image.new(mode, image.size, "black" if is_light else "white")
+    return Image.composite(image.convert(mode), ground, alpha)
 
 
 def _too_large() -> UnreadableFileError:

@@ -1,7 +1,14 @@
-"""How a warning names pages."""
+"""How a warning or an error names pages."""
 
 from collections.abc import Iterable
 from itertools import groupby
+
+from citeloop.errors import NotFoundError
+
+
+def check_page(number: int, total: int) -> None:
+    if not 1 <= number <= total:
+        raise NotFoundError(f"The file has no page {number}. Ask for one from 1 to {total}.")
 
 
 def named_pages(pages: Iterable[int]) -> str:

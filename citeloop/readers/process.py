@@ -1,5 +1,6 @@
 """Reads files in a child process, since a parser can hang, crash or eat all memory."""
 
+import base64
 import contextlib
 import datetime
 import json
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import psutil
 
-from citeloop.errors import UnavailableError, UnreadableFileError
+from citeloop.errors import InvalidInputError, NotFoundError, UnavailableError, UnreadableFileError
 from citeloop.readers import OnPage
 from citeloop.readers.errors import check_file_size, over_limit
 from citeloop.readers.extraction import Extraction, TypedTable
@@ -26,16 +27,19 @@ _BLOATED_MB, _OCR_MB = 200, 300
 _OCR_PAGE_SECONDS = 300
 """Each recognised page has at least this long, apart from the file's own time."""
 _PEER_IS_GONE = (EOFError, OSError)
+_REFUSALS = {
+    error.__name__: error for error in (InvalidInputError, NotFoundError, UnreadableFileError)
+}
 
 _Message = dict[str, Any]
 
 
 class _ReadRequest(NamedTuple):
     data: bytes
-    name: str
-    on_page: OnPage
-    on_wait: Callable[[], None]
+    arguments: _Message
     pages: PageStore
+    on_page: OnPage = lambda done, total: None
+    on_wait: Callable[[], None] = lambda: None
 
 
 class ReaderProcess:
@@ -69,13 +73,31 @@ class ReaderProcess:
 
         An exception from a callback or from `pages` ends the parse and propagates.
         """
-        check_file_size(len(data), self._settings)
-        request = _ReadRequest(data, name, on_page, on_wait, pages or PageStore())
+        request = _ReadRequest(data, {"name": name}, pages or PageStore(), on_page, on_wait)
+        return _as_extraction(self._answer(request)["extraction"])
+
+    def page_image(
+        self, data: bytes, name: str, page: int, quote: str, pages: PageStore | None = None
+    ) -> bytes:
+        """A PNG of about 2.5 megapixels at most: `page`, counted from 1, with `quote` marked.
+
+        The page is unmarked if the quote is not found on it. A scan's words come from `pages`,
+        or else from OCR, unless `pages` postpones that.
+
+        Raises NotFoundError if there is no such page, InvalidInputError (`no_page_image`) if the
+        file is no PDF or image, and UnreadableFileError as `extract` does.
+        """
+        arguments = {"name": name, "page": page, "quote": quote}
+        reply = self._answer(_ReadRequest(data, arguments, pages or PageStore()))
+        return base64.b64decode(reply["png"])
+
+    def _answer(self, request: _ReadRequest) -> _Message:
+        check_file_size(len(request.data), self._settings)
         with self._lock:
             # A child can be killed from outside, so only a second death is blamed on the file.
             for _ in range(2):
                 with contextlib.suppress(_ChildDiedError):
-                    return _as_extraction(self._ask(request))
+                    return _unless_refused(self._ask(request))
         raise UnreadableFileError(
             "It crashed the parser. Open it in its own program and save it again.", code="corrupt"
         )
@@ -114,7 +136,7 @@ class _ParserChild:
     def ask(self, request: _ReadRequest) -> _Message:
         """Only the child's time outside OCR is charged to the file, and none of the caller's."""
         self._await_start()
-        self._send(json.dumps(request.name).encode())
+        self._send(json.dumps(request.arguments).encode())
         self._send(request.data)
         seconds = self._settings.parse_timeout
         while True:
@@ -193,12 +215,15 @@ class _ParserChild:
             raise over_limit(f"Reading it took over {megabytes} MB of memory", "parse_memory_mb")
 
 
-def _as_extraction(reply: _Message) -> Extraction:
+def _unless_refused(reply: _Message) -> _Message:
     if reply["kind"] == "postponed":
         raise OcrPostponed
-    if reply["kind"] == "unreadable":
-        raise UnreadableFileError(reply["reason"], code=reply["code"])
-    fields = reply["extraction"]
+    if reply["kind"] == "refused":
+        raise _REFUSALS[reply["error"]](reply["reason"], code=reply["code"])
+    return reply
+
+
+def _as_extraction(fields: _Message) -> Extraction:
     landmarks = [Landmark(**mark) for mark in fields["landmarks"]]
     tables = [TypedTable(**table) for table in fields["tables"]]
     date = fields["date"] and datetime.date.fromisoformat(fields["date"])

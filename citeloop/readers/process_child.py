@@ -3,6 +3,7 @@
 It sends JSON and never pickles, because it handles untrusted files.
 """
 
+import base64
 import contextlib
 import json
 import os
@@ -12,7 +13,7 @@ import threading
 import time
 from multiprocessing.connection import Connection
 
-from citeloop.errors import UnreadableFileError
+from citeloop.errors import InvalidInputError, NotFoundError
 from citeloop.readers import extract
 from citeloop.readers.ocr import OcrPostponed, PageStore, RecognisedPage
 from citeloop.settings.reading import ReadingSettings
@@ -52,27 +53,37 @@ def _serve(settings: ReadingSettings, pipe: Connection) -> None:
         parent.send(kind="started")
         # OCR's models are worth keeping for the next scan, but not their memory for ever.
         while pipe.poll(_IDLE_SECONDS_WITH_MODELS if parent.has_recognised else None):
-            name, data = json.loads(pipe.recv_bytes()), pipe.recv_bytes()
-            _read(data, name, settings, parent)
+            arguments, data = json.loads(pipe.recv_bytes()), pipe.recv_bytes()
+            work = _draw if "page" in arguments else _read
+            try:
+                work(data, settings, parent, **arguments)
+            except OcrPostponed:
+                parent.send(kind="postponed")
+            except (InvalidInputError, NotFoundError) as error:
+                name = type(error).__name__
+                parent.send(kind="refused", error=name, code=error.code, reason=str(error))
 
 
-def _read(data: bytes, name: str, settings: ReadingSettings, parent: _Parent) -> None:
+def _read(data: bytes, settings: ReadingSettings, parent: _Parent, name: str) -> None:
     def on_page(done: int, total: int) -> None:
         parent.send(kind="progress", done=done, total=total)
 
-    try:
-        found = extract(data, name, settings, on_page, parent)
-    except OcrPostponed:
-        parent.send(kind="postponed")
-    except UnreadableFileError as error:
-        parent.send(kind="unreadable", code=error.code, reason=str(error))
-    else:
-        plain = {
-            "landmarks": [vars(landmark) for landmark in found.landmarks],
-            "tables": [table.model_dump() for table in found.tables],
-            "date": found.date and found.date.isoformat(),
-        }
-        parent.send(kind="extracted", extraction=vars(found) | plain)
+    found = extract(data, name, settings, on_page, parent)
+    plain = {
+        "landmarks": [vars(landmark) for landmark in found.landmarks],
+        "tables": [table.model_dump() for table in found.tables],
+        "date": found.date and found.date.isoformat(),
+    }
+    parent.send(kind="extracted", extraction=vars(found) | plain)
+
+
+def _draw(
+    data: bytes, settings: ReadingSettings, parent: _Parent, name: str, page: int, quote: str
+) -> None:
+    from citeloop.readers.page_images import page_image  # It loads Pillow.
+
+    png = page_image(data, name, settings, page, quote, parent)
+    parent.send(kind="drawn", png=base64.b64encode(png).decode())
 
 
 def _die_with(parent: int) -> None:

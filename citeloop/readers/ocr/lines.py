@@ -20,7 +20,7 @@ _PARTLY_KNOWN_ALPHABET = re.compile("[ơưƠƯ]|[α-ω]{3}")
 
 def read_page(image: Image.Image, scale: float) -> RecognisedPage:
     """`scale` is the image's pixels to the point."""
-    runs, (width, height) = read_runs(image.convert("L"))
+    runs, (width, height), turn = read_runs(image.convert("L"))
     read = _with_dollar_signs([run for run in runs if not _is_noise(run)])
     if not any(re.search(r"\w.*\w", run.reading.text) for run in read):
         read = []  # A shape in a photograph passes for a single character.
@@ -36,7 +36,11 @@ def read_page(image: Image.Image, scale: float) -> RecognisedPage:
             for words in _cells(run, size, scale)
         ]
     return RecognisedPage(
-        lines=lines, width=width / scale, height=height / scale, illegible=_is_illegible(runs)
+        lines=lines,
+        width=width / scale,
+        height=height / scale,
+        illegible=_is_illegible(runs),
+        turn=turn,
     )
 
 

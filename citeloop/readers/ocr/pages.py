@@ -26,3 +26,5 @@ class RecognisedPage(BaseModel):
     height: float
     illegible: bool = False
     """It has writing that OCR could not read, or was unsure of."""
+    turn: float | None = None
+    """The degrees anticlockwise that set the image upright. Older stored pages lack it."""

@@ -26,11 +26,12 @@ class TextRun(NamedTuple):
     height: float
 
 
-def read_runs(image: Image.Image) -> tuple[list[TextRun], tuple[float, float]]:
-    """The runs, and the size of the upright page."""
+def read_runs(image: Image.Image) -> tuple[list[TextRun], tuple[float, float], float]:
+    """The runs, the size of the upright page, and the degrees anticlockwise that set it so."""
     boxes = find_runs(image)
     direction = _reading_direction(image, boxes)
-    if quarters := round(math.atan2(direction[1], direction[0]) / (math.pi / 2)):
+    turn = math.degrees(math.atan2(direction[1], direction[0]))
+    if quarters := round(turn / 90):
         # Runs are found more tightly on an upright page, and then read better.
         image = image.rotate(90 * quarters, expand=True)
         boxes = find_runs(image)
@@ -44,14 +45,14 @@ def read_runs(image: Image.Image) -> tuple[list[TextRun], tuple[float, float]]:
         reading = _read(image, box)
         if height > 1.5 * length and (height > _LONG * length or reading.confidence < _SURE):
             # A heading may be turned on a page that is not.
-            turned = [_read(image, np.roll(box, turn, axis=0)) for turn in (1, -1)]
+            turned = [_read(image, np.roll(box, shift, axis=0)) for shift in (1, -1)]
             best = max(turned, key=_certainty)
             if len(best.text) > 1 and _certainty(best) > _certainty(reading):
                 reading, height = best, length
         x, y = axes @ box.mean(axis=0) - corners.min(axis=0)
         runs.append(TextRun(reading, x - length / 2, x + length / 2, y, height))
     width, height = np.ptp(corners, axis=0)
-    return runs, (width, height)
+    return runs, (width, height), turn
 
 
 def _reading_direction(image: Image.Image, boxes: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
@@ -32,7 +32,7 @@ Faults = dict[Fault, list[int]]
 
 
 def read(file: InputFile) -> Iterator[Block]:
-    with _PDFIUM_IS_NOT_THREAD_SAFE, closing(_open(file.data)) as document:
+    with open_pdf(file.data) as document:
         pages, faults = yield from _read_pages(file, document)
         has_text = any(page.spans or page.notes or any(page.turned) for page in pages)
         if not has_text and not document.count_attachments():
@@ -44,6 +44,12 @@ def read(file: InputFile) -> Iterator[Block]:
         if document.get_formtype() == pdfium_c.FORMTYPE_XFA_FULL:
             yield blocks.ReadWarning(_DYNAMIC_FORM)
         yield from _attachments(file, document)
+
+
+@contextmanager
+def open_pdf(data: bytes) -> Iterator[pdfium.PdfDocument]:
+    with _PDFIUM_IS_NOT_THREAD_SAFE, closing(_open(data)) as document:
+        yield document
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:

@@ -44,23 +44,13 @@ class Fault(Enum):
 def read_page(
     file: InputFile, source: pdfium.PdfPage, number: int, form: Any
 ) -> tuple[PdfPage, set[Fault]]:
-    drawings, annotations = Drawings(source), Annotations(source, form)
-    with closing(source.get_textpage()) as text_page:
-        glyphs = Glyphs(text_page)
-        page, frame, faults = _text_layer(glyphs, drawings, annotations, source.get_rotation())
-    text = " ".join(span.text for spans in (page.spans, *page.turned) for span in spans)
-    place_fields(page, [f._replace(box=frame.box(*f.box)) for f in annotations.fields])
-    if text.count(UNKNOWN) > max(4, 0.15 * len(text)):
-        lack, faults = Fault.NO_MAP, set()
-        page.spans, page.turned = [span for span in page.spans if UNKNOWN not in span.text], []
-    elif _is_scan(page, drawings, frame.box(*source.get_bbox())):
-        lack = Fault.SCANNED
-    else:
-        return page, faults | _doubts(text)
+    page, faults, lack = _without_ocr(source, form)
+    if lack is None:
+        return page, faults
     if not file.settings.ocr:
         return page, faults | {lack}
     found = recognised_page(
-        recognise(file, number, source.get_size(), lambda scale: _render(source, scale))
+        recognise(file, number, source.get_size(), lambda scale: render_for_ocr(source, scale))
     )
     if not found.spans:
         return page, faults | ({Fault.UNKNOWN_SIGNS} if lack is Fault.NO_MAP else set())
@@ -72,6 +62,26 @@ def read_page(
     ]
     found.notes = page.notes
     return found, set()
+
+
+def needs_ocr(source: pdfium.PdfPage, form: Any) -> bool:
+    return _without_ocr(source, form)[2] is not None
+
+
+def _without_ocr(source: pdfium.PdfPage, form: Any) -> tuple[PdfPage, set[Fault], Fault | None]:
+    """The last is why the text layer will not do, if it will not."""
+    drawings, annotations = Drawings(source), Annotations(source, form)
+    with closing(source.get_textpage()) as text_page:
+        glyphs = Glyphs(text_page)
+        page, frame, faults = _text_layer(glyphs, drawings, annotations, source.get_rotation())
+    text = " ".join(span.text for spans in (page.spans, *page.turned) for span in spans)
+    place_fields(page, [f._replace(box=frame.box(*f.box)) for f in annotations.fields])
+    if text.count(UNKNOWN) > max(4, 0.15 * len(text)):
+        page.spans, page.turned = [span for span in page.spans if UNKNOWN not in span.text], []
+        return page, set(), Fault.NO_MAP
+    if _is_scan(page, drawings, frame.box(*source.get_bbox())):
+        return page, faults, Fault.SCANNED
+    return page, faults | _doubts(text), None
 
 
 def recognised_page(recognised: RecognisedPage) -> PdfPage:
@@ -127,6 +137,6 @@ def _doubts(text: str) -> set[Fault]:
     return {fault for fault, found in tests.items() if found}
 
 
-def _render(source: pdfium.PdfPage, scale: float) -> Any:
+def render_for_ocr(source: pdfium.PdfPage, scale: float) -> Any:
     """Without annotations, whose text is read exactly."""
     return source.render(scale, grayscale=True, draw_annots=False).to_pil()
