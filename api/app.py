@@ -14,6 +14,7 @@ from api.openapi import PROBLEM_RESPONSES, DocumentedApi
 from api.routes import (
     completions,
     documents,
+    files,
     health,
     jobs,
     memories,
@@ -32,7 +33,8 @@ from citeloop.access.middleware import AccessMiddleware
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
+        with service.knowledge.following():
+            yield
         await service.jobs.aclose()
         await service.in_thread(telemetry.flush)
 
@@ -55,6 +57,7 @@ def create_app(service: Service) -> FastAPI:
         reviews,
         traces,
         documents,
+        files,
         tables,
         threads,
         memories,

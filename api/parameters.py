@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Query
+from fastapi import Depends, Path, Query
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import HTTPConnection
 
@@ -79,4 +79,5 @@ TheJobs = Annotated[OwnJobs, Depends(_own_jobs)]
 TheOwner = Annotated[Owner, Depends(_owner)]
 TheView = Annotated[KnowledgeView, Depends(_view)]
 Cursor = Annotated[str | None, Query(max_length=8192, description="The last page's `next`.")]
+DocumentPath = Annotated[str, Path(max_length=4000, pattern=r"\S")]
 Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -22,6 +22,8 @@ Value = TypeVar("Value")
 
 # A search is mostly CPU work, so more threads would only take turns with the event loop.
 _KNOWLEDGE_THREADS = 8
+# Each takes a reader's process.
+_PAGES_AT_ONCE = 2
 
 
 class Service:
@@ -34,6 +36,7 @@ class Service:
         self.knowledge = KnowledgeBase(settings)
         self._threads = CapacityLimiter(_KNOWLEDGE_THREADS)
         self.sql_threads = CapacityLimiter(STATEMENTS_AT_ONCE)
+        self.drawing_threads = CapacityLimiter(_PAGES_AT_ONCE)
 
     async def screen(self, question: str) -> str:
         """The question as the guardrails leave it. If they cannot be loaded, none of it."""

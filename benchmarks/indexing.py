@@ -66,7 +66,7 @@ def main():
         mine = show("Citeloop", ours(rig, [f"{row['title']}\n\n{row['text']}" for row in rows]))
         theirs = show("baseline", baseline(rig, arguments.baseline_python))
     speed, thrift = theirs["seconds"] / mine["seconds"], theirs["cpu"] / mine["cpu"]
-    print(f"{speed:.2f} times the baseline's speed (target 1.7), {thrift:.2f} times by CPU time")
+    print(f"{speed:.2f} times the baseline's speed (target 3), {thrift:.2f} times by CPU time")
 
 
 if __name__ == "__main__":

@@ -9,17 +9,17 @@ from pathlib import Path
 
 from citeloop.evaluation import evaluate
 from citeloop.settings import load_settings
-from tests.conftest import MINILM
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--limit", type=int, help="only the first N questions of each set")
+    parser.add_argument("--model", help="an embedder for every language, in place of the defaults")
     parser.add_argument("--keep", type=Path, help="keep the indexes here, for the next run")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        settings = load_settings(home=arguments.keep or scratch, embedding_model=MINILM)
+        settings = load_settings(home=arguments.keep or scratch, embedding_model=arguments.model)
         for folder in arguments.sets:
             evaluation = evaluate(folder, settings, arguments.limit, answers=False)
             ndcg = {mode: scores.ndcg_at_10 for mode, scores in evaluation.retrieval.items()}

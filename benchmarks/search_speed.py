@@ -7,6 +7,7 @@ questions are embedded by the real model.
 
 import argparse
 import json
+import multiprocessing
 import random
 import re
 import statistics
@@ -14,6 +15,7 @@ import subprocess
 import tempfile
 import time
 import zlib
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -62,7 +64,7 @@ def build(settings, embedder, rows, chunks):
         documents = ("".join(section() for _ in range(SECTIONS)) for _ in range(chunks // SECTIONS))
         write_files(settings.data, documents, ".md")
     synthetic = SyntheticEmbedder(embedder, sentences[:: len(sentences) // 300])
-    with mock.patch("citeloop.knowledge.sync.indexer.load_embedder", return_value=synthetic):
+    with mock.patch("citeloop.knowledge.embedders.load_embedder", return_value=synthetic):
         sync_folder(settings)
 
 
@@ -75,6 +77,22 @@ def medians(inputs, **contenders):
             run(value)
             times[name].append(1000 * (time.perf_counter() - started))
     return {name: statistics.median(taken) for name, taken in times.items()}
+
+
+def megabytes(pid, kind):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{kind}:")[2].split()[0]) / 1024
+
+
+def start_a_host(settings, questions):
+    """In a process of its own, whose memory is then the search's alone."""
+    base, started = KnowledgeBase(settings), time.perf_counter()
+    base.warm_up()
+    print(f"a new host builds its keyword index in {time.perf_counter() - started:.1f} s")
+    for question in questions:
+        base.view(Owner()).search(question)
+    own, peak = megabytes("self", "RssAnon"), megabytes("self", "VmHWM")
+    print(f"it holds {own:,.0f} MB, and at most {peak:,.0f} MB with mapped files", flush=True)
 
 
 def time_search(base, questions):
@@ -92,7 +110,7 @@ def time_search(base, questions):
     )
     print(f"{bare.count():,} vectors; one embedding and one bare query: {taken['bare']:.1f} ms")
     for mode in ("hybrid", "vector", "keyword"):
-        print(f"{mode}: {taken[mode]:.1f} ms, {taken[mode] / taken['bare']:.2f} times (target 3)")
+        print(f"{mode}: {taken[mode]:.1f} ms, {taken[mode] / taken['bare']:.2f} times (target 2)")
     for paths in (files[:1], files[::100], files[::10], files[::2]):
         taken = medians(questions[:20], run=lambda text, p=paths: knowledge.search(text, paths=p))
         print(f"hybrid, `paths` of {len(paths):,} files: {taken['run']:.1f} ms")
@@ -152,11 +170,12 @@ def main():
         with ChromaServer(root / "chroma") as chroma:
             places = {"data": root / "data", "home": scratch, "chroma_url": chroma.url}
             base = KnowledgeBase(load_settings(**places, embedding_model=MINILM))
-            knowledge = base.view(Owner())
+            started = time.perf_counter()
             build(base.settings, load_embedder(base.settings), rows, arguments.chunks)
-            print(
-                f"a new host's first search: {medians(['a'], run=knowledge.search)['run']:.0f} ms"
-            )
+            print(f"the sync: {time.perf_counter() - started:.0f} s", flush=True)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as host:
+                host.submit(start_a_host, base.settings, questions).result()
+            print(f"Chroma holds {megabytes(chroma.pid, 'VmRSS'):,.0f} MB")
             time_search(base, questions)
             time_rules(base, questions, Path(scratch))
             time_grep(base, random.Random(0).sample(titles, 40), Path(scratch))

@@ -124,6 +124,9 @@ class ProgressEvent(BaseEvent):
     path: str | None = None
     detail: str | None = None
     """How far a long file has come, such as "page 120 of 2,000"."""
+    embedded: int | None = None
+    chunks: int | None = None
+    """Once an index job has read its files: `embedded` of these chunks have their vectors."""
 
 
 class AnswerEvent(BaseEvent):

@@ -18,6 +18,7 @@ from citeloop.surrogates import valid_unicode
 from citeloop.wording import reason_of
 
 Item = TypeVar("Item")
+Date = date  # A field named `date` hides the type.
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Outcome = Literal["answered", "declined", "blocked", "replied"]
@@ -96,6 +97,19 @@ class IndexState(Response):
     pending: int = 0
     skipped: int = 0
     synced_at: datetime | None = None
+    embedding: int = 0
+    """The pending files that keywords find already, and that only wait for their vectors."""
+    chunks: int = 0
+    unembedded: int = 0
+    """The chunks that a search by meaning does not reach yet."""
+
+
+class Landmark(Response):
+    """The page and heading that hold from `start` until the next landmark."""
+
+    start: int
+    page: int | None = None
+    heading: str | None = None
 
 
 class Passage(Response):
@@ -111,7 +125,13 @@ class Passage(Response):
     start: int
     end: int
     page: int | None = None
+    """The page on which it starts."""
     heading: str | None = None
+    landmarks: list[Landmark] = []
+    """Where a later page or heading begins within it."""
+    title: str | None = None
+    date: Date | None = None
+    """Its document's, as in the catalogue."""
 
 
 class SearchRequest(Request):
@@ -119,6 +139,10 @@ class SearchRequest(Request):
     k: int = Field(5, ge=1, le=100)
     mode: SearchMode = "hybrid"
     paths: Paths | None = None
+    after: Date | None = None
+    """Only documents of this date or a later one."""
+    before: Date | None = None
+    """Only documents of an earlier date."""
 
 
 class SearchResults(Response):
@@ -173,6 +197,12 @@ class Document(Response):
     tables: int = 0
     """How many of its tables can be queried."""
     indexed_at: datetime | None = None
+    title: str | None = None
+    """The one that the document states."""
+    date: Date | None = None
+    """The one that the document states, or else the day on which its file last changed."""
+    unembedded: int = 0
+    """Its chunks that a search by meaning does not reach yet."""
 
 
 class TableColumn(Response):
@@ -215,14 +245,6 @@ class TableResult(Response):
     documents: list[str]
     notes: list[str] = []
     """Units, scales, left-out totals, and why a column is text."""
-
-
-class Landmark(Response):
-    """The page and heading that hold from `start` until the next landmark."""
-
-    start: int
-    page: int | None = None
-    heading: str | None = None
 
 
 class DocumentText(Response):

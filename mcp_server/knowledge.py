@@ -84,6 +84,10 @@ class LazyKnowledge:
             )
         return NotFoundError(f"The index is empty. {advice}", code="index_empty")
 
+    def open(self) -> None:
+        """For a server that should have its keyword index ready before the first call."""
+        self._open()
+
     def close(self) -> None:
         self._held.close()
 
@@ -95,4 +99,5 @@ class LazyKnowledge:
                 self._base = KnowledgeBase(
                     self._held.enter_context(hold(self._settings, {"chroma"}))
                 )
+                self._held.enter_context(self._base.following())
             return self._base

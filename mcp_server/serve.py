@@ -47,6 +47,8 @@ def serve(settings: Settings, transport: str) -> None:
         if transport == "stdio":
             _serve_stdio(server)
         else:
+            if settings.chroma_url:
+                knowledge.open()
             _serve_network(server, settings, transport)
 
 

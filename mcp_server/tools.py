@@ -14,6 +14,7 @@ from citeloop.errors import CiteloopError
 from citeloop.knowledge.paths import clean_path, clean_paths
 from citeloop.knowledge.view import KnowledgeView
 from citeloop.schemas import (
+    Date,
     Document,
     DocumentText,
     IndexState,
@@ -72,15 +73,20 @@ class DocumentTools:
         k: Annotated[int, Field(ge=1, le=100, description="How many passages.")] = 5,
         mode: SearchMode = "hybrid",
         paths: Paths | None = None,
+        after: Annotated[Date | None, Field(description="Documents of this day or later.")] = None,
+        before: Annotated[Date | None, Field(description="Documents of an earlier day.")] = None,
     ) -> SearchResults:
         """Find the passages that best match a question or a topic. Start here.
 
         Passages are verbatim, best first, each with its path and its cosine `similarity` to the
         query. The nearest are returned even when none is relevant, so judge them by their text.
-        `hybrid` ranks by meaning and by keywords; `vector` and `keyword` by one of them.
+        `hybrid` ranks by meaning and by keywords; `vector` and `keyword` by one of them. Name
+        the document in the query, if you can: its path, title and date count.
         """
         paths = clean_paths(paths)
-        found = self._knowledge.call_if_indexed(lambda view: view.search(query, k, mode, paths))
+        found = self._knowledge.call_if_indexed(
+            lambda view: view.search(query, k, mode, paths, after, before)
+        )
         self._knowledge.audit("searched", [passage.path for passage in found.results], query)
         return found
 

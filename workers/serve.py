@@ -15,6 +15,7 @@ from citeloop.settings import Settings
 from workers.runtime.attempts import AttemptRunner
 from workers.runtime.celery_app import QueueConsumer, consume, create_app
 from workers.runtime.quarantine import Quarantine
+from workers.runtime.spare_slot import run_spare_slot
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,8 @@ def serve(settings: Settings, queue: Queue) -> NoReturn:
             attempts.thread.call(attempts.warm_up())
             # What start-up made stays for good. Scanning it again and again would stall every run.
             gc.freeze()
+            if queue == "ingest":
+                attempts.thread.start(run_spare_slot(settings, attempts))
             consume(app, on_ready)
         except Exception:  # A thread's own report would bypass the log's format and its masking.
             logger.exception("cannot take tasks")

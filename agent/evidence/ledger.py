@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, RootModel
 
 from citeloop.readers.extraction import landmark_at, text_version
-from citeloop.schemas import Citation, Landmark
+from citeloop.schemas import Citation, Date, Landmark
 
 Kind = Literal["document", "web", "tool"]
 Form = Literal["passage", "match", "reading", "listing", "totals", "table", "section"]
@@ -55,6 +55,9 @@ class LedgerEntry(BaseModel):
     heading: str | None = None
     landmarks: list[Landmark] = []
     """For text that spans pages or headings. Their offsets count from the document's start."""
+    title: str | None = None
+    date: Date | None = None
+    """Its document's. The date may be only the file's, so it proves nothing."""
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""
     portion: PageRange | None = None
@@ -145,7 +148,12 @@ def render(evidence: LedgerEntry, text: str | None = None) -> str:
     place = evidence.place(0)
     origin = [evidence.source, place.heading, f"page {place.page}" if place.page else None]
     label = "web page" if evidence.kind == "web" else "source"
-    where = " ".join(", ".join(filter(None, origin)).split())
+    facts = [", ".join(filter(None, origin))]
+    if evidence.title and evidence.title not in facts[0]:
+        facts.append(f"title: {evidence.title}")
+    if evidence.date:
+        facts.append(f"date: {evidence.date}")
+    where = " ".join("; ".join(facts).split())
     shown = evidence.text if text is None else text
     return f"[{evidence.n}] " + escape_markers(f"{shown.strip()}\n({label}: {where})")
 

@@ -46,7 +46,9 @@ class Sentence:
         """Tells a model what the sentence is about."""
         evidence = self.source.evidence
         name = re.sub(r"\.\w{1,5}$", "", evidence.source.rstrip("/").rpartition("/")[2])
-        parts = [re.sub("[_-]", " ", name), evidence.place(self.start).heading, self.source.subject]
+        heading = evidence.place(self.start).heading
+        title = None if (evidence.title or "") in (heading or "") else evidence.title
+        parts = [re.sub("[_-]", " ", name), title, heading, self.source.subject]
         return ". ".join(dict.fromkeys(filter(None, parts)))
 
 
@@ -72,12 +74,12 @@ class Source:
 
     @cached_property
     def title(self) -> str:
-        """The document's name and headings, which the model saw beside the text."""
+        """The document's name, title and headings, which the model saw beside the text."""
         evidence = self.evidence
         headings = [evidence.heading, *(landmark.heading for landmark in evidence.landmarks)]
         parts = [
             evidence.source,
-            *dict.fromkeys(headings),
+            *dict.fromkeys([evidence.title, *headings]),
             self.subject,
             " ".join((evidence.statement or "").split()),
         ]

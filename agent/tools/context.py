@@ -38,6 +38,7 @@ class ToolContext:
         self,
         *,
         text: str,
+        title: str | None = None,
         heading: str | None = None,
         landmarks: Sequence[Landmark] = (),
         before: str = "",
@@ -54,6 +55,7 @@ class ToolContext:
             return []
         evidence = self.ledger.add(
             text=screening.text[len(before) : len(before) + len(text)],
+            title=await self._heading(title),
             heading=await self._heading(heading),
             landmarks=[
                 mark.model_copy(update={"heading": await self._heading(mark.heading)})

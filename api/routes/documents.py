@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from api.own_jobs import OwnJobs
 from api.parameters import (
     LARGEST_NUMBER,
     Cursor,
+    DocumentPath,
     Limit,
     TheCallback,
     TheCaller,
@@ -19,12 +20,12 @@ from api.parameters import (
 from api.routes.jobs import INDEX_JOBS
 from api.routes.oversight import require_admin
 from citeloop.errors import InvalidInputError, OverloadedError, UnavailableError
+from citeloop.jobs.index_payload import IndexPayload
 from citeloop.knowledge.paths import UPLOADS, clean_path, clean_paths
 from citeloop.schemas import (
     Document,
     DocumentText,
     IndexJob,
-    IndexRequest,
     Page,
     SearchRequest,
     SearchResults,
@@ -37,8 +38,6 @@ _FILE_BODY = {
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
-
-DocumentPath = Annotated[str, Path(max_length=4000, pattern=r"\S")]
 
 
 async def _force(
@@ -70,7 +69,9 @@ async def search(
 ) -> SearchResults:
     """The best passages, found with no chat model."""
     paths = clean_paths(body.paths)
-    found = await service.in_thread(view.search, body.query, body.k, body.mode, paths)
+    found = await service.in_thread(
+        view.search, body.query, body.k, body.mode, paths, body.after, body.before
+    )
     shown = [passage.path for passage in found.results]
     await service.jobs.oversight.record(caller, "searched", shown, body.query)
     return found
@@ -83,10 +84,13 @@ async def list_documents(
     folder: Annotated[str | None, Query(max_length=4096)] = None,
     cursor: Cursor = None,
     limit: Limit = 100,
+    name: Annotated[
+        str | None, Query(max_length=1000, description="Words that its path or title must hold.")
+    ] = None,
 ) -> Page[Document]:
     """The catalogue, with each file's state."""
     folder = clean_path(folder) if folder else None
-    return await service.in_thread(view.documents, folder, cursor, limit)
+    return await service.in_thread(view.documents, folder, cursor, limit, name)
 
 
 @router.get("/documents/{path:text}")
@@ -116,12 +120,19 @@ async def upload_document(
     jobs: TheJobs,
     force: Force,
     callback_url: TheCallback,
+    replace: Annotated[bool, Query(description="If false, a name that is taken is a 409.")] = True,
+    keep_readable: Annotated[
+        bool, Query(description="If the new file gives no text, keep the one that it replaces.")
+    ] = False,
 ) -> DocumentJob:
     """Add or replace an upload. `notes.md` and `uploads/notes.md` both name the latter."""
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInputError("The body is a form. Send the file's own bytes, as `curl -T` does.")
     path = f"{UPLOADS}/" + clean_path(path).removeprefix(f"{UPLOADS}/")
-    document = await service.in_thread(view.put_upload, path, await request.body(), force=force)
+    data = await request.body()
+    document = await service.in_thread(
+        view.put_upload, path, data, force=force, replace=replace, keep_readable=keep_readable
+    )
     await service.jobs.oversight.record(caller, "uploaded", [document.path])
     return await _index(document.path, callback_url, jobs, response)
 
@@ -141,14 +152,19 @@ async def delete_document(
     path = clean_path(path)
     await service.in_thread(view.delete_upload, path, force=force)
     await service.jobs.oversight.record(caller, "deleted", [path])
-    return await _index(path, callback_url, jobs, response)
+    return await _index(path, callback_url, jobs, response, removed=1)
 
 
 async def _index(
-    path: str, callback_url: str | None, jobs: OwnJobs, response: Response
+    path: str,
+    callback_url: str | None,
+    jobs: OwnJobs,
+    response: Response,
+    removed: int | None = None,
 ) -> DocumentJob:
+    request = IndexPayload(paths=[path], callback_url=callback_url, removed=removed)
     try:
-        job = await jobs.submit_index(IndexRequest(paths=[path], callback_url=callback_url))
+        job = await jobs.submit_index(request)
     except (OverloadedError, UnavailableError) as error:
         raise type(error)(
             f"The change is stored, and the next index job completes it. {error}",

@@ -27,15 +27,24 @@ from citeloop.schemas import IndexJob, SearchMode
     "--mode", type=click.Choice(get_args(SearchMode)), default="hybrid", show_default=True
 )
 @options.paths_option
+@click.option("--after", metavar="YYYY-MM-DD", help="Only documents of this day or later.")
+@click.option("--before", metavar="YYYY-MM-DD", help="Only documents of an earlier day.")
 @options.no_sync_option
 @options.json_option
 @options.service_options
 def search(
-    query: str, k: int, mode: SearchMode, paths: list[str] | None, no_sync: bool, as_json: bool
+    query: str,
+    k: int,
+    mode: SearchMode,
+    paths: list[str] | None,
+    after: str | None,
+    before: str | None,
+    no_sync: bool,
+    as_json: bool,
 ) -> None:
     """Find passages, with no chat model."""
     with connect(options.current_settings(), (), sync=not no_sync) as client:
-        found = client.search(query, k, mode, paths)
+        found = client.search(query, k, mode, paths, after=after, before=before)
         if as_json:
             print_json(found)
         else:

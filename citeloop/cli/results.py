@@ -134,8 +134,14 @@ def _place(source: str, spot: Citation | Passage, rows: str | None = None) -> st
 
 
 def _note_gaps(index: IndexState) -> None:
-    if index.pending:
-        print_note(f"Not searched yet: {plural(index.pending, 'file')} being indexed.", "yellow")
+    if unread := index.pending - index.embedding:
+        print_note(f"Not searched yet: {plural(unread, 'file')} being indexed.", "yellow")
+    if index.embedding:
+        print_note(
+            f"Searched by keyword only: {index.unembedded:,} of {index.chunks:,} chunks, in "
+            f"{plural(index.embedding, 'file')} being embedded.",
+            "yellow",
+        )
     if index.skipped:
         print_note(
             f"Not searched: {plural(index.skipped, 'file')} that could not be read. "

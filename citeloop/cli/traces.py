@@ -53,7 +53,10 @@ def _follow_progress(client: Client, job: AnyJob) -> None:
     is_index = isinstance(job, IndexJob)
     with TerminalReporter(slows_down=is_index) as reporter:  # The smallest files go first.
         for event in client.trace(job):
-            if isinstance(event, events.ProgressEvent):
+            if isinstance(event, events.ProgressEvent) and event.chunks:
+                detail = f"{event.embedded:,} of {event.chunks:,} chunks"
+                reporter.advance("Embedding", event.embedded or 0, event.chunks, detail)
+            elif isinstance(event, events.ProgressEvent):
                 detail = (
                     f"{event.done:,} of {event.total:,} {event.detail or ''} {event.path or ''}"
                 )

@@ -19,6 +19,7 @@ from citeloop.schemas import (
     AnyJob,
     AuditEntry,
     DailyUsage,
+    Date,
     Document,
     DocumentText,
     ExportFormat,
@@ -184,9 +185,16 @@ class AsyncClient:
         k: int = 5,
         mode: SearchMode = "hybrid",
         paths: Sequence[str] | None = None,
+        *,
+        after: Date | str | None = None,
+        before: Date | str | None = None,
     ) -> SearchResults:
-        """The best passages, found with no chat model."""
-        body = _body(SearchRequest, query=query, k=k, mode=mode, paths=paths)
+        """The best passages, found with no chat model.
+
+        `after` keeps the documents of that day or later, and `before` those of an earlier day.
+        """
+        filters = {"paths": paths, "after": after, "before": before}
+        body = _body(SearchRequest, query=query, k=k, mode=mode, **filters)
         return await self._connection.fetch(SearchResults, "POST", "/v1/search", json=body)
 
     async def tables(
@@ -260,33 +268,53 @@ class AsyncClient:
         *,
         callback_url: str | None = None,
         force: bool = False,
+        replace: bool = True,
+        keep_readable: bool = False,
     ) -> IndexJob:
         """Add or replace the document `uploads/<name>`, and return the job that indexes it.
 
         `file` is a path, bytes or a binary file. `name` defaults to the file's own. With `force`,
-        an admin replaces another's upload.
+        an admin replaces another's upload. Without `replace`, a name that is taken raises
+        `ConflictError`. With `keep_readable`, a file that gives no text replaces none that does.
         """
         content, own_name = await asyncio.to_thread(_read_file, file)
         if not (name := name or own_name):
             raise InvalidInputError("The upload has no name. Pass one, such as name='notes.md'.")
         route = f"/v1/documents/{_segment(name)}"
+        params = {
+            "callback_url": callback_url,
+            "force": force or None,
+            "replace": None if replace else False,
+            "keep_readable": keep_readable or None,
+        }
+        # Without `replace`, a second try would take the first one's file for a conflict.
         job = await self._connection.fetch(
-            IndexJob,
-            "PUT",
-            route,
-            content=content,
-            params={"callback_url": callback_url, "force": force or None},
-            retry=True,
+            IndexJob, "PUT", route, content=content, params=params, retry=replace
         )
         return await self._finish(job) if wait else job
 
     async def documents(
-        self, folder: str | None = None, cursor: str | None = None, limit: int = 100
+        self,
+        folder: str | None = None,
+        cursor: str | None = None,
+        limit: int = 100,
+        *,
+        name: str | None = None,
     ) -> Page[Document]:
-        """The catalogue, with each file's state."""
+        """The catalogue, with each file's state. `name` is a part of a path or a title."""
         return await self._get(
-            Page[Document], "/v1/documents", folder=folder, cursor=cursor, limit=limit
+            Page[Document], "/v1/documents", folder=folder, cursor=cursor, limit=limit, name=name
         )
+
+    async def download(self, path: str) -> bytes:
+        """A document's original file."""
+        return (await self._connection.send("GET", f"/v1/files/{_segment(path)}")).content
+
+    async def page_image(self, path: str, page: int = 1, start: int = 0, end: int = 0) -> bytes:
+        """A page of a PDF or a scan as a PNG, with the text from `start` to `end` marked."""
+        route = f"/v1/page-images/{_segment(path)}"
+        params = {"page": page, "start": start, "end": end}
+        return (await self._connection.send("GET", route, params=params)).content
 
     async def read(
         self, path: str, offset: int = 0, length: int = 8000, page: int | None = None

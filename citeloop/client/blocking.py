@@ -113,6 +113,8 @@ class Client:
     index = _blocking(AsyncClient.index)
     upload = _blocking(AsyncClient.upload)
     documents = _blocking(AsyncClient.documents)
+    download = _blocking(AsyncClient.download)
+    page_image = _blocking(AsyncClient.page_image)
     read = _blocking(AsyncClient.read)
     delete_document = _blocking(AsyncClient.delete_document)
     threads = _blocking(AsyncClient.threads)

@@ -91,7 +91,9 @@ def _index(client: Client, reporter: Reporter) -> None:
     job = client.index(wait=False)
     with cancel_if_interrupted(client, [job]):
         for event in client.trace(job):
-            if isinstance(event, ProgressEvent):
+            if isinstance(event, ProgressEvent) and event.chunks:
+                reporter.advance("Embedding", event.embedded or 0, event.chunks)
+            elif isinstance(event, ProgressEvent):
                 reporter.advance("Indexing", event.done, event.total)
     ended = client.job(job)
     if ended.error:

@@ -7,7 +7,7 @@ import secrets
 import threading
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel
 
@@ -31,6 +31,9 @@ logger = logging.getLogger(__name__)
 
 SUSPECT_AFTER = 2
 """Crashes with no new checkpoint, after which a task runs in an isolated worker."""
+
+Priority = Literal["quick", "background"]
+"""A lone `quick` batch may use a worker's spare slot. `background` waits for all other tasks."""
 
 _FAILURES_WORTH_A_WARNING = 15
 
@@ -152,6 +155,10 @@ class Task:
         members = _members(event, "done")
         await self._run("progress", done=event.done, total=event.total, event=members)
 
+    async def embedding_progress(self, embedded: int, chunks: int) -> None:
+        """`embedded` counts this batch's chunks, and `chunks` those of its whole fan-out."""
+        await self._run("embedding_progress", embedded=embedded, chunks=chunks)
+
     async def succeed(
         self,
         result: BaseModel,
@@ -203,8 +210,8 @@ class Task:
         await self._run("hand_over")
         logger.info("handed over")
 
-    async def requeue(self, checkpoint: str) -> None:
-        """End this turn, and go on from `checkpoint` after all that is waiting in the queue."""
+    async def requeue(self, checkpoint: str | None = None) -> None:
+        """End this turn, and go on after all that is waiting in the queue."""
         await self._run("requeue", checkpoint=checkpoint)
         logger.info("requeued")
 
@@ -219,6 +226,7 @@ class Task:
         shared: str | None = None,
         per_worker: int | None = None,
         token_budget: int | None = None,
+        priority: Priority | None = None,
     ) -> None:
         """Enqueue a batch for each payload, and give up the lease and the slot.
 
@@ -240,6 +248,7 @@ class Task:
             shared=shared,
             per_worker=per_worker,
             token_budget=token_budget,
+            priority=priority,
         )
         logger.info("fanned out", extra={"batches": len(batches)})
 

@@ -4,13 +4,14 @@ Chroma's client, tantivy and the embedder are imported on first use, off the sta
 """
 
 import threading
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from citeloop.knowledge.readable import ReadableParts
 from citeloop.settings import Settings
 
 if TYPE_CHECKING:
-    from citeloop.inference.encoders import Embedder
+    from citeloop.knowledge.embedders import Embedders
     from citeloop.knowledge.search.local_index.index import LocalSearchIndex
     from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 
@@ -22,11 +23,11 @@ class KnowledgeBackend:
         self._lock = threading.Lock()
         self._parts: tuple[KnowledgeStore, LocalSearchIndex] | None = None
 
-    @property
-    def embedder(self) -> "Embedder":
-        from citeloop.inference.encoders import load_embedder
+    @cached_property
+    def embedders(self) -> "Embedders":
+        from citeloop.knowledge.embedders import Embedders
 
-        return load_embedder(self.settings)
+        return Embedders(self.settings)
 
     @property
     def store(self) -> "KnowledgeStore":

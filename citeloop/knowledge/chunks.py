@@ -7,21 +7,30 @@ their own content decides: an edit then reaches only the chunks around it.
 
 import re
 import zlib
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from citeloop.inference.encoders import Embedder
+from citeloop.knowledge.rows import condense, is_row, row_key
 from citeloop.readers.extraction import TRAIL_SEPARATOR, Extraction
 
 # Raise it when the same text would give other chunks.
-CHUNKER_VERSION = 1
+CHUNKER_VERSION = 2
 
 # A chunk must fit the cross-encoder's 512 tokens together with a question.
 MOST_TOKENS = 384
 # A tokenizer may count a megabyte of base64 as one unknown token.
 MOST_CHARACTERS = 2400
+
+# How far into the next page a sentence is followed.
+_LONGEST_TAIL = 600
+# A shorter line with no full stop is a title or a signature, and no cut sentence.
+_SHORTEST_PROSE = 40
+_SENTENCE_END = r"[.!?…][\"'”’»)\]]{0,3}(?:\s(?![a-zß-ÿа-я])|$)|[。！？।؟][”’」』）]{0,3}"
+_TAIL = re.compile(rf"(?:(?!\n\n).){{1,{_LONGEST_TAIL}}}?(?:{_SENTENCE_END})", re.DOTALL)
 
 # Text is cut after a match, and by a later pattern only if it is still too long.
 SEPARATORS = tuple(
@@ -30,12 +39,14 @@ SEPARATORS = tuple(
         r"\n[ \t]*\n",
         # A row or list item. A line that starts in lower case was only wrapped, if it has no label.
         r"\n(?:(?![a-zß-ÿа-я])|(?=[^\n:]{1,40}: ))",
-        r"[.!?…][\"'”’»)\]]{0,3}\s(?![a-zß-ÿа-я])|[。！？।؟][”’」』）]{0,3}",
+        _SENTENCE_END,
         r"[;:,|]\s|[\n；：，、]",
         r"\s",
         r"(?s).{1,24}",
     )
 )
+_WITHIN_A_LINE = 2
+"""The first of the separators that cut a line."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,9 @@ class Chunk:
     end: int
     text: str
     page: int | None
+    """Where it starts. Its last sentence may end on the next."""
     heading: str | None
+    """A later part of a long row has the row's key as its last step."""
     embedding_text: str
     """The text under its headings. It holds no path, so a renamed file keeps its vectors."""
 
@@ -56,6 +69,13 @@ class _Section(NamedTuple):
     end: int
     page: int | None
     heading: str | None
+
+
+class _ChunkSpan(NamedTuple):
+    start: int
+    end: int
+    heading: str | None
+    embedding_text: str
 
 
 class _TextPiece(NamedTuple):
@@ -77,11 +97,42 @@ def split(
         return embedder.count_tokens([text])[0]
 
     window = min(embedder.max_tokens, MOST_TOKENS)
+    sections, joined = _join_cut_sentences(extraction.text, list(_sections(extraction)))
     return [
-        chunk
-        for section in _sections(extraction)
-        for chunk in _SectionSplitter(extraction.text, section, window, count).chunks()
+        Chunk(start, end, extraction.text[start:end], section.page, heading, embedding_text)
+        for section in sections
+        for start, end, heading, embedding_text in _SectionSplitter(
+            joined, section, window, count
+        ).spans()
     ]
+
+
+def _join_cut_sentences(text: str, sections: list[_Section]) -> tuple[list[_Section], str]:
+    """Give a page the rest of its last sentence. The text has spaces for each such page break."""
+    kept, parts, copied = sections[:1], [], 0
+    for section in sections[1:]:
+        last = kept[-1]
+        if end := _end_of_cut_sentence(text, last, section):
+            parts += [text[copied : last.end], " " * (section.start - last.end)]
+            copied = section.start
+            kept[-1] = last._replace(end=_trim(text, last.start, end)[1])
+            start = _trim(text, end, section.end)[0]
+            section = section._replace(start=start, body=start)
+        if section.start < section.end:
+            kept.append(section)
+    return kept, "".join([*parts, text[copied:]])
+
+
+def _end_of_cut_sentence(text: str, before: _Section, after: _Section) -> int | None:
+    if before.page == after.page or before.heading != after.heading:
+        return None
+    ending = text[max(before.body, before.end - MOST_CHARACTERS) : before.end]
+    line, tail = ending.rpartition("\n")[2], _TAIL.match(text, after.start, after.end)
+    if not (line and tail) or is_row(line) or is_row(tail[0]):
+        return None
+    is_open = line[-1].isalnum() or line[-1] in ",-，、"
+    is_prose = len(ending.rpartition("\n\n")[2]) >= _SHORTEST_PROSE
+    return tail.end() if tail[0][0].islower() or (is_open and is_prose) else None
 
 
 def _sections(extraction: Extraction) -> Iterator[_Section]:
@@ -129,20 +180,21 @@ class _SectionSplitter:
         self, text: str, section: _Section, window: int, count: Callable[[str], int]
     ) -> None:
         self._text, self._section, self._window, self._count = text, section, window, count
-        self._context, taken = self._short_heading()
+        self._long_rows: list[tuple[int, int]] = []
+        self._context, taken = self._short(section.heading)
         self._room = self._window - taken
 
-    def chunks(self) -> list[Chunk]:
+    def spans(self) -> list[_ChunkSpan]:
         start, body, end, _, heading = self._section
         # The first chunk shows the heading's own lines. Where the context has them, once will do.
         repeated = self._context == f"{heading}\n" and body < min(end, start + MOST_CHARACTERS)
         pieces = self._cut(body if repeated else start, end, level=0)
-        first, *rest = (chunk for a, b, _ in pieces for chunk in self._fitted(a, b))
-        return [self._chunk(start, first.end, first.embedding_text), *rest]
+        first, *rest = (span for a, b, _ in pieces for span in self._fitted(a, b))
+        return [first._replace(start=start), *rest]
 
-    def _short_heading(self) -> tuple[str, int]:
+    def _short(self, heading: str | None) -> tuple[str, int]:
         """The heading, shortened from the left until it takes at most a quarter of the window."""
-        heading = (self._section.heading or "")[-MOST_CHARACTERS:]
+        heading = (heading or "")[-MOST_CHARACTERS:]
         while heading:
             tokens = self._count(f"{heading}\n")
             if tokens <= self._window // 4:
@@ -152,7 +204,7 @@ class _SectionSplitter:
 
     def _cut(self, start: int, end: int, level: int) -> list[_TextPiece]:
         if end - start <= MOST_CHARACTERS:
-            tokens = self._count(self._text[start:end])
+            tokens = self._count(self._as_embedded(start, end))
             if tokens <= self._room or level == len(SEPARATORS):
                 return [_TextPiece(start, end, tokens)]
         cuts = [
@@ -161,9 +213,25 @@ class _SectionSplitter:
             end,
         ]
         spans = (_trim(self._text, *span) for span in pairwise(cuts))
-        return self._join(
+        pieces = self._join(
             [piece for a, b in spans if a < b for piece in self._cut(a, b, level + 1)]
         )
+        if level == _WITHIN_A_LINE and len(pieces) > 1 and self._is_one_row(start, end):
+            self._long_rows.append((start, end))
+            # Counted as full, so that no other row joins a part and comes under its key.
+            return [piece._replace(tokens=self._window) for piece in pieces]
+        return pieces
+
+    def _is_one_row(self, start: int, end: int) -> bool:
+        return is_row(text := self._text[start:end]) and "\n" not in text
+
+    def _as_embedded(self, start: int, end: int) -> str:
+        """If it follows the line above it in one chunk."""
+        if not is_row(text := self._text[start:end]):
+            return text
+        above = self._text[max(self._section.start, start - MOST_CHARACTERS) : start]
+        line = above[:-1].rpartition("\n")[2] if above.endswith("\n") else ""
+        return condense(text, figures=False, above=line)
 
     def _join(self, pieces: Sequence[_TextPiece]) -> list[_TextPiece]:
         """Close each gap where the two sides fit together, in the order of the content's hash."""
@@ -184,17 +252,24 @@ class _SectionSplitter:
             first = last + 1
         return runs
 
-    def _fitted(self, start: int, end: int) -> list[Chunk]:
+    def _fitted(self, start: int, end: int) -> list[_ChunkSpan]:
         """Pieces can have more tokens together than apart, so count again, and halve if need be."""
-        embedding_text = self._context + self._text[start:end]
+        heading = self._heading_at(start)
+        context = self._context if heading == self._section.heading else self._short(heading)[0]
+        embedding_text = context + condense(self._text[start:end], figures=False)
         if end - start == 1 or self._count(embedding_text) <= self._window:
-            return [self._chunk(start, end, embedding_text)]
+            return [_ChunkSpan(start, end, heading, embedding_text)]
         middle = (start + end) // 2
-        space = self._text.find(" ", middle, end)
-        middle = middle if space < 0 else space
+        gaps = (self._text.find(gap, middle, end) for gap in "\n ")
+        middle = next((gap for gap in gaps if gap >= 0), middle)
         halves = _trim(self._text, start, middle), _trim(self._text, middle, end)
-        return [chunk for half in halves for chunk in self._fitted(*half)]
+        return [span for half in halves for span in self._fitted(*half)]
 
-    def _chunk(self, start: int, end: int, embedding_text: str) -> Chunk:
-        page, heading = self._section.page, self._section.heading
-        return Chunk(start, end, self._text[start:end], page, heading, embedding_text)
+    def _heading_at(self, offset: int) -> str | None:
+        heading = self._section.heading
+        if place := bisect_left(self._long_rows, (offset,)):
+            start, end = self._long_rows[place - 1]
+            if offset < end:
+                key = row_key(self._text[start : start + MOST_CHARACTERS])
+                return TRAIL_SEPARATOR.join(filter(None, [heading, key]))
+        return heading

@@ -48,7 +48,7 @@ class Memories:
             citations=list(citations),
             created_at=datetime.now(UTC),
         )
-        embedder = self._backend.embedder
+        embedder = self._backend.embedders.main
         self._collection.upsert(
             ids=[memory.id],
             embeddings=_pad(embedder.embed_documents([f"{question}\n{answer}"])[0]),
@@ -58,7 +58,7 @@ class Memories:
 
     def recall(self, question: str) -> Sequence[Memory]:
         """The memories closest to the question, of those whose sources are unchanged."""
-        embedder = self._backend.embedder
+        embedder = self._backend.embedders.main
         found = self._collection.query(
             query_embeddings=_pad(embedder.embed_query(question)),
             n_results=_RECALLED,

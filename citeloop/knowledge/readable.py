@@ -39,7 +39,7 @@ class ReadablePart:
         )
 
     def of_index(self, whole: "SearchSnapshot") -> "SearchSnapshot":
-        if self._search is None or self._search.chunks is not whole.chunks:
+        if self._search is None or self._search.passages is not whole.passages:
             self._search = replace(whole, files=self.files)
         return self._search
 

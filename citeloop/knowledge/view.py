@@ -5,6 +5,7 @@ decided here and nowhere else. Each call reads the rules afresh.
 """
 
 import base64
+import sys
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.readable import may_read
 from citeloop.knowledge.store.records import CatalogueSnapshot
 from citeloop.schemas import (
+    Date,
     Document,
     DocumentText,
     IndexState,
@@ -57,17 +59,26 @@ class KnowledgeView:
         k: int = 5,
         mode: SearchMode = "hybrid",
         paths: Sequence[str] | None = None,
+        after: Date | None = None,
+        before: Date | None = None,
     ) -> SearchResults:
+        """`after` takes in its own day, and `before` leaves its own out."""
         from citeloop.knowledge.search.hybrid import HybridSearch
+        from citeloop.knowledge.search.scope import Scope
 
         _require_at_least(1, k=k)
         if not query.strip():
             raise InvalidInputError("The query is empty. Write what to search for.")
         if mode not in get_args(SearchMode):
             raise InvalidInputError(f"There is no mode {mode!r}. Write hybrid, vector or keyword.")
+        if after and before and after >= before:
+            raise InvalidInputError(
+                f"No date is from {after} on and also before {before}. Swap them, or leave one out."
+            )
         snapshot, local = self._index()
-        store, embedder = self._backend.store, self._backend.embedder
-        search = HybridSearch(store, snapshot, local, embedder, valid_unicode(query), paths)
+        store, embedders = self._backend.store, self._backend.embedders
+        scope = Scope(local, local.select(paths, after, before))
+        search = HybridSearch(store, snapshot, scope, embedders, valid_unicode(query))
         return SearchResults(results=search.passages(mode, k), index=local.state_of(snapshot))
 
     def grep(
@@ -90,14 +101,37 @@ class KnowledgeView:
         _require_at_least(0, offset=offset, length=length)
         return read_range(self._index()[1], path, offset, length, page)
 
+    def original(self, path: str) -> tuple[str, bytes]:
+        """The path as the catalogue spells it, and the file's bytes."""
+        from citeloop.knowledge.originals import read_original
+
+        backend, files = self._backend, self._catalogue().files
+        path = files.paths.resolve(path)
+        return path, read_original(backend.store, path, files.entries[path], backend.settings)
+
+    def page_image(self, path: str, page: int, start: int, end: int) -> tuple[str, bytes]:
+        """The path, and a PNG with as much of the range marked as lies on the page."""
+        from citeloop.knowledge.originals import draw_page
+        from citeloop.knowledge.search.ranges import read_range
+
+        backend, local = self._backend, self._index()[1]
+        whole = read_range(local, path, 0, sys.maxsize, page)
+        quote = whole.text[max(start - whole.start, 0) : max(end - whole.start, 0)]
+        entry = local.files.entries[whole.path]
+        image = draw_page(backend.store, whole.path, entry, backend.settings, page, quote)
+        return whole.path, image
+
     def documents(
-        self, folder: str | None = None, cursor: str | None = None, limit: int = 100
+        self,
+        folder: str | None = None,
+        cursor: str | None = None,
+        limit: int = 100,
+        name: str | None = None,
     ) -> Page[Document]:
         """Every file under `folder`, at any depth and in any state, in order of path."""
         files = self._catalogue().files
-        shown, following = _page(
-            files.paths.select(None if folder is None else [folder]), cursor, limit
-        )
+        paths = files.paths.select(None if folder is None else [folder])
+        shown, following = _page(files.named(name, paths) if name else paths, cursor, limit)
         return Page(items=[files.entries[path].describe(path) for path in shown], next=following)
 
     def paths(self, paths: Sequence[str] | None) -> list[str]:
@@ -145,25 +179,32 @@ class KnowledgeView:
     def state(self) -> IndexState:
         return self._catalogue().state
 
-    def put_upload(self, path: str, data: bytes, *, force: bool = False) -> Document:
+    def put_upload(
+        self,
+        path: str,
+        data: bytes,
+        *,
+        force: bool = False,
+        replace: bool = True,
+        keep_readable: bool = False,
+    ) -> Document:
         """Keep a file under `uploads/`. It is pending until a sync covers its path.
 
         Under rules, another's upload is replaced only with `force`, and stays theirs.
         """
-        from citeloop.knowledge.sources.uploads import put_upload
+        from citeloop.knowledge.sources.uploads import UploadTerms, put_upload
 
-        backend, minds_owners = self._backend, bool(self._clearance()) and not force
-        owner = self._owner.key or None
-        return put_upload(backend.store, path, data, backend.settings, owner, minds_owners, force)
+        minds_owners = bool(self._clearance()) and not force
+        terms = UploadTerms(self._owner.key or None, minds_owners, force, replace, keep_readable)
+        return put_upload(self._backend.store, path, data, self._backend.settings, terms)
 
     def delete_upload(self, path: str, *, force: bool = False) -> None:
         """The upload leaves every tool at once."""
-        from citeloop.knowledge.sources.uploads import delete_upload
+        from citeloop.knowledge.sources.uploads import UploadTerms, delete_upload
 
         files = (self._backend.store.catalogue.latest() if force else self._catalogue()).files
-        minds_owners = bool(self._clearance()) and not force
-        owner = self._owner.key or None
-        delete_upload(self._backend.store, files.paths.resolve(path), owner, minds_owners)
+        terms = UploadTerms(self._owner.key or None, bool(self._clearance()) and not force)
+        delete_upload(self._backend.store, files.paths.resolve(path), terms)
 
     def clearance(self) -> str | None:
         """Changes when this caller's access may have. None without rules."""

@@ -51,3 +51,9 @@ def landmark_at(landmarks: Sequence[Landmark], offset: int) -> Landmark:
     """The page and heading that hold at `offset`."""
     index = bisect_right(landmarks, offset, key=lambda landmark: landmark.start)
     return landmarks[index - 1] if index else Landmark(start=0)
+
+
+def landmarks_within(landmarks: Sequence[Landmark], start: int, end: int) -> list[Landmark]:
+    """Those after `start` and before `end`."""
+    first, last = (bisect_right(landmarks, at, key=lambda m: m.start) for at in (start, end - 1))
+    return list(landmarks[first:last])

@@ -227,4 +227,5 @@ def _as_extraction(fields: _Message) -> Extraction:
     landmarks = [Landmark(**mark) for mark in fields["landmarks"]]
     tables = [TypedTable(**table) for table in fields["tables"]]
     date = fields["date"] and datetime.date.fromisoformat(fields["date"])
-    return Extraction(**fields | {"landmarks": landmarks, "tables": tables, "date": date})
+    parsed: _Message = {"landmarks": landmarks, "tables": tables, "date": date}
+    return Extraction(**fields | parsed)

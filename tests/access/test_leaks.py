@@ -86,6 +86,8 @@ def requests_of(query, index_job, review, memory_id):
         "GET /v1/queries/{job_id}/observations/{call_id}": (f"{asked}/observations/c0",),
         "PUT /v1/queries/{job_id}/feedback": (f"{asked}/feedback", {"helpful": True}),
         "GET /v1/documents/{path}": (f"/v1/documents/{NEAR_MISS}",),
+        "GET /v1/files/{path}": (f"/v1/files/{NEAR_MISS}",),
+        "GET /v1/page-images/{path}": (f"/v1/page-images/{NEAR_MISS}",),
         "GET /v1/threads/{thread_id}": ("/v1/threads/pay",),
         "GET /v1/memories/{memory_id}": (f"/v1/memories/{memory_id}",),
         "PUT /v1/documents/{path}": ("/v1/documents/hr/blank.json", {}),
@@ -152,12 +154,14 @@ def test_an_insider_sees_the_markers_on_the_same_walk(firm):
 
 
 def test_a_hidden_document_reads_as_one_that_is_not_there(firm):
-    def refusal(method, path):
-        reply = firm.api.http.request(method, f"/v1/documents/{path}", headers=bearer("boss-key"))
+    def refusal(method, route, path):
+        reply = firm.api.http.request(method, f"/v1/{route}/{path}", headers=bearer("boss-key"))
         return reply.status_code, reply.text.replace(path, "")
 
-    for method in ("GET", "DELETE"):
-        assert refusal(method, SECRET_PATH) == refusal(method, "hr/no-such-thing.md")
+    for call_of in ("GET documents", "DELETE documents", "GET files", "GET page-images"):
+        asked = call_of.split()
+        assert refusal(*asked, SECRET_PATH) == refusal(*asked, "hr/no-such-thing.md")
+    assert TEXT_MARKER.encode() in firm.insider.download(SECRET_PATH)
 
 
 def test_a_hidden_table_reads_as_one_that_is_not_there(firm):

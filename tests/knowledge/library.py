@@ -7,7 +7,7 @@ import numpy as np
 
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
-from citeloop.knowledge.sync import sync_folder
+from citeloop.knowledge.sync import SyncObserver, merge_results, sync_folder
 from citeloop.schemas import IndexRequest, Owner
 from tests.readers.files import pdf_file, show
 
@@ -80,6 +80,15 @@ class Library:
 
 def plan(indexer, **request):
     return indexer.plan(IndexRequest(**request), secrets.token_hex(8))
+
+
+def run(indexer, batch, observer=None):
+    """Read a batch, and embed its files."""
+    observer = observer or SyncObserver()
+    result = merge_results([indexer.read(batch, observer)])
+    for part in indexer.slices(IndexRequest(paths=[file.path for file in batch.files])):
+        result.chunks_embedded += indexer.embed(part, observer)
+    return result
 
 
 def pdf(pages):

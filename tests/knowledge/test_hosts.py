@@ -41,7 +41,7 @@ def test_readers_that_share_a_cache_each_see_the_newest_text(library):
         assert readers[number % 2].knowledge.read("a.txt").text == f"Edition {number}."
 
 
-@pytest.mark.parametrize("part", ["*/contents.json", "*/*.texts", "*/chunks/meta.json"])
+@pytest.mark.parametrize("part", ["*/contents.json", "*/*.texts", "*/passages/meta.json"])
 def test_a_damaged_cache_is_built_again(library, part):
     library.sync(FILES)
     library.found("tide")
@@ -103,7 +103,7 @@ def test_a_cache_that_stays_locked_is_an_error_and_not_a_hang(library, monkeypat
     monkeypatch.setattr("citeloop.knowledge.search.local_index.index.LOCK_TIMEOUT", 0.1)
     library.found("tide")
     library.sync(FILES)
-    [folder] = cached(library, "*/chunks")
+    [folder] = cached(library, "*/passages")
     with FileLock(f"{folder.parent}.lock"), pytest.raises(UnavailableError, match="locked"):
         library.found("tide")
 

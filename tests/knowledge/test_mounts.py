@@ -10,9 +10,8 @@ import pytest
 
 from citeloop.errors import ConfigurationError
 from citeloop.knowledge.sources import mounts
-from citeloop.knowledge.sync import BatchObserver
 from citeloop.schemas import IndexResult
-from tests.knowledge.library import plan
+from tests.knowledge.library import plan, run
 
 FILES = {"team/our share/handbook.md": "Book the ferry.", "note.txt": "Lunch is at noon."}
 SHARE = "team/our share"
@@ -73,7 +72,7 @@ def test_a_share_that_is_unmounted_in_mid_sync_erases_nothing(library, share, in
     [batch] = plan(indexer).batches
     unmount(share)
     with pytest.raises(ConfigurationError, match=f"our share .*{LEFT_BEHIND[unmount]}"):
-        indexer.run(batch, BatchObserver())
+        run(indexer, batch)
     assert library.matched("ferry") == KEPT
 
 

@@ -12,10 +12,10 @@ from citeloop.knowledge.store.blobs import BlobStore
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import Change, FileEntry
 from citeloop.knowledge.store.vectors import VectorStore
-from citeloop.knowledge.sync import BatchObserver
+from citeloop.knowledge.sync import SyncObserver
 from citeloop.knowledge.sync.plan import SyncPlanner
 from citeloop.schemas import IndexRequest, IndexResult
-from tests.knowledge.library import plan
+from tests.knowledge.library import plan, run
 from tests.processes import ChromaServer, wait_until
 
 
@@ -27,7 +27,7 @@ def kill():
     raise KilledError
 
 
-class Interruption(BatchObserver):
+class Interruption(SyncObserver):
     """Does something else at the `nth` pause of a batch."""
 
     def __init__(self, nth, action):
@@ -38,40 +38,53 @@ class Interruption(BatchObserver):
             self.action()
 
 
-# A batch of one new file pauses before it reads, parses, counts tokens (twice), embeds and commits.
-PAUSES = range(6)
+# A batch of one new file pauses before it reads, parses, counts tokens (twice) and commits.
+# Its slice then pauses before it embeds and commits.
+LAST_OF_READING = 4
+PAUSES = range(7)
 
 
-@pytest.mark.parametrize("pause", PAUSES)
+@pytest.mark.parametrize("pause", PAUSES[LAST_OF_READING + 1 :])
+def test_a_killed_slice_leaves_the_file_to_keywords_and_can_run_again(library, indexer, pause):
+    library.write({"a.txt": "The tide turns."})
+    with pytest.raises(KilledError):
+        run(indexer, plan(indexer).batches[0], Interruption(pause, kill))
+    assert (library.found("tide"), library.states()) == (["a.txt"], {"a.txt": "pending"})
+    library.sync()
+    assert library.found("ebb and flow", mode="vector") == ["a.txt"]
+    assert library.states() == {"a.txt": "ready"}
+
+
+@pytest.mark.parametrize("pause", PAUSES[: LAST_OF_READING + 1])
 def test_a_killed_batch_shows_nothing_and_can_run_again(library, indexer, pause):
     library.write({"a.txt": "The tide turns."})
     [batch] = plan(indexer).batches
     with pytest.raises(KilledError):
-        indexer.run(batch, Interruption(pause, kill))
+        run(indexer, batch, Interruption(pause, kill))
     assert library.found("tide") == []
-    assert indexer.run(batch, BatchObserver()).added == 1
+    assert run(indexer, batch).added == 1
     assert library.found("tide", mode="vector") == ["a.txt"]
 
 
 def test_a_batch_can_be_stopped_while_it_cuts_a_long_text(library, indexer):
     library.write({"a.txt": "The tide turns.\n\n" * 1000})
     with pytest.raises(KilledError):
-        indexer.run(plan(indexer).batches[0], Interruption(500, kill))
+        run(indexer, plan(indexer).batches[0], Interruption(500, kill))
     assert library.rows("vectors") == 0
 
 
 def test_a_batch_that_is_delivered_twice_counts_the_same_and_embeds_once(library, indexer):
     library.write({"a.txt": "The tide turns."})
     [batch] = plan(indexer).batches
-    assert indexer.run(batch, BatchObserver()) == IndexResult(added=1, chunks_embedded=1)
-    assert indexer.run(batch, BatchObserver()) == IndexResult(added=1)
+    assert run(indexer, batch) == IndexResult(added=1, chunks_embedded=1)
+    assert run(indexer, batch) == IndexResult(added=1)
 
 
 @pytest.mark.parametrize("pause", PAUSES)
 def test_a_slow_batch_cannot_undo_a_later_edit(library, indexer, pause):
     library.write({"a.txt": "The old rule."})
     [slow] = plan(indexer).batches
-    indexer.run(slow, Interruption(pause, lambda: library.sync({"a.txt": "The new rule."})))
+    run(indexer, slow, Interruption(pause, lambda: library.sync({"a.txt": "The new rule."})))
     assert library.knowledge.read("a.txt").text == "The new rule."
 
 
@@ -84,7 +97,7 @@ def test_a_slow_scan_cannot_make_old_work_look_current(library, indexer):
     library.write({"a.txt": "The old rule."})
     [slow] = plan(indexer).batches
     stale = SyncPlanner(library.store, library.settings, IndexRequest())
-    indexer.run(slow, Interruption(PAUSES[-1], edit_then_plan_from_the_old_scan))
+    run(indexer, slow, Interruption(LAST_OF_READING, edit_then_plan_from_the_old_scan))
     assert library.knowledge.read("a.txt").text == "The new rule."
 
 
@@ -94,7 +107,7 @@ def test_a_slow_batch_cannot_bring_a_deleted_file_back(library, indexer):
         library.sync({"b.txt": "Another."})
 
     library.write({"a.txt": "The old rule."})
-    indexer.run(plan(indexer).batches[0], Interruption(PAUSES[-1], delete))
+    run(indexer, plan(indexer).batches[0], Interruption(LAST_OF_READING, delete))
     assert list(library.states()) == ["b.txt"]
 
 
@@ -103,7 +116,7 @@ def test_a_slow_batch_survives_a_whole_rebuild(library, indexer, pause):
     library.sync({"b.txt": "Another."})
     library.write({"a.txt": "The tide turns."})
     hasty = library.with_settings(index_grace=0)
-    indexer.run(plan(indexer).batches[0], Interruption(pause, lambda: hasty.sync(rebuild=True)))
+    run(indexer, plan(indexer).batches[0], Interruption(pause, lambda: hasty.sync(rebuild=True)))
     assert library.found("tide", mode="vector") == ["a.txt", "b.txt"]
 
 
@@ -116,9 +129,8 @@ def test_a_batch_writes_again_what_a_sweep_took_from_under_it(library, indexer):
 
     library.sync({"b.txt": "Another."})
     library.write({"a.txt": "The tide turns."})
-    before_the_commit = Interruption(PAUSES[-1], sweep_while_it_is_not_pending)
-    result = indexer.run(plan(indexer).batches[0], before_the_commit)
-    assert result.chunks_embedded == 2
+    before_the_commit = Interruption(LAST_OF_READING, sweep_while_it_is_not_pending)
+    assert run(indexer, plan(indexer).batches[0], before_the_commit).added == 1
     library.assert_equals_a_fresh_index()
 
 
@@ -231,5 +243,5 @@ def test_chroma_killed_in_mid_write_loses_nothing(make_library, tmp_path, monkey
         with pytest.raises(UnavailableError):
             library.found("note")
         chroma.start()
-        assert library.sync() == IndexResult(added=40, unchanged=1)
+        assert library.sync() == IndexResult(added=40, unchanged=1, chunks_embedded=40)
         library.assert_equals_a_fresh_index()

@@ -3,9 +3,9 @@
 import pytest
 
 from citeloop.errors import ConflictError, UnavailableError
-from citeloop.knowledge.sync import BatchObserver, Indexer
+from citeloop.knowledge.sync import Indexer
 from citeloop.schemas import IndexRequest, IndexResult
-from tests.knowledge.library import plan
+from tests.knowledge.library import plan, run
 
 FILES = {
     "tide.txt": "The tide turns at six.",
@@ -29,20 +29,20 @@ def test_every_document_is_found_once_at_each_step_of_a_rebuild(library, indexer
     for batch in plan(indexer, rebuild=True).batches:
         for mode in ("hybrid", "vector", "keyword"):
             assert sorted(library.found("the", mode=mode)) == sorted(FILES)
-        indexer.run(batch, BatchObserver())
+        run(indexer, batch)
     assert sorted(library.found("the", mode="vector")) == sorted(FILES)
 
 
 def test_the_next_sync_completes_a_rebuild_that_was_cancelled(library, indexer):
     library.sync(FILES)
-    indexer.run(plan(indexer, rebuild=True).batches[0], BatchObserver())
+    run(indexer, plan(indexer, rebuild=True).batches[0])
     assert library.sync() == IndexResult(updated=1, unchanged=1, chunks_embedded=1)
 
 
 def test_a_rebuild_that_is_planned_twice_starts_once(library, indexer):
     library.sync(FILES)
     first, second = indexer.plan(IndexRequest(rebuild=True), "job").batches
-    indexer.run(first, BatchObserver())
+    run(indexer, first)
     [again] = indexer.plan(IndexRequest(rebuild=True), "job").batches
     assert again.files == second.files
 
@@ -76,11 +76,12 @@ def test_a_rebuild_mends_an_index_whose_vectors_were_dropped(library):
 
 
 def test_old_text_stays_for_the_grace_period_and_is_then_erased(library):
+    """A file has two rows of text: what was read, and the original."""
     library.sync({"a.txt": "First.", "b.txt": "Kept."})
     library.sync({"a.txt": "Second."})
-    assert (library.rows("texts"), library.rows("vectors")) == (3, 3)
+    assert (library.rows("texts"), library.rows("vectors")) == (6, 3)
     library.with_settings(index_grace=0).sync()
-    assert (library.rows("texts"), library.rows("vectors")) == (2, 2)
+    assert (library.rows("texts"), library.rows("vectors")) == (4, 2)
     library.assert_equals_a_fresh_index()
 
 

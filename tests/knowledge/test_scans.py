@@ -2,7 +2,7 @@
 
 import pytest
 
-from citeloop.knowledge.sync import BatchObserver, UnfinishedBatch
+from citeloop.knowledge.sync import SyncObserver
 from citeloop.readers.ocr import RecognisedLine, RecognisedPage, RecognisedWord
 from tests.knowledge.library import plan
 from tests.readers.files import SCAN, pdf_file, show
@@ -34,22 +34,20 @@ def test_the_catalogue_says_which_pages_were_recognised(library, recognised):
 def test_the_other_files_of_a_batch_are_searchable_before_any_ocr(library, indexer, recognised):
     library.write({"lease.pdf": LEASE, "larger.txt": "A note." + "\n" * 5000})
     [batch] = plan(indexer).batches
-    with pytest.raises(UnfinishedBatch):
-        indexer.run(batch, BatchObserver(), ocr_seconds=0)
-    assert (library.states(), recognised) == ({"larger.txt": "ready", "lease.pdf": "pending"}, [])
+    assert [file.path for file in indexer.read(batch, SyncObserver(), 0).scans] == ["lease.pdf"]
+    assert (library.matched("note"), recognised) == (["larger.txt"], [])
 
 
 def test_each_turn_goes_on_where_the_last_one_ended(library, indexer, recognised):
-    class Details(BatchObserver, list):
+    class Details(SyncObserver, list):
         def working(self, done, path, detail):
             self.append(detail)
 
     library.write({"lease.pdf": pdf_file(SCAN, SCAN, SCAN)})
     [batch], details = plan(indexer).batches, Details()
     for _ in range(2):
-        with pytest.raises(UnfinishedBatch):
-            indexer.run(batch, details, AN_INSTANT)
-    assert indexer.run(batch, details, AN_INSTANT).added == 1
+        assert indexer.read(batch, details, AN_INSTANT).scans
+    assert indexer.read(batch, details, AN_INSTANT).added == 1
     assert details == ["page 1 of 3", "page 2 of 3", "page 3 of 3"]
     assert library.knowledge.read("lease.pdf", page=3).text == "Scanned C."
 
@@ -64,7 +62,7 @@ def test_a_new_reader_needs_no_ocr_again_even_after_a_sweep(library, recognised,
 
 
 def test_the_pages_of_a_deleted_scan_are_erased(library, recognised):
-    library = library.with_settings(index_grace=0)
+    library = library.with_settings(index_grace=0, keep_originals=False)
     library.sync({"lease.pdf": LEASE, "note.txt": "A note."})
     (library.folder / "lease.pdf").unlink()
     library.sync()

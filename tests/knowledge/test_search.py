@@ -5,8 +5,6 @@ import pytest
 from citeloop.errors import InvalidInputError
 from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.paths import within
-from citeloop.knowledge.search.hybrid import fuse
-from citeloop.knowledge.search.local_index.chunk_index import ChunkRef
 from tests.knowledge.library import pdf
 
 INVOICES = {
@@ -125,12 +123,6 @@ def test_a_filter_finds_its_best_however_far_down_they_rank(make_library, monkey
     assert library.found("bee", mode="vector", paths=["tax"])[0] == "tax/hive.txt"
     assert len(library.found("bee", k=100, mode="vector", paths=list(far))) == 30
     assert all(path in near for path in library.found("tax", k=50, mode="vector", paths=["bees"]))
-
-
-def test_only_the_best_chunk_of_a_place_borrows_from_its_neighbour():
-    sense, words, far = (ChunkRef(1, start, 0, 0, 0) for start in (0, 900, 9000))
-    fused = fuse({sense: 1.0, words: 0.5, far: 0.25}, {words: 1.0})
-    assert fused == {sense: 1.0, words: 1.75, far: 0.25}
 
 
 def test_within_compares_whole_names():

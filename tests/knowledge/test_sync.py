@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from citeloop.errors import ConfigurationError, InvalidInputError, NotFoundError
-from citeloop.knowledge.sync import BatchObserver
+from citeloop.knowledge.sync import SyncObserver
 from citeloop.schemas import IndexResult
-from tests.knowledge.library import pdf, plan
+from tests.knowledge.library import pdf, plan, run
 
 HANDBOOK = (
     "# Leave\n\nStaff get 27 days.\n\n# Travel\n\nBook the ferry.\n\n# Pay\n\nIt comes monthly."
@@ -189,7 +189,7 @@ def test_a_share_that_is_unmounted_in_mid_sync_erases_nothing(library, indexer):
     [batch] = plan(indexer).batches
     (library.folder / "handbook.md").unlink()
     with pytest.raises(ConfigurationError, match="has become empty"):
-        indexer.run(batch, BatchObserver())
+        run(indexer, batch)
     assert library.matched("ferry") == ["handbook.md"]
 
 
@@ -216,7 +216,7 @@ def test_a_share_that_goes_stale_in_mid_rebuild_erases_nothing(library, indexer,
     [batch] = plan(indexer, rebuild=True).batches
     cut_off(monkeypatch, library.folder / "share", errno.ESTALE)
     with pytest.raises(ConfigurationError, match="Cannot open"):
-        indexer.run(batch, BatchObserver())
+        run(indexer, batch)
     assert library.matched("ferry") == ["share/handbook.md"]
 
 
@@ -244,7 +244,7 @@ def test_a_text_too_long_to_chunk_is_refused(make_library):
 def test_finished_files_are_searchable_while_others_are_pending(library, indexer):
     library.write({"small.txt": "The tide turns at six.", "big.txt": "Later." + "\n" * 300_000})
     small, _ = plan(indexer).batches
-    indexer.run(small, BatchObserver())
+    run(indexer, small)
     found = library.knowledge.search("tide")
     assert [passage.path for passage in found.results] == ["small.txt"]
     assert (found.index.ready, found.index.pending) == (1, 1)
@@ -258,17 +258,16 @@ def test_the_old_version_answers_until_the_new_one_is_ready(library, indexer):
     [batch] = plan(indexer).batches
     assert [p.text for p in library.knowledge.search("rule").results] == ["The old rule."]
     assert library.states() == {"a.txt": "pending"}
-    indexer.run(batch, BatchObserver())
+    run(indexer, batch)
     assert [p.text for p in library.knowledge.search("rule").results] == ["The new rule."]
 
 
-def test_a_long_file_reports_its_progress_and_goes_last(library, indexer):
-    class Recorder(BatchObserver):
+def test_a_long_file_reports_its_pages(library, indexer):
+    class Recorder(SyncObserver):
         def working(self, done, path, detail):
             finished[detail] = done
 
     finished = {}
-    library.write({"larger.txt": "Short." + "\n" * 100_000})
     library.write({"long.pdf": pdf([f"Rule {'x' * (n % 9)} {7 * n}." for n in range(140)])})
-    indexer.run(plan(indexer).batches[0], Recorder())
-    assert (finished["page 70 of 140"], finished["chunk 128 of 140"]) == (0, 1)
+    run(indexer, plan(indexer).batches[0], Recorder())
+    assert finished["page 70 of 140"] == 0

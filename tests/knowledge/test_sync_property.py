@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from citeloop.knowledge.sync import BatchObserver, Indexer
-from tests.knowledge.library import plan
+from citeloop.knowledge.sync import Indexer
+from tests.knowledge.library import plan, run
 
 NAMES = ["a.md", "b.md", "c.txt", "deep/a.md", "deep/er/é [1].md", "D.TXT", "scan.pdf"]
 WORDS = ["the", "ferry", "tide", "lamp", "Größe", "отпуск", "假期", "INV-2024-117", "north", "😀"]
@@ -73,9 +73,9 @@ def test_after_any_edits_the_index_equals_a_fresh_one(make_library, seed):
             else:
                 library.sync(**request)
             if late and chance.random() < 0.5:
-                indexer.run(late.pop(0), BatchObserver())
+                run(indexer, late.pop(0))
             library.matched("the")  # The search cache follows step by step, too.
         library.sync()
         for batch in late:
-            indexer.run(batch, BatchObserver())
+            run(indexer, batch)
     library.assert_equals_a_fresh_index()

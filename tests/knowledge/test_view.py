@@ -9,7 +9,7 @@ from citeloop.knowledge.base import KnowledgeBase
 def test_a_knowledge_base_gives_nothing_to_read_but_views(make_settings):
     public = {name for name in dir(KnowledgeBase(make_settings())) if not name.startswith("_")}
     # `idle_rules` gives line numbers of the rules file, and nothing of any document.
-    assert public == {"view", "ping", "warm_up", "settings", "idle_rules"}
+    assert public == {"view", "ping", "warm_up", "following", "settings", "idle_rules"}
 
 
 def test_no_other_package_reaches_behind_a_view():

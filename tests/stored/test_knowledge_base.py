@@ -113,9 +113,10 @@ def test_a_second_answer_replaces_the_stored_memory(own_copy):
     assert [new.answer for new in memories.list().items] == ["Twenty-seven. [1]"]
 
 
-def test_a_sync_embeds_nothing_until_a_file_changes(own_copy):
+def test_a_sync_embeds_only_the_table_until_a_file_changes(own_copy):
     result = own_copy.with_settings(index_grace=0).sync()
-    assert (result.added, result.removed, result.chunks_embedded) == (0, 0, 0)
+    # The embedder now reads a table with each column's name once.
+    assert (result.added, result.removed, result.chunks_embedded) == (0, 0, 1)
     assert catalogue(own_copy) == DOCUMENTS | {"old/copy.md": ("ready", "7c6f8c324740f7aa")}
     assert own_copy.found("holiday allowance", k=1, mode="vector") == ["handbook.md"]
     assert own_copy.sync({"handbook.md": HANDBOOK.replace("27", "30")}).chunks_embedded == 1
@@ -145,5 +146,6 @@ def test_a_new_commit_spells_its_keys_as_the_stored_ones_do(own_copy, monkeypatc
     stored_keys = keys_in_the_log()
     monkeypatch.setattr("citeloop.knowledge.store.catalogue._COMMITS_BETWEEN_SNAPSHOTS", 1)
     own_copy.sync()
-    added = {"tables"}  # Older processes pass over a key that they do not know.
+    # Older processes pass over a key that they do not know.
+    added = {"tables", "chunks", "title"}
     assert {"recipe", "restates", "space", "spaces"} <= keys_in_the_log() <= stored_keys | added

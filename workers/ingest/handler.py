@@ -7,17 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
+from pydantic import TypeAdapter
+
 from citeloop.errors import CiteloopError
 from citeloop.events import IndexedEvent, ProgressEvent
 from citeloop.inference.encoders import load_embedder
+from citeloop.jobs.index_payload import IndexPayload
 from citeloop.jobs.task import BatchOutcome, Lease, Task
-from citeloop.knowledge.sync import Batch, Indexer, UnfinishedBatch, merge_results
-from citeloop.schemas import IndexRequest, IndexResult
+from citeloop.knowledge.sync import Batch, BatchResult, Indexer, Slice, merge_results
+from citeloop.schemas import IndexResult, Owner
 from citeloop.settings import Settings
-from workers.ingest.progress import BatchProgress
+from workers.ingest.progress import BatchProgress, SliceProgress
 
 Result = TypeVar("Result")
 
+_WORK: TypeAdapter[Batch | Slice] = TypeAdapter(Batch | Slice)
 _OCR_TURN_SECONDS = 15
 _KILLS_WORKERS = (
     "Workers keep dying while they index it. Split the file, or give them more memory and "
@@ -29,68 +33,88 @@ class IndexHandler:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._indexer = Indexer(settings)
-        self._threads = ThreadPoolExecutor(settings.ingest_concurrency, "ingest")
+        # One more for the spare slot.
+        self._threads = ThreadPoolExecutor(settings.ingest_concurrency + 1, "ingest")
 
     async def warm_up(self) -> None:
         await self._on_thread(lambda: load_embedder(self._settings))
 
     async def run(self, task: Task, lease: Lease) -> None:
         await task.start()
-        await (self._run_batch if task.is_batch else self._coordinate)(task, lease)
+        if not task.is_batch:
+            await self._coordinate(task, lease)
+        elif isinstance(work := _WORK.validate_json(lease.payload), Batch):
+            await self._read(task, work)
+        else:
+            await self._embed(task, work, embedded_before=int(lease.checkpoint or 0))
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._indexer.close)
 
     async def _coordinate(self, task: Task, lease: Lease) -> None:
-        """Plan, fan out until no batch is left, and finish. The checkpoint is the result so far."""
-        indexer = self._indexer
+        """Plan, fan out until no work is left, and finish. The checkpoint is the result so far.
+
+        All files are read before any is embedded, so that keywords find them soon.
+        """
+        indexer, request = self._indexer, IndexPayload.model_validate_json(lease.payload)
+        owner = lease.submitter.owner(self._settings)
         if lease.checkpoint is None:
-            request = IndexRequest.model_validate_json(lease.payload)
-            owner = lease.submitter.owner(self._settings)
             plan = await self._on_thread(lambda: indexer.plan(request, task.job_id, owner))
-            results, todo = [plan.result], plan.batches
-            await task.progress(ProgressEvent(done=0, total=todo[0].total if todo else 0))
+            results, batches = (
+                [plan.result, IndexResult(removed=request.removed or 0)],
+                plan.batches,
+            )
+            await task.progress(ProgressEvent(done=0, total=batches[0].total if batches else 0))
         else:
-            results, todo = [IndexResult.model_validate_json(lease.checkpoint)], []
+            results, batches = [IndexResult.model_validate_json(lease.checkpoint)], []
         for outcome in await task.batch_outcomes():
-            if outcome.result is not None:
-                results.append(IndexResult.model_validate_json(outcome.result))
-            elif len((batch := _crashed(outcome)).files) > 1:
-                todo += [batch.model_copy(update={"files": [file]}) for file in batch.files]
-            else:
-                give_up = partial(indexer.give_up, batch.files[0].path, _KILLS_WORKERS)
-                given_up = await self._on_thread(give_up)
-                results += [] if batch.hidden else [given_up]
+            result, left = await self._on_thread(partial(self._settle, outcome, owner))
+            results.append(result)
+            batches += left
+        todo: list[Batch | Slice] = [*batches]
+        is_background = all(batch.ocr for batch in batches)
+        if is_background:
+            todo[:0] = await self._on_thread(lambda: indexer.slices(request, owner))
         if todo:
-            payloads = [batch.model_dump_json() for batch in todo]
-            await task.fan_out(payloads, merge_results(results).model_dump_json())
+            is_quick = len(todo) == 1 and todo[0].is_small
+            await task.fan_out(
+                [work.model_dump_json() for work in todo],
+                merge_results(results).model_dump_json(),
+                priority="quick" if is_quick else "background" if is_background else None,
+            )
         else:
             result = await self._on_thread(lambda: indexer.finish(results))
             await task.succeed(result, IndexedEvent(result=result), "indexed")
 
-    async def _run_batch(self, task: Task, lease: Lease) -> None:
-        """The checkpoint counts the chunks that earlier attempts and turns embedded."""
-        batch = Batch.model_validate_json(lease.payload)
-        embedded_before = int(lease.checkpoint or 0)
-        progress = BatchProgress(task, batch, embedded_before)
-        # The first turn is without OCR, so that no file of the job waits for a scan.
-        ocr_seconds = 0 if lease.checkpoint is None else _OCR_TURN_SECONDS
-        try:
-            result = await self._on_thread(lambda: self._indexer.run(batch, progress, ocr_seconds))
-        except UnfinishedBatch as rest:
-            await task.requeue(checkpoint=str(embedded_before + rest.chunks_embedded))
+    def _settle(self, outcome: BatchOutcome, owner: Owner) -> tuple[IndexResult, list[Batch]]:
+        """What a batch or slice adds to the job's result, and what of it is still to be read."""
+        work = _WORK.validate_json(outcome.payload)
+        if outcome.result is not None:
+            result = BatchResult.model_validate_json(outcome.result)
+            return result, result.scans_of(work) if isinstance(work, Batch) else []
+        assert outcome.error is not None
+        # A crash may be one file's fault. Any other error is the whole job's.
+        if outcome.error.code != "worker_crashed":
+            raise CiteloopError(outcome.error.message, code=outcome.error.code)
+        if isinstance(work, Batch) and len(work.files) > 1:
+            return IndexResult(), [work.model_copy(update={"files": [file]}) for file in work.files]
+        return self._indexer.give_up(work, _KILLS_WORKERS, owner), []
+
+    async def _read(self, task: Task, batch: Batch) -> None:
+        ocr_seconds, progress = _OCR_TURN_SECONDS if batch.ocr else 0, BatchProgress(task, batch)
+        result = await self._on_thread(lambda: self._indexer.read(batch, progress, ocr_seconds))
+        if batch.ocr and result.scans:
+            await task.requeue()
         else:
-            result.chunks_embedded += embedded_before
-            await task.finish_batch((IndexResult() if batch.hidden else result).model_dump_json())
+            told = BatchResult(scans=result.scans) if batch.hidden else result
+            await task.finish_batch(told.model_dump_json())
+
+    async def _embed(self, task: Task, part: Slice, embedded_before: int) -> None:
+        progress = SliceProgress(task, part, embedded_before)
+        embedded = await self._on_thread(lambda: self._indexer.embed(part, progress))
+        told = min(embedded_before + embedded, part.chunks)
+        await task.finish_batch(IndexResult(chunks_embedded=told).model_dump_json())
 
     async def _on_thread(self, function: Callable[[], Result]) -> Result:
         context = contextvars.copy_context()
         return await asyncio.wrap_future(self._threads.submit(context.run, function))
-
-
-def _crashed(outcome: BatchOutcome) -> Batch:
-    """A crash may be one file's fault. Any other error is the whole job's."""
-    assert outcome.error is not None
-    if outcome.error.code != "worker_crashed":
-        raise CiteloopError(outcome.error.message, code=outcome.error.code)
-    return Batch.model_validate_json(outcome.payload)

@@ -1,4 +1,4 @@
-"""How the indexer, on its thread, reports a batch's progress to the task."""
+"""How the indexer, on its thread, reports the progress of a batch or a slice to the task."""
 
 import asyncio
 import math
@@ -8,31 +8,37 @@ from typing import Any
 
 from citeloop.events import ProgressEvent
 from citeloop.jobs.task import Task, TaskStopped
-from citeloop.knowledge.sync import Batch, BatchObserver
+from citeloop.knowledge.sync import Batch, Slice, SyncObserver
 
 _SECONDS_BETWEEN_DETAILS = 0.5
 
 
-class BatchProgress(BatchObserver):
+class _TaskObserver(SyncObserver):
     """Every method raises `TaskStopped` once the job is cancelled or another worker has it."""
 
-    def __init__(self, task: Task, batch: Batch, embedded_before: int) -> None:
+    def __init__(self, task: Task) -> None:
         """Make it on the task's event loop."""
-        self._task, self._total, self._embedded_before = task, batch.total, embedded_before
-        self._is_hidden = batch.hidden
-        self._loop = asyncio.get_running_loop()
-        self._done = -1
-        self._last_detail_at = -math.inf
+        self._task, self._loop = task, asyncio.get_running_loop()
 
     def check(self) -> None:
         if self._task.stopped.is_set():
             raise TaskStopped
 
-    def finished(self, done: int, path: str, chunks_embedded: int) -> None:
+    def _call(self, write: Coroutine[Any, Any, None]) -> None:
+        asyncio.run_coroutine_threadsafe(write, self._loop).result()
+
+
+class BatchProgress(_TaskObserver):
+    def __init__(self, task: Task, batch: Batch) -> None:
+        super().__init__(task)
+        self._total, self._is_hidden = batch.total, batch.hidden
+        self._done = 0
+        self._last_detail_at = -math.inf
+
+    def files_read(self, done: int, path: str) -> None:
         if done != self._done:
             self._done = done
-            checkpoint = str(self._embedded_before + chunks_embedded)
-            self._call(self._task.record([], checkpoint=checkpoint))
+            self._call(self._task.record([], checkpoint=str(done)))
             self._tell(ProgressEvent(done=done, total=self._total, path=path))
 
     def working(self, done: int, path: str, detail: str) -> None:
@@ -47,5 +53,15 @@ class BatchProgress(BatchObserver):
         if not self._is_hidden:
             self._call(self._task.progress(event))
 
-    def _call(self, write: Coroutine[Any, Any, None]) -> None:
-        asyncio.run_coroutine_threadsafe(write, self._loop).result()
+
+class SliceProgress(_TaskObserver):
+    """The checkpoint counts the chunks that all attempts at the slice have embedded."""
+
+    def __init__(self, task: Task, part: Slice, embedded_before: int) -> None:
+        super().__init__(task)
+        self._part, self._embedded_before = part, embedded_before
+
+    def embedded(self, share: float, chunks: int) -> None:
+        self._call(self._task.record([], checkpoint=str(self._embedded_before + chunks)))
+        if told := self._part.chunks:
+            self._call(self._task.embedding_progress(round(share * told), self._part.total))

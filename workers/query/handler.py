@@ -1,6 +1,7 @@
 """Runs the agent: for a query, or for a cell of a review or of `ask_each`."""
 
 import asyncio
+from contextlib import ExitStack
 from functools import partial
 
 from agent.loop.request import RunRequest
@@ -8,6 +9,7 @@ from agent.loop.runner import Runner
 from citeloop.events import WaitingEvent
 from citeloop.jobs.records import QueryPayload
 from citeloop.jobs.task import Lease, Task
+from citeloop.knowledge.base import KnowledgeBase
 from citeloop.schemas import QueryOptions
 from citeloop.settings import Settings
 from workers.query.answer import write_answer
@@ -23,11 +25,13 @@ _SAY_WAITING_AFTER = 1.0
 class QueryHandler:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._runner = Runner(settings)
+        self._knowledge, self._background = KnowledgeBase(settings), ExitStack()
+        self._runner = Runner(settings, self._knowledge)
         self._tools = settings.tool_names
         self._running = 0
 
     async def warm_up(self) -> None:
+        self._background.enter_context(self._knowledge.following())
         await self._runner.warm_up()
 
     async def run(self, task: Task, lease: Lease) -> None:
@@ -42,6 +46,7 @@ class QueryHandler:
                 await start_cells(task, waiting.terms, waiting.places, self._settings)
 
     async def aclose(self) -> None:
+        self._background.close()
         await self._runner.aclose()
 
     async def _answer(self, task: Task, lease: Lease) -> None:

@@ -38,7 +38,11 @@ class AttemptRunner:
         self._scrub = Scrubber(settings)
         self._handlers = HandlerCache(settings)
         self._attempts: dict[Task, asyncio.Task[None]] = {}
-        self._draining = False
+        self.is_draining = False
+
+    @property
+    def running(self) -> int:
+        return len(self._attempts)
 
     async def warm_up(self) -> None:
         """A worker that cannot work still starts, so that its jobs fail with the cause."""
@@ -53,7 +57,7 @@ class AttemptRunner:
         task = Task(self._settings, self._connection, self._queue, task_id, lease_token)
         with job_context(task.job_id), contextlib.suppress(TaskStopped):
             lease = await task.acquire()
-            if self._draining:
+            if self.is_draining:
                 await task.hand_over()
                 return
             running = self._attempts[task] = asyncio.create_task(self._run(task, lease))
@@ -70,7 +74,7 @@ class AttemptRunner:
 
     async def drain(self, seconds: float) -> None:
         """Let started tasks finish for `seconds`, and hand all others over."""
-        self._draining = True
+        self.is_draining = True
         await self._hand_over({task for task in self._attempts if task.is_queued})
         if self._attempts:
             await asyncio.wait(self._attempts.values(), timeout=seconds)

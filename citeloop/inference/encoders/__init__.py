@@ -9,12 +9,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from citeloop.inference.cache import build_once
+from citeloop.inference.cache import build_once, slug
 from citeloop.inference.encoders.answer_finder import AnswerFinder
 from citeloop.inference.encoders.cross_encoder import CrossEncoder
 from citeloop.inference.encoders.embedder import Embedder
 from citeloop.inference.encoders.entailment import EntailmentModel, Inference
 from citeloop.inference.encoders.huggingface import HuggingFaceEmbedder, prepare_checkpoint
+from citeloop.inference.encoders.multilingual import RotatedEmbedder, write_rotation
 from citeloop.inference.encoders.onnx_embedder import OnnxEmbedder
 from citeloop.inference.encoders.onnx_files import prepare_onnx
 from citeloop.inference.encoders.sanity_check import check_embedder
@@ -35,6 +36,7 @@ __all__ = [
     "load_answer_finder",
     "load_embedder",
     "load_entailment",
+    "load_multilingual",
     "load_relevance",
     "prepare_answer_finder",
     "prepare_embedder",
@@ -44,6 +46,7 @@ __all__ = [
 
 FIRST_CHOICE_EMBEDDER = "nomic-ai/nomic-embed-text-v1.5"
 FALLBACK_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ANSWER_FINDER_MODEL = "deepset/tinyroberta-squad2"
 ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -52,8 +55,8 @@ Model = TypeVar("Model")
 
 _loaded: dict[Hashable, object] = {}
 _loading_embedder, _loading_for_check = threading.Lock(), threading.Lock()
-# Its own, since a download that takes minutes must not hold up runs that have a judge.
-_loading_entailment = threading.Lock()
+# Their own, since a download that takes minutes must not hold up those who do without the model.
+_loading_entailment, _loading_multilingual = threading.Lock(), threading.Lock()
 
 
 def prepare_embedder(
@@ -79,6 +82,20 @@ def load_embedder(settings: Settings, reporter: Reporter = LOG_REPORTER) -> Embe
     key = (settings.embedding_model, settings.embedding_backend, settings.cache)
     with _loading_embedder:
         return _load_once(key, partial(prepare_embedder, settings, reporter))
+
+
+def load_multilingual(settings: Settings, reporter: Reporter = LOG_REPORTER) -> Embedder:
+    """The embedder for other languages, with vectors in the space of `load_embedder`'s."""
+    english = load_embedder(settings, reporter)
+
+    def prepare() -> Callable[[], Embedder]:
+        spec, folder = _prepare_graph(MULTILINGUAL_EMBEDDER, "states", settings, reporter)
+        fit = partial(write_rotation, spec, folder, english)
+        rotation = build_once(folder.parent / f"to-{slug(english.name)}.npy", fit)
+        return partial(RotatedEmbedder, spec, folder, rotation)
+
+    with _loading_multilingual:
+        return _load_once((RotatedEmbedder, english.name, settings.cache), prepare)
 
 
 def prepare_relevance(

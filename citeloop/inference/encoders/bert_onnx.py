@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 # Seven bits: without VNNI, x86 adds two products in 16 bits, where full weights would overflow.
 LARGEST_WEIGHT = 63
+_LARGE_VOCABULARY = 100_000
 RUNTIME_OPERATORS = {"BiasGelu", "DynamicQuantizeMatMul", "MatMulNBits", "MultiHeadAttention"}
 
 Output = Literal["states", "logits", "spans"]
@@ -56,21 +57,23 @@ class BertGraph:
         onnx.save(model, target)
 
     def embeddings(self) -> str:
-        words, positions, types = (
+        positions, types = (
             self._parameter(f"embeddings.{kind}_embeddings.weight")
-            for kind in ("word", "position", "token_type")
+            for kind in ("position", "token_type")
         )
         length = self._node("Shape", "input_ids", start=1)
-        tokens = self._node(
-            "Add",
-            self._node("Gather", words, "input_ids"),
-            self._node("Gather", types, "token_type_ids"),
-        )
+        tokens = self._node("Add", self.words(), self._node("Gather", types, "token_type_ids"))
         # RoBERTa numbers its positions from after the padding token's.
         is_roberta = self._config["model_type"] == "roberta"
         first = self._index(self._config["pad_token_id"] + 1 if is_roberta else 0)
         places = self._node("Slice", positions, first, self._node("Add", first, length))
         return self._add_and_normalize("embeddings", tokens, places)
+
+    def words(self) -> str:
+        """A large vocabulary is most of its model's size, and is kept at half precision."""
+        kind = np.float16 if self._config["vocab_size"] > _LARGE_VOCABULARY else np.float32
+        table = self._constant(self._read("embeddings.word_embeddings.weight", kind))
+        return self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
 
     def layer(self, name: str, states: str, *, first_only: bool) -> str:
         """A classifier reads the first token alone, so its last layer skips the others."""

@@ -37,9 +37,7 @@ class DebertaGraph(BertGraph):
             super().save(target, output)
 
     def embeddings(self) -> str:
-        table = self._constant(self._read("embeddings.word_embeddings.weight", np.float16))
-        words = self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
-        return self._normalize("embeddings", words)
+        return self._normalize("embeddings", self.words())
 
     def attention(self, name: str, asking: str, states: str) -> str:
         query, key, value = (

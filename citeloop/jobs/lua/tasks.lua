@@ -132,7 +132,21 @@ function operations.progress()
   local gain = math.max(call.done - tonumber(task.done or 0), 0)
   redis.call('HINCRBY', key.task(call.task), 'done', gain)
   local done = redis.call('HINCRBY', key.job(task.job), 'done', gain)
+  redis.call('HSET', key.job(task.job), 'total', call.total)
   append(task.job, call.event .. ',"done":' .. math.min(done, call.total))
+end
+
+-- The same for chunks, which are summed over one fan-out.
+function operations.embedding_progress()
+  local task = leased_task('done')
+  local gain = math.max(call.embedded - tonumber(task.done or 0), 0)
+  redis.call('HINCRBY', key.task(call.task), 'done', gain)
+  local embedded = redis.call('HINCRBY', key.batches(task.job), 'embedded', gain)
+  local files = load(key.job(task.job), 'done', 'total')
+  local total = tonumber(files.total or files.done or 0)
+  append_status(task.job, 'progress', string.format(
+    '"done":%d,"total":%d,"path":null,"detail":"chunk %d of %d","embedded":%d,"chunks":%d',
+    math.min(files.done or 0, total), total, embedded, call.chunks, embedded, call.chunks))
 end
 
 function operations.succeed()
@@ -170,7 +184,7 @@ function operations.fan_out()
     local task_id = batch_id(task.job, call.round, number)
     save(key.task(task_id), {
       format = FORMAT, job = task.job, queue = task.queue, number = number,
-      message = batch.message, payload = batch.payload,
+      message = batch.message, payload = batch.payload, priority = call.priority,
     })
     redis.call('HSET', batches, 'payload:' .. number, batch.payload)
   end
@@ -197,6 +211,18 @@ function operations.read_fan_out()
   return redis.call('HMGET', batches, 'shared', 'input_tokens', 'output_tokens')
 end
 
+-- For a worker whose slots are full: a waiting task that is over soon, with its message taken.
+-- If the worker dies before it has the lease, a heartbeat notices, as it does for Celery's pops.
+function operations.pop_quick_task()
+  local ready = key.ready_tasks(call.queue)
+  for _, task_id in ipairs(redis.call('ZRANGEBYSCORE', ready, '-inf', 0, 'LIMIT', 0, 100)) do
+    local task = redis.call('HMGET', key.task(task_id), 'job', 'priority', 'message')
+    if task[1] == task_id or task[2] == 'quick' then
+      if redis.call('LREM', key.celery(call.queue), -1, task[3]) > 0 then return task_id end
+    end
+  end
+end
+
 function operations.hand_over()
   leased_task()
   release(call.task)
@@ -208,7 +234,7 @@ function operations.requeue()
   leased_task()
   release(call.task)
   redis.call('HDEL', key.task(call.task), 'interrupted', 'troubled_since', 'crashes', 'splits')
-  redis.call('HSET', key.task(call.task), 'checkpoint', call.checkpoint)
+  if call.checkpoint then redis.call('HSET', key.task(call.task), 'checkpoint', call.checkpoint) end
   enqueue(call.task, false)
 end
 

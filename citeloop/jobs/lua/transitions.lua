@@ -25,13 +25,23 @@ local function next_turn(queue, caller)
   return turn
 end
 
+-- Puts a turn behind every ordinary one. The sum is still a whole number in a double.
+local BACKGROUND = 2 ^ 52
+
+-- Background tasks take turns by job, so that a small job does not wait for all of a large one.
+local function turn_of(task)
+  if task.priority == 'background' then
+    return BACKGROUND + next_turn(task.queue, 'job:' .. task.job)
+  end
+  return next_turn(task.queue, redis.call('HGET', key.job(task.job), 'listing') or '')
+end
+
 -- The list has the messages in the order of `ready_tasks`, the first at its right end.
 local function enqueue(task_id, urgent)
-  local task = load(key.task(task_id), 'queue', 'message', 'job')
+  local task = load(key.task(task_id), 'queue', 'message', 'job', 'priority')
   local list, ready = key.celery(task.queue), key.ready_tasks(task.queue)
   redis.call('ZREM', key.leases(task.queue), task_id)
-  local caller = redis.call('HGET', key.job(task.job), 'listing') or ''
-  redis.call('ZADD', ready, urgent and -microseconds or next_turn(task.queue, caller), task_id)
+  redis.call('ZADD', ready, urgent and -microseconds or turn_of(task), task_id)
   local rank = redis.call('ZRANK', ready, task_id)
   local follower = redis.call('ZRANGE', ready, rank + 1, rank + 1)[1]
   if not urgent and not follower then return redis.call('LPUSH', list, task.message) end
@@ -45,12 +55,13 @@ end
 -- Whether the task was ready. With `is_served`, a worker has taken it.
 local function leave_ready(queue, task_id, is_served)
   local ready, order = key.ready_tasks(queue), key.turn_order(queue)
-  local turn = redis.call('ZSCORE', ready, task_id)
-  if not turn then return false end
+  local score = redis.call('ZSCORE', ready, task_id)
+  if not score then return false end
+  local turn = math.fmod(score, BACKGROUND)
   redis.call('ZREM', ready, task_id)
   if redis.call('EXISTS', ready) == 0 then
     redis.call('DEL', order)
-  elseif is_served and tonumber(turn) > tonumber(redis.call('HGET', order, 'served') or turn) then
+  elseif is_served and turn > tonumber(redis.call('HGET', order, 'served') or turn) then
     redis.call('HSET', order, 'served', turn)
   end
   return true

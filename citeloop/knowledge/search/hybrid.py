@@ -1,36 +1,42 @@
-"""Hybrid search: the sum of min-max-scaled vector and BM25 scores."""
+"""Hybrid search: the sum of scaled scores for a passage's meaning, its words and its document."""
 
 import heapq
-import math
-from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 from citeloop.inference.encoders import Embedder
-from citeloop.knowledge.search.local_index.chunk_index import ChunkRef
-from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
+from citeloop.knowledge.embedders import Embedders
+from citeloop.knowledge.search.by_keyword import best_by_keyword, keyword_ranking
+from citeloop.knowledge.search.by_name import named_documents
+from citeloop.knowledge.search.by_vector import VectorSearch, vector_weight
+from citeloop.knowledge.search.local_index.passage_index import PassageRef
+from citeloop.knowledge.search.local_index.passages import PassageText
 from citeloop.knowledge.search.local_index.terms import codes_in, query_terms
+from citeloop.knowledge.search.scope import Scope
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot
-from citeloop.knowledge.store.vectors import Vector
-from citeloop.languages import ENGLISH, language_of
 from citeloop.schemas import Passage, SearchMode
 
-Scores = dict[ChunkRef, float]
+Scores = dict[PassageRef, float]
 
 DEPTH = 100
-"""How many candidates each of the two rankings gives."""
+"""How many candidates each ranking gives."""
 
-_FOREIGN_VECTOR_WEIGHT = 0.15
-"""What an English embedder's opinion is worth in another language."""
-_CODE_BONUS = 2.0
-"""Puts a chunk with the very identifier asked for above every chunk without it."""
-_NEARBY = 2000
-"""Chunks that start within this many characters, about one chunk's length, are neighbours."""
-_BROAD_FILTER = 0.2
-"""From this share of the documents on, asking an index for more beats sending it the filter."""
-_FOREIGN_SAMPLE = (
-    "Die Mitarbeiter erhalten jährlich dreißig Urlaubstage. Сотрудники получают отпуск."
-)
+_NAME_WEIGHT = {"hybrid": 1.75, "keyword": 1.0}
+"""Nearly all that text can score: a name outweighs a better wording, but not a sole answer."""
+_CODE_BONUS = 5.0
+"""Puts a passage with the very identifier asked for above every passage without it."""
+_SAME_PAGE = {"hybrid": 0.3, "keyword": 0.15, "vector": 0.0}
+"""What a passage loses for each better one from its page, which already leads the reader there."""
+
+
+class _Hit(NamedTuple):
+    score: float
+    path: str
+    ref: PassageRef
+    found: PassageText
 
 
 class HybridSearch:
@@ -40,164 +46,106 @@ class HybridSearch:
         self,
         store: KnowledgeStore,
         snapshot: CatalogueSnapshot,
-        local: SearchSnapshot,
-        embedder: Embedder,
+        scope: Scope,
+        embedders: Embedders,
         query: str,
-        paths: Sequence[str] | None,
     ) -> None:
-        self._store, self._local, self._embedder, self._query = store, local, embedder, query
-        self._selection = local.select(paths)
-        self._filter = None if len(self._selection) == len(local.pack.slots) else self._selection
-        self._share = len(self._selection) / max(len(local.pack.slots), 1)
-        self._cosines: dict[int, float] = {}
-        self._k = 0
+        self._scope, self._local, self._query = scope, scope.local, query
+        self._embedders, name = embedders, embedders.main.name
         if snapshot.index_version:
-            snapshot.index_version.require_embedder(embedder.name)
+            snapshot.index_version.require_embedder(name)
         # During a rebuild the documents lie in two versions, one perhaps of another embedder.
-        self._index_ids = [
-            version.id
+        self._stores = {
+            version.id: store.vectors(version.id)
             for version in snapshot.header.index_versions
-            if version.embedder == embedder.name and version.id in local.index_ids_in_use
-        ]
+            if version.embedder == name and version.id in scope.local.index_ids_in_use
+        }
 
     def passages(self, mode: SearchMode, k: int) -> list[Passage]:
-        if not self._selection:
+        if not self._scope.paths:
             return []
-        self._k = k
-        rank = {"hybrid": self._by_both, "vector": self._by_vector, "keyword": self._by_keyword}
-        scores = rank[mode](max(DEPTH, k))
-        best = heapq.nsmallest(
-            k,
-            (
-                (-score, path, hit)
-                for hit, score in scores.items()
-                for path in self._selection[hit.content][:k]
-            ),
-        )
-        self._fetch_cosines(hit for _, _, hit in best)
-        return [self._passage(hit, path, -score) for score, path, hit in best]
+        if mode == "vector":
+            scores, by_name = self._by_vector.best(self._scope, max(DEPTH, k), k), {}
+        else:
+            named = named_documents(self._scope, self._query)
+            scores = self._scores(mode, k, named.singled_out)
+            by_name = {path: _NAME_WEIGHT[mode] * score for path, score in named.scores.items()}
+        best = _spread_over_pages(self._in_order(scores, by_name), k, _SAME_PAGE[mode])
+        cosines = self._by_vector.cosines(self._scope, {hit.ref: hit.found for hit in best})
+        return [self._passage(hit, cosines[hit.ref]) for hit in best]
 
     @cached_property
-    def _vector(self) -> Vector:
-        return self._embedder.embed_query(self._query)
+    def _embedder(self) -> Embedder:
+        are_foreign = self._local.is_mostly_foreign(self._scope.paths)
+        return self._embedders.for_question(self._query, documents_are_foreign=are_foreign)
 
-    def _by_both(self, depth: int) -> Scores:
-        by_vector, by_keyword = self._by_vector(depth), self._by_bm25(depth)
-        vector_part = _scaled(by_vector, min(by_vector.values(), default=0), self._vector_weight())
-        # A short list holds every chunk that matches at all, so the next one scores nothing.
-        floor = min(by_keyword.values()) if len(by_keyword) == depth else 0
-        return self._favour_codes(fuse(vector_part, _scaled(by_keyword, floor, 1)), _CODE_BONUS)
+    @cached_property
+    def _by_vector(self) -> VectorSearch:
+        return VectorSearch(self._stores, self._embedder, self._query)
 
-    def _by_keyword(self, depth: int) -> Scores:
-        scores = self._by_bm25(depth)
-        return self._favour_codes(scores, max(scores.values(), default=0))
-
-    def _by_bm25(self, depth: int) -> Scores:
-        return self._best_for(query_terms(self._query, self._local.languages), depth)
-
-    def _best_for(self, terms: Sequence[str], depth: int) -> Scores:
-        if self._filter is not None and self._share >= _BROAD_FILTER:
-            for asked in (
-                math.ceil(1.2 * depth / self._share),
-                math.ceil(10 * depth / self._share),
-            ):
-                found = self._local.chunks.rank(terms, asked, None)
-                kept = [item for item in found.items() if item[0].content in self._filter]
-                if len(found) < asked or len(kept) >= depth:
-                    return dict(kept[:depth])
-        return self._local.chunks.rank(terms, depth, self._filter)
-
-    def _favour_codes(self, scores: Scores, bonus: float) -> Scores:
-        """A code that very many chunks hold identifies none of them."""
-        for code in dict.fromkeys(codes_in(self._query)):
-            holders = self._best_for([code], DEPTH)
-            for hit in holders if len(holders) < DEPTH else ():
-                scores[hit] = scores.get(hit, 0) + bonus
+    def _scores(self, mode: SearchMode, k: int, named: Scope) -> Scores:
+        """The `named` documents are also searched alone, as they may have none of the best."""
+        local, depth = self._local, max(DEPTH, k)
+        terms = query_terms(self._query, local.languages)
+        by_keyword = keyword_ranking(self._scope, named, terms, depth)
+        # A document may be asked for by words that stand in its name alone.
+        hits = {*by_keyword.raw, *filter(None, map(local.passages.first_of, named.paths))}
+        scores = {hit: by_keyword.scaled(hit) for hit in hits}
+        if mode == "hybrid":
+            by_vector = self._by_vector.ranking(self._scope, named, depth, k)
+            is_multilingual = self._embedder is not self._embedders.main
+            weight = vector_weight(self._query, terms, local, self._embedder, is_multilingual)
+            for hit in hits | by_vector.raw.keys():
+                # A passage that waits for its vector must not lose to every one that has it.
+                waits = hit.content in local.unembedded and hit in by_keyword.raw
+                meaning = (by_keyword if waits else by_vector).scaled(hit)
+                scores[hit] = by_keyword.scaled(hit) + weight * meaning
+        self._favour_codes(scores)
         return scores
 
-    def _vector_weight(self) -> float:
-        language = language_of(self._query)
-        if language not in self._local.languages:
-            language = self._local.languages[0]
-        foreign = language != ENGLISH and _knows_only_english(self._embedder)
-        return _FOREIGN_VECTOR_WEIGHT if foreign else 1
+    def _favour_codes(self, scores: Scores) -> None:
+        """A code that very many passages hold identifies none of them."""
+        for code in dict.fromkeys(codes_in(self._query)):
+            holders = best_by_keyword(self._scope, {code: 1}, DEPTH)
+            for hit in holders if len(holders) < DEPTH else ():
+                scores[hit] = scores.get(hit, 0) + _CODE_BONUS
 
-    def _by_vector(self, depth: int) -> Scores:
-        scores: Scores = {}
-        for index_id in self._index_ids:
-            scores |= self._nearest_in(index_id, depth)
-        return dict(heapq.nlargest(depth, scores.items(), key=lambda item: item[1]))
+    def _in_order(self, scores: Scores, by_name: dict[str, float]) -> Iterator[_Hit]:
+        ranked = sorted(
+            (-score - by_name.get(path, 0), path, hit)
+            for hit, score in scores.items()
+            for path in self._scope.paths[hit.content]
+        )
+        for negated, path, hit in ranked:
+            yield _Hit(-negated, path, hit, self._local.passages.text(hit))
 
-    def _nearest_in(self, index_id: str, depth: int) -> Scores:
-        """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
-        vectors = self._store.vectors(index_id)
-        if (share := self._share) >= _BROAD_FILTER:
-            for asked in (math.ceil(depth / share), math.ceil(10 * depth / share)):
-                found = vectors.nearest(self._vector, asked)
-                scores = self._chunks_of(found)
-                if len(found) < asked or len(scores) >= max(0.8 * depth, self._k):
-                    return scores
-        contents = [key for key in self._selection if self._local.index_ids[key] == index_id]
-        keys = self._local.chunks.vectors_of(contents)
-        return self._chunks_of(vectors.nearest_among(self._vector, depth, keys))
-
-    def _chunks_of(self, cosines: dict[int, float]) -> Scores:
-        self._cosines |= cosines
-        hits = self._local.chunks.with_vectors(cosines)
-        return {hit: cosines[hit.vector] for hit in hits if hit.content in self._selection}
-
-    def _fetch_cosines(self, hits: Iterable[ChunkRef]) -> None:
-        """Find the cosine of the hits that only keywords found."""
-        unknown = [hit for hit in hits if hit.vector not in self._cosines]
-        for index_id in self._index_ids:
-            keys = {hit.vector for hit in unknown if self._local.index_ids[hit.content] == index_id}
-            self._cosines |= self._store.vectors(index_id).similarities(self._vector, list(keys))
-        if unembedded := [hit for hit in unknown if hit.vector not in self._cosines]:
-            texts = [self._local.chunks.text(hit).text for hit in unembedded]
-            cosines = (self._embedder.embed_documents(texts) @ self._vector).tolist()
-            self._cosines.update(zip((hit.vector for hit in unembedded), cosines, strict=True))
-
-    def _passage(self, hit: ChunkRef, path: str, score: float) -> Passage:
-        text, page, heading = self._local.chunks.text(hit)
+    def _passage(self, hit: _Hit, cosine: float) -> Passage:
+        entry, found = self._local.files.entries[hit.path], hit.found
+        assert entry.text is not None
         return Passage(
-            path=path,
-            version=self._local.files.texts[path].version,
-            text=text,
-            score=score,
-            similarity=max(-1.0, min(1.0, self._cosines[hit.vector])),
-            start=hit.start,
-            end=hit.start + len(text),
-            page=page,
-            heading=heading,
+            path=hit.path,
+            version=entry.text.version,
+            text=found.text,
+            score=hit.score,
+            similarity=max(-1.0, min(1.0, cosine)),
+            start=found.start,
+            end=found.start + len(found.text),
+            page=found.page,
+            heading=found.heading,
+            landmarks=found.landmarks,
+            title=entry.text.title,
+            date=entry.date,
         )
 
 
-def fuse(*parts: Scores) -> Scores:
-    """Add the parts up. The best chunk of a place also gets half of what a neighbour has more.
-
-    A cut can leave the words of a query in one chunk and its sense in the next. Only the best
-    chunk borrows, or one good place would fill the results with its neighbours.
-    """
-    sums = {hit: sum(part.get(hit, 0) for part in parts) for hit in set().union(*parts)}
-    by_content: dict[int, list[ChunkRef]] = {}
-    for hit in sums:
-        by_content.setdefault(hit.content, []).append(hit)
-    fused = dict(sums)
-    for hits in (hits for hits in by_content.values() if len(hits) > 1):
-        for hit in hits:
-            place = [other for other in hits if abs(other.start - hit.start) <= _NEARBY]
-            if all(sums[other] <= sums[hit] for other in place):
-                pooled = sum(max(part.get(other, 0) for other in place) for part in parts)
-                fused[hit] = (sums[hit] + pooled) / 2
-    return fused
-
-
-def _scaled(scores: Scores, floor: float, weight: float) -> Scores:
-    span = max(scores.values(), default=0) - floor
-    return {hit: weight * ((score - floor) / span if span else 1) for hit, score in scores.items()}
-
-
-@lru_cache(maxsize=8)
-def _knows_only_english(embedder: Embedder) -> bool:
-    """An English vocabulary spells other languages out in scraps, a letter or two a token."""
-    return embedder.count_tokens([_FOREIGN_SAMPLE])[0] > 0.45 * len(_FOREIGN_SAMPLE)
+def _spread_over_pages(hits: Iterator[_Hit], k: int, penalty: float) -> list[_Hit]:
+    """The `k` best after the penalty. Only as many of `hits` are read as can be among them."""
+    best: list[_Hit] = []
+    earlier: Counter[tuple[str, int | None]] = Counter()
+    for hit in hits:
+        if len(best) >= k and heapq.nlargest(k, (kept.score for kept in best))[-1] >= hit.score:
+            break
+        page = hit.path, hit.found.page
+        best.append(hit._replace(score=hit.score - penalty * earlier[page]))
+        earlier[page] += hit.found.page is not None
+    return sorted(best, key=lambda hit: -hit.score)[:k]

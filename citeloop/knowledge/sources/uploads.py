@@ -1,9 +1,10 @@
 """Files that the service keeps itself, in Chroma, so that no role needs a shared disk."""
 
 import secrets
-from collections.abc import Callable
+import time
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from citeloop.errors import ConflictError, InvalidInputError, TooLargeError
 from citeloop.knowledge.paths import UPLOADS, clean_path
@@ -15,14 +16,18 @@ from citeloop.settings.reading import MEGABYTE, ReadingSettings
 _LONGEST_PATH = 1024
 
 
+class UploadTerms(NamedTuple):
+    """Who changes an upload, and what may happen to one that has the name already."""
+
+    owner: str | None
+    minds_owners: bool
+    keeps_owner: bool = False
+    replaces: bool = True
+    keeps_readable: bool = False
+
+
 def put_upload(
-    store: KnowledgeStore,
-    path: str,
-    data: bytes,
-    settings: ReadingSettings,
-    owner: str | None,
-    minds_owners: bool,
-    keeps_owner: bool,
+    store: KnowledgeStore, path: str, data: bytes, settings: ReadingSettings, terms: UploadTerms
 ) -> Document:
     path = _upload_path(path)
     if len(data) > settings.max_file_mb * MEGABYTE:
@@ -32,43 +37,41 @@ def put_upload(
     while True:
         seen = store.catalogue.latest()
         path = seen.files.paths.find(path) or path
-        check = partial(_check_change, path, owner, minds_owners)
-        check(seen)
+        _check_change(path, terms, seen)
         # A new key each time, which no sweep that is already running can have on its list.
-        entry = FileEntry(size=len(data), upload=(key := secrets.randbits(63)), owner=owner)
-        if keeps_owner and (old := seen.files.entries.get(path)):
+        key, stamp = secrets.randbits(63), str(time.time_ns())
+        entry = FileEntry(len(data), stamp, upload=key, owner=terms.owner)
+        if terms.keeps_owner and (old := seen.files.entries.get(path)):
             entry = replace(entry, owner=old.owner)
         store.uploads().put({key: data})
-        after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps, check))
+        after = store.catalogue.commit(partial(_enter, path, entry, seen.header.sweeps, terms))
         entered = after.files.entries.get(path)
         if entered and (entered.upload == key or after.header.sweeps == seen.header.sweeps):
             return entered.describe(path)
 
 
-def delete_upload(store: KnowledgeStore, path: str, owner: str | None, minds_owners: bool) -> None:
+def delete_upload(store: KnowledgeStore, path: str, terms: UploadTerms) -> None:
     """`path` is as the catalogue spells it."""
 
     def remove(now: CatalogueSnapshot) -> Change | None:
-        _check_change(path, owner, minds_owners, now)
+        _check_change(path, terms, now)
         return Change({path: None}) if path in now.files.entries else None
 
     store.catalogue.commit(remove)
 
 
 def _enter(
-    path: str,
-    entry: FileEntry,
-    sweeps: int,
-    check: Callable[[CatalogueSnapshot], None],
-    now: CatalogueSnapshot,
+    path: str, entry: FileEntry, sweeps: int, terms: UploadTerms, now: CatalogueSnapshot
 ) -> Change | None:
     if now.header.sweeps != sweeps:
         return None
-    check(now)
+    _check_change(path, terms, now)
     # The old text answers until the new is read, but a new owner must not get to read it.
     old = now.files.entries.get(path)
-    text = old.text if old and old.owner in (None, entry.owner) else None
-    return Change({path: replace(entry, text=text)})
+    if old and old.text and old.owner in (None, entry.owner):
+        fallback = replace(old.fallback or old, refusal=None) if terms.keeps_readable else None
+        entry = replace(entry, text=old.text, fallback=fallback)
+    return Change({path: entry})
 
 
 def _upload_path(path: str) -> str:
@@ -82,7 +85,7 @@ def _upload_path(path: str) -> str:
     return path
 
 
-def _check_change(path: str, owner: str | None, minds_owners: bool, now: CatalogueSnapshot) -> None:
+def _check_change(path: str, terms: UploadTerms, now: CatalogueSnapshot) -> None:
     if (entry := now.files.entries.get(path)) is None:
         return
     if entry.upload is None:
@@ -91,9 +94,14 @@ def _check_change(path: str, owner: str | None, minds_owners: bool, now: Catalog
             "Change or delete it there.",
             code="folder_file",
         )
-    if minds_owners and entry.owner != owner:
+    if terms.minds_owners and entry.owner != terms.owner:
         raise ConflictError(
             f"The name {path!r} is taken by another's upload. Choose another name, or ask its "
             "owner or an admin to remove it.",
             code="not_your_upload",
+        )
+    if not terms.replaces:
+        raise ConflictError(
+            f"There is an upload {path!r} already. Choose another name, or replace it.",
+            code="exists",
         )

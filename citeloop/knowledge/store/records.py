@@ -3,9 +3,10 @@
 These records are stored as JSON, where a field with an alias goes by its alias.
 """
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -13,7 +14,7 @@ from pydantic import Field
 
 from citeloop.errors import ConflictError
 from citeloop.knowledge.paths import PathIndex
-from citeloop.schemas import Document, DocumentState, IndexState
+from citeloop.schemas import Date, Document, DocumentState, IndexState
 
 UPLOAD_BLOBS = "uploads"
 """Stands in for an index version's id: the bytes of uploads belong to none."""
@@ -48,6 +49,19 @@ class TextRef:
     warnings: tuple[str, ...] = ()
     recognised_pages: tuple[int, ...] = ()
     tables: int = 0
+    chunks: int = 0
+    title: str | None = None
+    date: Date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class IncomingText:
+    """The text of a file that has been read, while it waits for its vectors."""
+
+    text: TextRef
+    pipeline_hash: int
+    slices: Mapping[int, int]
+    """For each slice that is still to be embedded, how many of the file's chunks it has."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +74,11 @@ class ReadFailure:
 
 @dataclass(frozen=True, slots=True)
 class FileEntry:
-    """One file. While it is pending, `text` is still its last version."""
+    """One file. It is pending until it is read and embedded. `text` is what searches see."""
 
     size: int
     stamp: str = ""
-    """The times of a file of the folder, taken before it was read and so never too new."""
+    """The file's times, taken before it was read and so never too new."""
     upload: int | None = None
     """The key of an upload's bytes."""
     pipeline_hash: Annotated[int | None, Field(alias="recipe")] = None
@@ -75,10 +89,41 @@ class FileEntry:
     problem: ReadFailure | None = None
     owner: str | None = None
     """Who uploaded it. None for a file of the folder, and for an upload whose owner is unknown."""
+    incoming: IncomingText | None = None
+    fallback: "FileEntry | None" = None
+    """The upload that comes back if this one, which replaces it, gives no text."""
+    refusal: ReadFailure | None = None
+    """Why the upload that was to replace this one gave no text."""
 
     @property
     def pending(self) -> bool:
         return self.pipeline_hash is None
+
+    @property
+    def is_unread(self) -> bool:
+        return self.pending and self.incoming is None
+
+    @property
+    def newest_text(self) -> TextRef | None:
+        return self.incoming.text if self.incoming else self.text
+
+    @property
+    def unembedded(self) -> int:
+        return sum(self.incoming.slices.values()) if self.incoming else 0
+
+    @property
+    def modified_ns(self) -> int:
+        """0 for an upload that was stored with no time."""
+        return int(self.stamp.partition(" ")[0] or 0)
+
+    @property
+    def date(self) -> Date | None:
+        """The document's own, or else the day of the file's last change, in UTC."""
+        if self.text and self.text.date:
+            return self.text.date
+        if self.stamp:
+            return _day_of(self.modified_ns)
+        return self.text.indexed_at.date() if self.text else None
 
     @property
     def state(self) -> DocumentState:
@@ -87,22 +132,43 @@ class FileEntry:
     @property
     def blobs(self) -> set[tuple[str, int]]:
         """The index version and key of each blob that this entry keeps alive."""
-        upload = set() if self.upload is None else {(UPLOAD_BLOBS, self.upload)}
-        return upload | ({(self.text.index_id, self.text.key)} if self.text else set())
+        blobs = {(text.index_id, text.key) for text in (self.text, self.newest_text) if text}
+        blobs |= self.fallback.blobs if self.fallback else set()
+        return blobs if self.upload is None else blobs | {(UPLOAD_BLOBS, self.upload)}
+
+    def with_incoming(self, incoming: IncomingText) -> "FileEntry":
+        """A new text is searched at once. The same text keeps its old vectors until it has new."""
+        read = replace(self, fallback=None, text=incoming.text)
+        if not incoming.slices:
+            return replace(read, pipeline_hash=incoming.pipeline_hash, incoming=None)
+        is_same = self.text and self.text.version == incoming.text.version
+        return replace(read, incoming=incoming, text=self.text if is_same else incoming.text)
 
     def failed(self, pipeline_hash: int, failure: ReadFailure) -> "FileEntry":
         """The old text goes: it would be passed off as the file's."""
-        return replace(self, pipeline_hash=pipeline_hash, text=None, problem=failure)
+        if self.fallback:
+            return replace(self.fallback, refusal=failure)
+        return replace(self, pipeline_hash=pipeline_hash, text=None, incoming=None, problem=failure)
 
     def describe(self, path: str) -> Document:
         reason = self.problem.reason if self.problem else None
         document = Document(path=path, state=self.state, reason=reason, size=self.size)
+        document.date, document.unembedded = self.date, self.unembedded
         if text := self.text:
+            document.title = text.title
             document.version, document.indexed_at = text.version, text.indexed_at
             document.characters, document.pages = text.characters, text.pages
             document.warnings, document.tables = list(text.warnings), text.tables
             document.recognised_pages = list(text.recognised_pages)
         return document
+
+
+def _day_of(nanoseconds: int) -> Date | None:
+    """None for a time that no calendar has, as a damaged archive may set."""
+    try:
+        return datetime.fromtimestamp(nanoseconds // 10**9, UTC).date()
+    except (OverflowError, OSError, ValueError):
+        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +200,16 @@ class FileTable:
     def texts(self) -> dict[str, TextRef]:
         return {path: entry.text for path, entry in self.entries.items() if entry.text}
 
+    def named(self, words: str, paths: list[str]) -> list[str]:
+        """Those whose path or title holds all of the words, or parts of words, in any case."""
+        parts = _folded(words).split()
+        return [path for path in paths if all(part in self._names[path] for part in parts)]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        titles = {path: text.title for path, text in self.texts.items() if text.title}
+        return {path: _folded(f"{path} {titles.get(path, '')}") for path in self.entries}
+
     @cached_property
     def with_tables(self) -> PathIndex:
         return PathIndex(path for path, text in self.texts.items() if text.tables)
@@ -147,8 +223,24 @@ class FileTable:
         return sum(entry.pending for entry in self.entries.values())
 
     @cached_property
+    def embedding(self) -> dict[str, IncomingText]:
+        return {path: entry.incoming for path, entry in self.entries.items() if entry.incoming}
+
+    @cached_property
+    def unembedded(self) -> int:
+        return sum(sum(incoming.slices.values()) for incoming in self.embedding.values())
+
+    @cached_property
+    def chunks(self) -> int:
+        return sum(text.chunks for entry in self.entries.values() if (text := entry.newest_text))
+
+    @cached_property
     def unreadable(self) -> int:
         return sum(entry.problem is not None for entry in self.entries.values())
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 @dataclass(frozen=True)
@@ -172,6 +264,9 @@ class CatalogueSnapshot:
             pending=self.files.pending,
             skipped=self.files.unreadable,
             synced_at=self.header.synced_at,
+            embedding=len(self.files.embedding),
+            chunks=self.files.chunks,
+            unembedded=self.files.unembedded,
         )
 
 

@@ -1,31 +1,37 @@
-"""Reads, chunks and embeds some pending files, then switches them in the catalogue.
+"""Reads and chunks some pending files, and enters them in the catalogue. Keywords then find them.
 
-The order of writes is vectors, contents, catalogue. The first two are named by what they hold, so
-a batch that is killed or loses a race has changed nothing that a reader sees, and a second run
-finds the work that the first one did.
+The order of writes is blobs, catalogue. So a batch that is killed or loses a race has changed
+nothing that a reader sees, and a second run finds the texts that the first one stored.
 """
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 
 from citeloop.errors import UnreadableFileError
-from citeloop.inference.encoders import Embedder
-from citeloop.knowledge.chunks import Chunk, split
+from citeloop.knowledge.chunks import split
+from citeloop.knowledge.embedders import Embedders
 from citeloop.knowledge.sources.folder import read_file, require_folder
 from citeloop.knowledge.sources.mounts import require_mounted
-from citeloop.knowledge.store.chroma import MissingCollectionError, slices
+from citeloop.knowledge.store.chroma import MissingCollectionError
 from citeloop.knowledge.store.contents import DocumentContent, StoredChunk
-from citeloop.knowledge.store.keys import digest_of, key_of
+from citeloop.knowledge.store.keys import digest_of, key_of, original_key
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
-from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, TextRef
+from citeloop.knowledge.store.records import (
+    CatalogueSnapshot,
+    Change,
+    FileEntry,
+    IncomingText,
+    TextRef,
+)
 from citeloop.knowledge.store.tables import read_tables, table_blobs
-from citeloop.knowledge.sync.failures import failure_from, list_problems
-from citeloop.knowledge.sync.ocr_turn import OcrTurn, UnfinishedBatch
-from citeloop.knowledge.sync.plan import Batch, pipeline_hash_for
+from citeloop.knowledge.sync.failures import failure_from, list_problems, list_refusal
+from citeloop.knowledge.sync.observer import SyncObserver
+from citeloop.knowledge.sync.ocr_turn import OcrTurn
+from citeloop.knowledge.sync.plan import Batch, PlannedFile, pipeline_hash_for
+from citeloop.knowledge.sync.slices import SliceCutter
 from citeloop.readers.extraction import Extraction
 from citeloop.readers.ocr import OcrPostponed
 from citeloop.readers.process import ReaderProcess
@@ -33,78 +39,68 @@ from citeloop.schemas import IndexResult
 from citeloop.settings import Settings
 from citeloop.settings.reading import MEGABYTE
 
-_CHUNKS_PER_COMMIT = 512
-_CHUNKS_PER_WRITE = 128
 _SECONDS_PER_COMMIT = 2.0
+_LONG_TEXT = 100_000
 _BYTES_PER_CHARACTER = 32
 """A generous guess at the memory that chunking and storing a text takes."""
 _SECOND_NS = 10**9
 
 
-class BatchObserver:
-    """Follows a batch. It stops the batch by raising, and finished files stay finished."""
+class BatchResult(IndexResult):
+    scans: list[PlannedFile] = []  # noqa: RUF012 - Pydantic copies it.
+    """The files that still need OCR. The counts are of the others."""
 
-    def check(self) -> None:
-        """Called between small steps."""
-
-    def finished(self, done: int, path: str, chunks_embedded: int) -> None:
-        """`done` files of the batch are searchable, `path` the last of them."""
-
-    def working(self, done: int, path: str, detail: str) -> None:
-        """How far a long file has come."""
-
-    def recognised(self) -> None:
-        """One more page is stored, and will not need OCR again."""
+    def scans_of(self, batch: Batch) -> list[Batch]:
+        rest = {"files": self.scans, "ocr": True, "is_small": False}
+        return [batch.model_copy(update=rest)] if self.scans else []
 
 
 @dataclass
 class _StagedWrites:
     """Work that the catalogue does not know yet."""
 
-    entries: dict[str, FileEntry | None] = field(default_factory=dict)
-    contents: dict[int, bytes] = field(default_factory=dict)
-    texts: dict[int, str] = field(default_factory=dict)
-    """What to embed, by the key of its vector."""
+    slices: SliceCutter = field(default_factory=SliceCutter)
+    texts: dict[str, TextRef] = field(default_factory=dict)
+    without_text: dict[str, FileEntry | None] = field(default_factory=dict)
+    blobs: dict[int, bytes] = field(default_factory=dict)
     since: float = field(default_factory=time.monotonic)
 
 
-class BatchIndexer:
+class BatchReader:
     def __init__(
         self,
         batch: Batch,
         store: KnowledgeStore,
         settings: Settings,
-        embedder: Embedder,
+        embedders: Embedders,
         reader: ReaderProcess,
-        observer: BatchObserver,
+        observer: SyncObserver,
     ) -> None:
         self._batch, self._store, self._settings = batch, store, settings
-        self._embedder, self._reader, self._observer = embedder, reader, observer
+        self._embedders, self._reader, self._observer = embedders, reader, observer
         self._staged = _StagedWrites()
         self._left = dict.fromkeys(file.path for file in batch.files)
         self._postponed: set[str] = set()
         self._page_keys: dict[int, list[int]] = {}
-        self._embedded = 0
+        self._is_multilingual: dict[int, bool] = {}
 
-    def run(self, ocr_seconds: float) -> IndexResult:
+    def run(self, ocr_seconds: float) -> BatchResult:
         """A file that another sync changed meanwhile, or that a sweep overtook, is done again."""
         while True:
             self._seen = self._store.catalogue.wait_for_sweep()
             entries = self._seen.files.entries
-            self._left = {p: None for p in self._left if p in entries and entries[p].pending}
-            if not self._left:
-                self._observer.finished(self._done, self._batch.files[-1].path, self._embedded)
-                return self._result()
+            self._left = {p: None for p in self._left if p in entries and entries[p].is_unread}
             if self._left.keys() <= self._postponed:
-                raise UnfinishedBatch(self._embedded)
+                self._observer.files_read(self._done, self._batch.files[-1].path)
+                return self._result()
             assert self._seen.index_version is not None
-            self._seen.index_version.require_embedder(self._embedder.name)
+            self._seen.index_version.require_embedder(self._embedders.main.name)
             self._index_id = self._seen.index_version.id
             self._pipeline_hash = pipeline_hash_for(self._index_id, self._settings)
             try:
                 texts = self._store.texts(self._index_id)
                 self._ocr = OcrTurn(texts, ocr_seconds, self._observer.recognised)
-                self._index_pending()
+                self._read_pending()
             except MissingCollectionError:
                 # A whole rebuild may have come and gone, and dropped this index version.
                 if self._store.catalogue.latest().index_version == self._seen.index_version:
@@ -114,23 +110,23 @@ class BatchIndexer:
     def _done(self) -> int:
         return len(self._batch.files) - len(self._left)
 
-    def _index_pending(self) -> None:
+    def _read_pending(self) -> None:
         self._staged = _StagedWrites()
         long = []
-        for path, key, extraction in self._extractions():
-            chunks = split(extraction, self._embedder, self._observer.check)
-            if len(chunks) > _CHUNKS_PER_WRITE:
+        for document in self._extractions():
+            if len(document[-1].text) > _LONG_TEXT:
                 # A small file can unpack to a long text, and the others need not wait for it.
-                long.append((path, key, extraction, chunks))
+                long.append(document)
             else:
-                self._stage(path, key, extraction, chunks)
-            self._commit_if_due()
+                self._stage(*document)
+            if time.monotonic() - self._staged.since > _SECONDS_PER_COMMIT:
+                self._commit()
         self._commit()
         for document in long:
             self._stage(*document)
             self._commit()
 
-    def _extractions(self) -> Iterator[tuple[str, int, Extraction]]:
+    def _extractions(self) -> Iterator[tuple[str, int, bytes, Extraction]]:
         """Each file that has text, with the key of its content. Known bytes are not parsed."""
         files: dict[str, tuple[int, bytes]] = {}
         for path in self._left:
@@ -147,10 +143,11 @@ class BatchIndexer:
             tables = read_tables(texts, key) if old and old.tables else []
             if old and len(tables) == old.tables:
                 self._page_keys[key] = old.page_keys
-                yield path, key, replace(old.extraction, tables=tables)
+                self._is_multilingual[key] = old.is_multilingual
+                yield path, key, data, old.extraction(tables)
             elif extraction := self._extract(path, data):
                 self._page_keys[key] = sorted(self._ocr.keys)
-                yield path, key, extraction
+                yield path, key, data, extraction
 
     def _read(self, path: str) -> bytes | None:
         entry = self._seen.files.entries[path]
@@ -160,7 +157,7 @@ class BatchIndexer:
             _wait_for_clock_tick(entry.stamp)
             return read_file(self._settings.data, path, self._settings)
         except FileNotFoundError:
-            self._staged.entries[path] = None
+            self._staged.without_text[path] = None
         except UnreadableFileError as error:
             if error.code == "not_accessible":
                 # A share that has dropped is no fault of its files, whose text must stay.
@@ -194,97 +191,80 @@ class BatchIndexer:
     def _refuse(self, path: str, error: UnreadableFileError) -> None:
         failure = failure_from(error, self._settings)
         entry = self._seen.files.entries[path]
-        self._staged.entries[path] = entry.failed(self._pipeline_hash, failure)
+        self._staged.without_text[path] = entry.failed(self._pipeline_hash, failure)
 
-    def _stage(self, path: str, key: int, extraction: Extraction, chunks: list[Chunk]) -> None:
-        stored = []
-        for chunk in chunks:
-            vector = key_of(self._index_id, chunk.embedding_text)
-            self._staged.texts[vector] = chunk.embedding_text
+    def _stage(self, path: str, key: int, data: bytes, extraction: Extraction) -> None:
+        # A stored content never changes, so it must get the vectors that it names.
+        embedder = self._embedders.for_document(extraction.text, self._is_multilingual.get(key))
+        is_multilingual = embedder is not self._embedders.main
+        # The models share a collection, and must not share the vector of a chunk.
+        space = f"{self._index_id} {embedder.name}" if is_multilingual else self._index_id
+        stored, texts = [], []
+        for chunk in split(extraction, embedder, self._observer.check):
+            vector = key_of(space, chunk.embedding_text)
+            texts.append((vector, chunk.embedding_text))
             stored.append(StoredChunk(chunk.start, chunk.end, chunk.page, chunk.heading, vector))
         content = DocumentContent.of(extraction, stored, self._page_keys[key])
-        self._staged.contents[key] = content.model_dump_json(exclude_defaults=True).encode()
-        self._staged.contents |= table_blobs(key, extraction.tables)
-        entry = self._seen.files.entries[path]
-        text = entry.text
-        if not text or text.key != key:
-            text = _describe(self._index_id, key, extraction)
-        self._staged.entries[path] = replace(entry, pipeline_hash=self._pipeline_hash, text=text)
-
-    def _commit_if_due(self) -> None:
-        slow = time.monotonic() - self._staged.since > _SECONDS_PER_COMMIT
-        if slow or len(self._staged.texts) >= _CHUNKS_PER_COMMIT:
-            self._commit()
+        content.is_multilingual = is_multilingual
+        staged, text = self._staged, self._seen.files.entries[path].text
+        staged.slices.add(path, texts, is_multilingual)
+        staged.blobs[key] = content.model_dump_json(exclude_defaults=True).encode()
+        staged.blobs |= table_blobs(key, extraction.tables)
+        if self._settings.keep_originals and self._seen.files.entries[path].upload is None:
+            staged.blobs[original_key(key)] = data
+        is_known = text and text.key == key
+        staged.texts[path] = text if text and is_known else content.describe(self._index_id, key)
 
     def _commit(self) -> None:
         staged, self._staged = self._staged, _StagedWrites()
-        if not staged.entries:
+        seen, changes = self._seen, dict(staged.without_text)
+        if not (changes or staged.texts):
             return
-        if gone := [path for path, entry in staged.entries.items() if entry is None]:
-            seen = self._seen
+        if gone := [path for path, entry in changes.items() if entry is None]:
             require_mounted(self._settings.data, seen.header.mounts, seen.files.texts, gone)
-        last = next(reversed(staged.entries))
-        self._embed(staged.texts, partial(self._observer.working, self._done, last))
-        self._store.texts(self._index_id).put(staged.contents)
+        blobs, slices = staged.slices.cut(self._store.vectors(self._index_id), self._batch.force)
+        for path, text in staged.texts.items():
+            incoming = IncomingText(text, self._pipeline_hash, slices[path])
+            changes[path] = seen.files.entries[path].with_incoming(incoming)
+        self._store.texts(self._index_id).put(staged.blobs | blobs)
         self._observer.check()
-        entries = self._store.catalogue.commit(partial(self._change, staged)).files.entries
-        for path in staged.entries:
-            if path not in entries or not entries[path].pending:
+        entries = self._store.catalogue.commit(partial(self._change, changes)).files.entries
+        for path in changes:
+            if path not in entries or not entries[path].is_unread:
                 del self._left[path]
-        self._observer.finished(self._done, last, self._embedded)
+        self._observer.files_read(self._done, next(reversed(changes)))
         self._staged.since = time.monotonic()
 
-    def _embed(self, texts: dict[int, str], report: Callable[[str], None]) -> None:
-        vectors = self._store.vectors(self._index_id)
-        present = set() if self._batch.force else vectors.present(list(texts))
-        missing = [key for key in texts if key not in present]
-        for count, keys in enumerate(slices(missing, _CHUNKS_PER_WRITE)):
-            self._observer.check()
-            if count:
-                report(f"chunk {count * _CHUNKS_PER_WRITE:,} of {len(missing):,}")
-            vectors.put(keys, self._embedder.embed_documents([texts[key] for key in keys]))
-            self._embedded += len(keys)
-
-    def _change(self, staged: _StagedWrites, now: CatalogueSnapshot) -> Change | None:
+    def _change(
+        self, changes: dict[str, FileEntry | None], now: CatalogueSnapshot
+    ) -> Change | None:
         seen = self._seen
         if now.header.sweeps != seen.header.sweeps or now.index_version != seen.index_version:
             return None
         untouched = {
             path: entry
-            for path, entry in staged.entries.items()
+            for path, entry in changes.items()
             if now.files.entries.get(path) == seen.files.entries[path]
         }
         return Change(untouched)
 
-    def _result(self) -> IndexResult:
-        result = IndexResult(chunks_embedded=self._embedded)
-        entries = self._seen.files.entries
+    def _result(self) -> BatchResult:
+        result = BatchResult(scans=[file for file in self._batch.files if file.path in self._left])
         for path, before in self._batch.files:
-            text = self._seen.files.texts.get(path)
-            if path not in entries:
+            if path in self._left:
+                continue
+            if (entry := self._seen.files.entries.get(path)) is None:
                 result.removed += before is not None
-            elif text and before is None:
-                result.added += 1
-            elif text and (before != text.key or self._batch.force):
-                result.updated += 1
-            elif text:
-                result.unchanged += 1
-        list_problems({p: entries[p] for p, _ in self._batch.files if p in entries}, result)
+            elif entry.refusal:
+                list_refusal(path, entry.refusal, result)
+            else:
+                if text := entry.newest_text:
+                    is_changed = before != text.key or self._batch.force
+                    result.added += before is None
+                    result.updated += before is not None and is_changed
+                    result.unchanged += not is_changed
+                list_problems({path: entry}, result)
         return result
-
-
-def _describe(index_id: str, key: int, extraction: Extraction) -> TextRef:
-    return TextRef(
-        index_id=index_id,
-        key=key,
-        version=extraction.version,
-        characters=len(extraction.text),
-        indexed_at=datetime.now(UTC),
-        pages=extraction.pages,
-        warnings=tuple(extraction.warnings),
-        recognised_pages=tuple(extraction.recognised_pages),
-        tables=len(extraction.tables),
-    )
 
 
 def _require_fits_memory(extraction: Extraction, settings: Settings) -> None:

@@ -23,11 +23,20 @@ def should_retry(failure: ReadFailure, settings: ReadingSettings) -> bool:
 def list_problems(entries: Mapping[str, FileEntry], result: IndexResult) -> None:
     """Every sync names them again, though nothing changed: no file is left out in silence."""
     for path, entry in entries.items():
-        if problem := entry.problem:
-            listed = result.skipped if problem.state == "skipped" else result.failed
-            listed.append(FileProblem(path=path, reason=problem.reason))
-        elif entry.text and entry.text.warnings:
-            result.warnings += [FileProblem(path=path, reason=why) for why in entry.text.warnings]
+        if entry.problem:
+            _list_failure(path, entry.problem, result)
+        elif text := entry.newest_text:
+            result.warnings += [FileProblem(path=path, reason=why) for why in text.warnings]
+
+
+def list_refusal(path: str, refusal: ReadFailure, result: IndexResult) -> None:
+    reason = f"{refusal.reason} The earlier file of this name was kept."
+    _list_failure(path, ReadFailure(refusal.state, reason), result)
+
+
+def _list_failure(path: str, failure: ReadFailure, result: IndexResult) -> None:
+    listed = result.skipped if failure.state == "skipped" else result.failed
+    listed.append(FileProblem(path=path, reason=failure.reason))
 
 
 def _limits(settings: ReadingSettings) -> int:

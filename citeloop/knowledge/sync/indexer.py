@@ -3,9 +3,7 @@
 import contextlib
 import math
 import queue
-import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -13,15 +11,24 @@ from operator import attrgetter
 
 from citeloop.access.rules_file import read_rules
 from citeloop.errors import UnreadableFileError
-from citeloop.inference.encoders import load_embedder
+from citeloop.knowledge.embedders import Embedders
+from citeloop.knowledge.paths import PathIndex
 from citeloop.knowledge.readable import may_read
 from citeloop.knowledge.store.keys import digest_of
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
-from citeloop.knowledge.store.records import CatalogueSnapshot, Change, FileEntry, IndexVersion
-from citeloop.knowledge.sync.batch import BatchIndexer, BatchObserver
+from citeloop.knowledge.store.records import CatalogueSnapshot, Change, IndexVersion
+from citeloop.knowledge.sync.batch import BatchReader, BatchResult
 from citeloop.knowledge.sync.failures import failure_from, list_problems
-from citeloop.knowledge.sync.ocr_turn import UnfinishedBatch
-from citeloop.knowledge.sync.plan import Batch, IsShown, SyncPlan, SyncPlanner, pipeline_hash_for
+from citeloop.knowledge.sync.observer import SyncObserver
+from citeloop.knowledge.sync.plan import (
+    Batch,
+    IsShown,
+    SyncPlan,
+    SyncPlanner,
+    pipeline_hash_for,
+    scope_of,
+)
+from citeloop.knowledge.sync.slices import Slice, embed_slice, slices_of, waiting_for
 from citeloop.knowledge.sync.sweep import sweep
 from citeloop.progress import LOG_REPORTER, Reporter
 from citeloop.readers.process import ReaderProcess
@@ -32,8 +39,9 @@ from citeloop.settings import Settings
 class Indexer:
     """Thread-safe. Any step may run again after a crash, and any number of syncs at once."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, reporter: Reporter = LOG_REPORTER) -> None:
         self._settings = settings
+        self._embedders = Embedders(settings, reporter)
         self._store = KnowledgeStore(settings)
         self._idle_readers: queue.SimpleQueue[ReaderProcess] = queue.SimpleQueue()
 
@@ -46,31 +54,45 @@ class Indexer:
         planner = SyncPlanner(self._store, self._settings, request)
         # Named after the job, so that a rebuild that is planned twice starts only once.
         index_id = digest_of(job_id.encode())[:12]
-        return planner.plan(IndexVersion(index_id, load_embedder(self._settings).name), is_shown)
+        return planner.plan(IndexVersion(index_id, self._embedders.main.name), is_shown)
 
-    def run(
-        self, batch: Batch, observer: BatchObserver, ocr_seconds: float = math.inf
-    ) -> IndexResult:
-        """Raises `UnfinishedBatch` if its scans need more than about `ocr_seconds`."""
-        embedder = load_embedder(self._settings)
+    def read(
+        self, batch: Batch, observer: SyncObserver, ocr_seconds: float = math.inf
+    ) -> BatchResult:
+        """Scans that need more than about `ocr_seconds` are left, and named in the result."""
         with self._reader() as reader:
-            indexer = BatchIndexer(batch, self._store, self._settings, embedder, reader, observer)
-            return indexer.run(ocr_seconds)
+            parts = self._store, self._settings, self._embedders, reader
+            return BatchReader(batch, *parts, observer).run(ocr_seconds)
 
-    def give_up(self, path: str, reason: str) -> IndexResult:
-        """List a pending file as failed, because working on it is what kills workers."""
+    def slices(self, request: IndexRequest, owner: Owner | None = None) -> list[Slice]:
+        """What the request's files still need embedded, whichever job has read them."""
+        files, is_shown = self._store.catalogue.latest().files, self._shown_to(owner)
+        paths = PathIndex(files.embedding).select(scope_of(request))
+        return slices_of(files, {path: is_shown(path, files.entries[path]) for path in paths})
+
+    def embed(self, part: Slice, observer: SyncObserver) -> int:
+        return embed_slice(part, self._store, self._embedders, observer)
+
+    def give_up(self, work: Batch | Slice, reason: str, owner: Owner | None = None) -> IndexResult:
+        """List its pending files as failed, because working on them is what kills workers."""
         failure = failure_from(UnreadableFileError(reason), self._settings)
+        if isinstance(work, Batch):
+            paths = [file.path for file in work.files]
+        else:
+            paths = [path for path, _ in waiting_for(work, self._store.catalogue.latest())]
 
-        def fail(now: CatalogueSnapshot) -> Change | None:
-            entry = now.files.entries.get(path)
-            if not (entry and entry.pending and now.index_version):
-                return None
+        def fail(now: CatalogueSnapshot) -> Change:
+            assert now.index_version is not None
             pipeline_hash = pipeline_hash_for(now.index_version.id, self._settings)
-            return Change({path: entry.failed(pipeline_hash, failure)})
+            entries = {path: now.files.entries.get(path) for path in paths}
+            return Change(
+                {p: e.failed(pipeline_hash, failure) for p, e in entries.items() if e and e.pending}
+            )
 
-        result = IndexResult()
+        result, is_shown = IndexResult(), self._shown_to(owner)
         entries = self._store.catalogue.commit(fail).files.entries
-        list_problems({path: entries.get(path, FileEntry(size=0))}, result)
+        listed = {p: entries[p] for p in paths if p in entries and is_shown(p, entries[p])}
+        list_problems(listed, result)
         return result
 
     def finish(self, results: Iterable[IndexResult]) -> IndexResult:
@@ -111,50 +133,3 @@ def merge_results(results: Iterable[IndexResult]) -> IndexResult:
     for name in ("skipped", "failed", "warnings"):
         total[name].sort(key=attrgetter("path"))
     return IndexResult(**total)
-
-
-def sync_folder(
-    settings: Settings,
-    rebuild: bool = False,
-    paths: Sequence[str] | None = None,
-    reporter: Reporter = LOG_REPORTER,
-) -> IndexResult:
-    """A whole sync in this process, on as many threads as an ingest worker has."""
-    request = IndexRequest(rebuild=rebuild, paths=None if paths is None else list(paths))
-    observer = _InterruptibleObserver()
-
-    def take_turn(ocr_seconds: float, batch: Batch) -> tuple[IndexResult, bool]:
-        try:
-            return indexer.run(batch, observer, ocr_seconds), True
-        except UnfinishedBatch as rest:
-            return IndexResult(chunks_embedded=rest.chunks_embedded), False
-
-    with contextlib.closing(Indexer(settings)) as indexer:
-        plan = indexer.plan(request, secrets.token_hex(16))
-        results, unfinished, done = [plan.result], plan.batches, 0
-        with ThreadPoolExecutor(settings.ingest_concurrency) as pool:
-            try:
-                # Scans wait until all other files are searchable.
-                for ocr_seconds in (0, math.inf):
-                    batches, unfinished = unfinished, []
-                    turns = pool.map(partial(take_turn, ocr_seconds), batches)
-                    for batch, (result, is_finished) in zip(batches, turns, strict=True):
-                        results.append(result)
-                        if is_finished:
-                            done += len(batch.files)
-                            reporter.advance("Indexing", done, batch.total)
-                        else:
-                            unfinished.append(batch)
-            finally:
-                observer.stopped = True
-        return indexer.finish(results)
-
-
-class _InterruptibleObserver(BatchObserver):
-    """Ctrl-C reaches only the main thread, which would then wait for every batch."""
-
-    stopped = False
-
-    def check(self) -> None:
-        if self.stopped:
-            raise InterruptedError

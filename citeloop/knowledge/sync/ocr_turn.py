@@ -17,13 +17,6 @@ Otherwise the time to read a scan would grow with the square of its length.
 """
 
 
-class UnfinishedBatch(Exception):  # noqa: N818 - a signal, like StopIteration
-    """Some files still need OCR. All others are finished, so run the batch again for those."""
-
-    def __init__(self, chunks_embedded: int) -> None:
-        self.chunks_embedded = chunks_embedded
-
-
 class OcrTurn(PageStore):
     def __init__(self, blobs: BlobStore, seconds: float, on_recognised: Callable[[], None]) -> None:
         """With 0 `seconds` no page is recognised, and with any more at least one."""
@@ -40,7 +33,7 @@ class OcrTurn(PageStore):
         """The last page was one of an earlier turn."""
 
     def get(self, name: str) -> RecognisedPage | None:
-        self.keys.add(key := _key(name))
+        self.keys.add(key := page_key(name))
         for _, data in self._blobs.get([key]):
             self.is_catching_up = True
             return RecognisedPage.model_validate_json(data)
@@ -54,11 +47,11 @@ class OcrTurn(PageStore):
 
     def put(self, name: str, page: RecognisedPage | None) -> None:
         if page:
-            self._blobs.put({_key(name): page.model_dump_json().encode()})
+            self._blobs.put({page_key(name): page.model_dump_json().encode()})
             self._has_advanced = True
             self._on_recognised()
 
 
-def _key(name: str) -> int:
+def page_key(name: str) -> int:
     """Leaves out the reader's version, so that a better layout does not mean hours of OCR."""
     return key_of("page", OCR_VERSION, name)

@@ -53,6 +53,9 @@ class Batch(BaseModel):
     """Embed again even what has a vector."""
     hidden: bool = False
     """The job's caller may not read these files, so the job tells nothing of them."""
+    ocr: bool = False
+    """They are scans, which an earlier batch left so that no other file would wait for them."""
+    is_small: bool = False
 
 
 class SyncPlan(BaseModel):
@@ -63,14 +66,18 @@ class SyncPlan(BaseModel):
 
 def pipeline_hash_for(index_id: str, settings: Settings) -> int:
     """Stands for everything but a file's bytes that decides its text, chunks and vectors."""
-    return key_of(index_id, READER_VERSION, CHUNKER_VERSION, settings.ocr)
+    return key_of(index_id, READER_VERSION, CHUNKER_VERSION, settings.ocr, settings.keep_originals)
+
+
+def scope_of(request: IndexRequest) -> list[str] | None:
+    paths = clean_paths(request.paths)
+    return None if paths and "." in paths else paths
 
 
 class SyncPlanner:
     def __init__(self, store: KnowledgeStore, settings: Settings, request: IndexRequest) -> None:
         self._store, self._settings, self._rebuild = store, settings, request.rebuild
-        paths = clean_paths(request.paths)
-        self._paths = None if paths and "." in paths else paths
+        self._paths = scope_of(request)
         # The catalogue is read first. What another sync enters after it cannot be taken for gone.
         self._seen = store.catalogue.latest()
         self._scope = self._seen.files.paths.select(self._paths)
@@ -97,9 +104,15 @@ class SyncPlanner:
         told = {path: entry for path, entry in pending.items() if path in shown}
         untold = {path: entry for path, entry in pending.items() if path not in shown}
         batches = [
-            Batch(files=files, total=len(told), force=force, hidden=part is untold)
+            Batch(
+                files=files,
+                total=len(told),
+                force=force,
+                hidden=part is untold,
+                is_small=size <= _BATCH_BYTES,
+            )
             for part in (told, untold)
-            for files in _batches(part, self._seen.files)
+            for files, size in _batches(part, self._seen.files)
         ]
         return SyncPlan(batches=batches, result=self._result(shown, is_shown))
 
@@ -191,7 +204,8 @@ class SyncPlanner:
         for path, (size, stamp) in wanted.items():
             entry = entries.get(path)
             if entry is None:
-                outdated[path] = mark(size, stamp, text=removed.get((size, _modified(stamp))))
+                new = mark(size, stamp)
+                outdated[path] = replace(new, text=removed.get((size, new.modified_ns)))
             elif (entry.size, entry.stamp) != (size, stamp) or self._is_stale(entry, pipeline_hash):
                 outdated[path] = mark(size, stamp, entry.upload, text=entry.text, owner=entry.owner)
         return outdated
@@ -203,12 +217,14 @@ class SyncPlanner:
         """
         texts: dict[tuple[int, int], TextRef | None] = {}
         for entry in filter(None, map(now.files.entries.get, self._gone)):
-            if (modified := _modified(entry.stamp)) % 10**9 and not entry.pending:
-                size_and_time = entry.size, modified
+            if entry.modified_ns % 10**9 and not entry.pending:
+                size_and_time = entry.size, entry.modified_ns
                 texts[size_and_time] = None if size_and_time in texts else entry.text
         return texts
 
     def _is_stale(self, entry: FileEntry, pipeline_hash: int) -> bool:
+        if entry.incoming:
+            return entry.incoming.pipeline_hash != pipeline_hash
         if entry.pipeline_hash != pipeline_hash:
             return not entry.pending
         named = self._paths is not None
@@ -222,19 +238,17 @@ def _stamp(file: FileStat) -> str:
     return f"{file.mtime_ns} {file.ctime_ns}"
 
 
-def _modified(stamp: str) -> int:
-    return int(stamp.partition(" ")[0] or 0)
-
-
-def _batches(pending: dict[str, FileEntry], before: FileTable) -> Iterator[list[PlannedFile]]:
-    """Small files first, so that most of the folder is searchable soon."""
+def _batches(
+    pending: dict[str, FileEntry], before: FileTable
+) -> Iterator[tuple[list[PlannedFile], int]]:
+    """Each with its bytes. Small files go first, so that most of the folder is searchable soon."""
     batch: list[PlannedFile] = []
     size = 0
     for path, entry in sorted(pending.items(), key=lambda item: (item[1].size, item[0])):
         if batch and (len(batch) == _BATCH_FILES or size + entry.size > _BATCH_BYTES):
-            yield batch
+            yield batch, size
             batch, size = [], 0
         batch.append(PlannedFile(path, text.key if (text := before.texts.get(path)) else None))
         size += entry.size
     if batch:
-        yield batch
+        yield batch, size

@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from citeloop.knowledge.store.chroma import ROWS_PER_REQUEST, slices
+from citeloop.knowledge.store.keys import original_key
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import UPLOAD_BLOBS, CatalogueSnapshot, Change
 from citeloop.knowledge.store.tables import table_keys
@@ -54,7 +55,7 @@ def _deletions(
     keys = kept.get(seen.index_version.id, set())
     dead_texts, dead_vectors = texts.all_keys() - keys, vectors.all_keys()
     for key, content in store.contents(seen.index_version.id, list(keys)):
-        dead_texts.difference_update(content.page_keys, table_keys(key))
+        dead_texts.difference_update(content.page_keys, table_keys(key), [original_key(key)])
         dead_vectors.difference_update(chunk.vector for chunk in content.chunks)
     yield from _in_steps(texts.delete, dead_texts)
     yield from _in_steps(vectors.delete, dead_vectors)
@@ -114,7 +115,7 @@ class _Sweep:
         """
         before = self._seen.files.entries
         suspects = {
-            path: replace(entry, pipeline_hash=None, marked=now.generation)
+            path: replace(entry, pipeline_hash=None, incoming=None, marked=now.generation)
             for path, entry in now.files.entries.items()
             if not entry.problem and entry != before.get(path)
         }

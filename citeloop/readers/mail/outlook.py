@@ -56,7 +56,7 @@ _TO, _CC = 1, 2
 _TOP_MESSAGE, _INNER_MESSAGE, _CHILD = 32, 24, 8
 
 
-class _Properties:
+class _PropertySet:
     def __init__(self, storage: Storage, header: int, code_page: int = 0) -> None:
         self.storage = storage
         table = storage.read("__properties_version1.0")[header:]
@@ -86,8 +86,8 @@ class _Properties:
                 return format_datetime(datetime(1601, 1, 1, tzinfo=UTC) + since)
         return ""
 
-    def children(self, prefix: str) -> list["_Properties"]:
-        return [_Properties(s, _CHILD, self.code_page) for s in self.storage.storages(prefix)]
+    def children(self, prefix: str) -> list["_PropertySet"]:
+        return [_PropertySet(s, _CHILD, self.code_page) for s in self.storage.storages(prefix)]
 
 
 def read(file: InputFile) -> Iterator[Block]:
@@ -95,7 +95,7 @@ def read(file: InputFile) -> Iterator[Block]:
 
 
 def _message(storage: Storage, header: int, file: InputFile) -> Iterator[Block]:
-    message = _Properties(storage, header)
+    message = _PropertySet(storage, header)
     sender = message.text(_Property.SENDER_SMTP_ADDRESS, _Property.SENDER_ADDRESS)
     fields = {
         "From": _person(message.text(_Property.SENDER_NAME), sender),
@@ -110,7 +110,7 @@ def _message(storage: Storage, header: int, file: InputFile) -> Iterator[Block]:
     yield from read_letter(message.text(_Property.SUBJECT), fields, body, attachments)
 
 
-def _recipients(message: _Properties, kind: int) -> str:
+def _recipients(message: _PropertySet, kind: int) -> str:
     return ", ".join(
         _person(each.text(_Property.NAME), each.text(_Property.SMTP_ADDRESS, _Property.ADDRESS))
         for each in message.children("__recip")
@@ -124,7 +124,7 @@ def _person(name: str, address: str) -> str:
     return f"{name} <{address}>" if name else address
 
 
-def _body(message: _Properties, file: InputFile) -> tuple[Iterator[Block], str]:
+def _body(message: _PropertySet, file: InputFile) -> tuple[Iterator[Block], str]:
     """Its blocks and its HTML. The plain form comes last: it loses tables and struck-out words."""
     charset = windows_charset(message.number(_Property.BODY_CODE_PAGE))
     markup = decode_as(message.binary(_Property.HTML_BODY), charset)
@@ -147,7 +147,7 @@ def _body(message: _Properties, file: InputFile) -> tuple[Iterator[Block], str]:
     return iter([blocks.Paragraph(plain)]), ""
 
 
-def _attachments(message: _Properties, markup: str, file: InputFile) -> Iterator[Block]:
+def _attachments(message: _PropertySet, markup: str, file: InputFile) -> Iterator[Block]:
     for attachment in message.children("__attach"):
         name = attachment.text(_Property.FILE_NAME, _Property.SHORT_FILE_NAME, _Property.NAME)
         content_id = attachment.text(_Property.CONTENT_ID)

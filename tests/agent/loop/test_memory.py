@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from citeloop.errors import NotFoundError
-from citeloop.knowledge.backend import KnowledgeBackend
 from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.embedders import Embedders
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Owner, Turn
 from tests.agent import library
@@ -155,7 +155,7 @@ async def test_memories_outlast_a_change_to_an_embedder_of_another_width(
         embed_query=lambda _: np.ones(768, np.float32),
         embed_documents=lambda _: np.ones((1, 768), np.float32),
     )
-    monkeypatch.setattr(KnowledgeBackend, "embedder", wider)
+    monkeypatch.setattr(Embedders, "main", wider)
     memories = knowledge.view(ANNA).memories
     memories.remember("Newer?", turn.answer, turn.citations)
 

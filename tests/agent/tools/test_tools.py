@@ -42,7 +42,7 @@ async def test_a_tools_first_argument_is_its_only_required_one(agent, model, web
         t["function"]["name"]: t["function"]["parameters"] for t in model.prompts[0].body["tools"]
     }
     assert {name: [*schema["properties"]] for name, schema in schemas.items()} == {
-        "vector_search": ["query", "paths"],
+        "vector_search": ["query", "paths", "after", "before"],
         "file_search": ["pattern", "paths", "offset"],
         "file_read": ["path", "offset", "page"],
         "ask_each": ["question", "paths"],

@@ -59,7 +59,7 @@ async def index(store, **request):
 
 
 def has_detail(event):
-    return event.type == "progress" and event.detail
+    return event.type == "progress" and (event.detail or "").startswith("page")
 
 
 async def test_a_job_reports_progress_and_ends_with_its_counts(library, store):
@@ -119,3 +119,27 @@ async def test_a_scan_goes_on_from_its_page_after_its_worker_is_killed(service, 
     events = await trace(store, job)
     assert pages(events) == sorted(set(pages(events)))
     assert library.knowledge.document("fax.tif").recognised_pages == list(range(1, 13))
+
+
+async def test_a_long_file_is_embedded_in_slices_with_true_progress(library, store):
+    library.write({"fees.md": "".join(f"# Quay {n}\n\nFee {7 * n}.\n\n" for n in range(600))})
+    events = await trace(store, await store.submit_index(IndexRequest()))
+    told = [(e.embedded, e.chunks) for e in events if e.type == "progress" and e.chunks]
+    assert told == sorted(told)
+    assert (len(set(told)) > 5, told[-1]) == (True, (600, 600))
+    assert events[-1].result == IndexResult(added=1, chunks_embedded=600)
+
+
+async def test_an_upload_passes_files_that_fill_every_slot(library, store):
+    def reading(events):
+        return {event.path for event in events if has_detail(event)}
+
+    pages = [f"Rule {'x' * (n % 9)} {7 * n}." for n in range(4000)]
+    library.write({"one.pdf": pdf(pages), "two.pdf": pdf(pages[1:])})
+    slow, seen = await store.submit_index(IndexRequest()), []
+    await trace(store, slow, until=lambda event: len(reading(seen.append(event) or seen)) == 2)
+    library.knowledge.put_upload("uploads/memo.txt", b"A memo.")
+    assert (await index(store, paths=["uploads/memo.txt"])).result.added == 1
+    assert library.knowledge.state().ready == 1
+    await store.cancel("index", slow.id)
+    library.knowledge.delete_upload("uploads/memo.txt")

@@ -1,42 +1,26 @@
-"""Brings this host's search index up to the catalogue, one process at a time.
-
-`contents.json` is its manifest. That is absent while it and the keyword index could disagree,
-so a process that dies there leaves a folder that the next one throws away.
-"""
+"""Brings this host's search index up to the catalogue, one process at a time."""
 
 import contextlib
 import logging
-import os
-import secrets
 import shutil
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
 
 from citeloop.errors import UnavailableError
-from citeloop.knowledge.search.local_index import text_pack
-from citeloop.knowledge.search.local_index.chunk_index import ChunkIndex, ChunkWriter
+from citeloop.knowledge.search.local_index.folder import MANIFEST, IndexFolder
 from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
-from citeloop.knowledge.search.local_index.text_pack import TextPack, TextSlot
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
-from citeloop.knowledge.store.records import CatalogueSnapshot, FileTable
-from citeloop.languages import ENGLISH, language_of
+from citeloop.knowledge.store.records import CatalogueSnapshot
 from citeloop.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 """In the folder's name. Raise it when the files, or the terms of a text, change."""
 
 LOCK_TIMEOUT = 120.0
-
-
-class _IndexManifest(BaseModel):
-    pack: str = Field(default_factory=lambda: f"{secrets.token_hex(4)}.texts")
-    slots: dict[int, TextSlot] = {}
 
 
 class LocalSearchIndex:
@@ -75,7 +59,7 @@ class LocalSearchIndex:
                     return self._update(folder)
                 except (OSError, ValueError) as error:  # tantivy raises ValueError for everything.
                     logger.warning("The search cache is damaged (%s). Building it again.", error)
-                    (folder / "contents.json").unlink(missing_ok=True)
+                    (folder / MANIFEST).unlink(missing_ok=True)
                     return self._update(folder)
         except Timeout:
             raise self._busy() from None
@@ -104,7 +88,7 @@ class LocalSearchIndex:
         # Read under the lock, or an older catalogue could undo another process's work.
         snapshot = self._store.catalogue.latest()
         while True:
-            local = _IndexFolder(folder).update(snapshot.files, self._store)
+            local = IndexFolder(folder).update(snapshot.files, self._store)
             lost = local.lost
             # A sweep can overtake a slow update. Then the newer catalogue no longer wants it.
             if lost and (newer := self._store.catalogue.latest()).files is not snapshot.files:
@@ -113,66 +97,3 @@ class LocalSearchIndex:
             if lost:
                 logger.error("Chroma has lost %d documents. Run `citeloop index --rebuild`.", lost)
             return snapshot, local
-
-
-class _IndexFolder:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._manifest_file = path / "contents.json"
-        self._chunks = path / "chunks"
-        if self._manifest_file.exists():
-            self._manifest = _IndexManifest.model_validate_json(self._manifest_file.read_bytes())
-            self._pack()  # Raises if it was cut short, which appending would hide.
-        else:
-            shutil.rmtree(path, ignore_errors=True)
-            path.mkdir(exist_ok=True)
-            self._manifest = _IndexManifest()
-
-    def update(self, files: FileTable, store: KnowledgeStore) -> SearchSnapshot:
-        wanted = {text.key: text.index_id for text in files.texts.values()}
-        if wanted.keys() != self._manifest.slots.keys() or not self._manifest_file.exists():
-            with contextlib.closing(ChunkWriter(self._chunks)) as writer:
-                self._drop(writer, wanted)
-                self._fetch(writer, wanted, store)
-                self._manifest_file.unlink(missing_ok=True)
-                writer.commit()
-                self._save()
-        return SearchSnapshot(files, ChunkIndex(self._chunks), self._pack())
-
-    def _pack(self) -> TextPack:
-        return TextPack(self._path / self._manifest.pack, self._manifest.slots)
-
-    def _drop(self, writer: ChunkWriter, wanted: Mapping[int, str]) -> None:
-        slots = self._manifest.slots
-        if not (gone := slots.keys() - wanted.keys()):
-            return
-        writer.remove(gone)
-        for key in gone:
-            del slots[key]
-        live = sum(slot.end - slot.start for slot in slots.values())
-        if (self._path / self._manifest.pack).stat().st_size > 1.25 * live:
-            old, self._manifest = self._pack(), _IndexManifest()
-            with (self._path / self._manifest.pack).open("wb") as file:
-                self._manifest.slots = old.copy_to(file)
-
-    def _fetch(self, writer: ChunkWriter, wanted: Mapping[int, str], store: KnowledgeStore) -> None:
-        missing: dict[str, list[int]] = {}
-        for key, index_id in wanted.items():
-            if key not in self._manifest.slots:
-                missing.setdefault(index_id, []).append(key)
-        with (self._path / self._manifest.pack).open("ab") as file:
-            for index_id, keys in missing.items():
-                for key, content in store.contents(index_id, keys):
-                    language = language_of(content.text) or ENGLISH
-                    self._manifest.slots[key] = text_pack.append(file, content, language)
-                    writer.add(key, content, language)
-            file.flush()
-            os.fsync(file.fileno())
-
-    def _save(self) -> None:
-        draft = self._manifest_file.with_suffix(".new")
-        draft.write_text(self._manifest.model_dump_json())
-        draft.replace(self._manifest_file)
-        for pack in self._path.glob("*.texts"):
-            if pack.name != self._manifest.pack:
-                pack.unlink()

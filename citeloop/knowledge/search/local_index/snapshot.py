@@ -1,14 +1,15 @@
 """One generation of the index, as a search sees it from start to end."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from citeloop.knowledge.search.local_index.chunk_index import ChunkIndex
+from citeloop.knowledge.search.local_index.name_index import NameIndex
+from citeloop.knowledge.search.local_index.passage_index import PassageIndex, VectorIndex
 from citeloop.knowledge.search.local_index.text_pack import TextPack
 from citeloop.knowledge.store.records import CatalogueSnapshot, FileTable
-from citeloop.schemas import IndexState
+from citeloop.schemas import Date, IndexState
 
 Selection = dict[int, list[str]]
 """The paths that have each content. Copies of a file share one."""
@@ -17,11 +18,29 @@ Selection = dict[int, list[str]]
 @dataclass(frozen=True)
 class SearchSnapshot:
     files: FileTable
-    chunks: ChunkIndex
+    passages: PassageIndex
+    vectors: VectorIndex
+    names: NameIndex
     pack: TextPack
 
-    def select(self, paths: Sequence[str] | None) -> Selection:
-        return self._everything if paths is None else self._select(paths)
+    def select(
+        self, paths: Sequence[str] | None, after: Date | None = None, before: Date | None = None
+    ) -> Selection:
+        if after or before:
+            dated = (
+                (path, self.files.entries[path].date) for path in self.files.paths.select(paths)
+            )
+            first, end = after or Date.min, before or Date.max
+            return self._contents_of(path for path, date in dated if date and first <= date < end)
+        return (
+            self._everything if paths is None else self._contents_of(self.files.paths.select(paths))
+        )
+
+    def is_mostly_foreign(self, selection: Selection) -> bool:
+        """Whether the multilingual model embedded most of their text."""
+        if selection is self._everything:
+            return self._is_mostly_foreign
+        return self._weigh(selection)
 
     def state_of(self, snapshot: CatalogueSnapshot) -> IndexState:
         """A document whose text Chroma has lost cannot be searched, whatever its entry says."""
@@ -50,12 +69,25 @@ class SearchSnapshot:
         return [language for language, _ in counts.most_common()]
 
     @cached_property
-    def _everything(self) -> Selection:
-        return self._select(None)
+    def unembedded(self) -> set[int]:
+        """The contents that lack vectors."""
+        return {incoming.text.key for incoming in self.files.embedding.values()}
 
-    def _select(self, paths: Sequence[str] | None) -> Selection:
+    @cached_property
+    def _everything(self) -> Selection:
+        return self._contents_of(self.files.paths.select(None))
+
+    @cached_property
+    def _is_mostly_foreign(self) -> bool:
+        return self._weigh(self._everything)
+
+    def _weigh(self, selection: Selection) -> bool:
+        slots = map(self.pack.slots.__getitem__, selection)
+        return sum((s.text_end - s.start) * (1 if s.is_multilingual else -1) for s in slots) > 0
+
+    def _contents_of(self, paths: Iterable[str]) -> Selection:
         selection: Selection = {}
-        for path in self.files.paths.select(paths):
+        for path in paths:
             if (text := self.files.texts.get(path)) and text.key in self.pack.slots:
                 selection.setdefault(text.key, []).append(path)
         return selection

@@ -26,13 +26,14 @@ class TextSlot(NamedTuple):
     text_end: int
     end: int
     language: str
+    is_multilingual: bool
 
 
 def append(file: BinaryIO, content: DocumentContent, language: str) -> TextSlot:
     start = file.tell()
     text_end = start + file.write(content.text.encode())
     file.write(b"\n%b\n" % _LANDMARKS.dump_json(content.landmarks, exclude_defaults=True))
-    return TextSlot(start, text_end, file.tell(), language)
+    return TextSlot(start, text_end, file.tell(), language, content.is_multilingual)
 
 
 class TextPack:
@@ -48,6 +49,12 @@ class TextPack:
     def text(self, key: int) -> str:
         slot = self.slots[key]
         return self.data[slot.start : slot.text_end].decode()
+
+    def opening(self, key: int, length: int) -> str:
+        """The first `length` characters."""
+        slot = self.slots[key]
+        data = self.data[slot.start : min(slot.start + 4 * length, slot.text_end)]
+        return data.decode(errors="ignore")[:length]
 
     def landmarks(self, key: int) -> list[Landmark]:
         slot = self.slots[key]
@@ -80,8 +87,8 @@ class TextPack:
 
     def copy_to(self, file: BinaryIO) -> dict[int, TextSlot]:
         slots = {}
-        for key, (start, text_end, end, language) in self.slots.items():
-            shift = file.tell() - start
-            file.write(self.data[start:end])
-            slots[key] = TextSlot(start + shift, text_end + shift, end + shift, language)
+        for key, slot in self.slots.items():
+            shift = file.tell() - slot.start
+            file.write(self.data[slot.start : slot.end])
+            slots[key] = TextSlot(slot.start + shift, slot.text_end + shift, file.tell(), *slot[3:])
         return slots

@@ -1,0 +1,107 @@
+"""Ranks passages by the cosine of their nearest chunk."""
+
+import heapq
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from operator import itemgetter
+
+from citeloop.inference.encoders import Embedder
+from citeloop.knowledge.search.local_index.passage_index import PassageRef
+from citeloop.knowledge.search.local_index.passages import PassageText
+from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
+from citeloop.knowledge.search.ranking import Ranking
+from citeloop.knowledge.search.scope import Scope
+from citeloop.knowledge.store.vectors import VectorStore
+from citeloop.languages import ENGLISH, language_of
+
+Cosines = dict[PassageRef, float]
+
+_LEAST_SPAN = 0.3
+"""As a share of the way from the last cosine to 1, since some models keep all cosines high."""
+_FOREIGN_SAMPLE = (
+    "Die Mitarbeiter erhalten jährlich dreißig Urlaubstage. Сотрудники получают отпуск."
+)
+
+
+class VectorSearch:
+    """For one query. During a rebuild the documents lie in two index versions, so in two stores."""
+
+    def __init__(self, stores: Mapping[str, VectorStore], embedder: Embedder, query: str) -> None:
+        self._stores, self._embedder = stores, embedder
+        self._vector = embedder.embed_query(query)
+        self._known: dict[int, float] = {}
+
+    def best(self, scope: Scope, n: int, at_least: int) -> Cosines:
+        """The passages of about `n` chunks."""
+        found: Cosines = {}
+        for index_id in self._stores:
+            found |= self._best_in(index_id, scope, n, at_least)
+        return dict(heapq.nlargest(n, found.items(), key=itemgetter(1)))
+
+    def ranking(self, scope: Scope, named: Scope, n: int, at_least: int) -> Ranking:
+        best = self.best(scope, n, at_least)
+        floor = min(best.values(), default=0)
+        ranking = Ranking(best, floor, _LEAST_SPAN * (1 - floor))
+        if named.paths and (within := self.best(named, n, at_least)):
+            ranking.extend(named.paths, within, min(within.values()))
+        return ranking
+
+    def cosines(self, scope: Scope, passages: Mapping[PassageRef, PassageText]) -> Cosines:
+        """Also of passages that only keywords found, and of those that have no vector yet."""
+        known, index_ids = self._known, scope.local.index_ids
+        unknown = {hit: p for hit, p in passages.items() if known.keys().isdisjoint(p.vectors)}
+        for index_id, store in self._stores.items():
+            here = (p for hit, p in unknown.items() if index_ids[hit.content] == index_id)
+            known |= store.similarities(
+                self._vector, list({key for p in here for key in p.vectors})
+            )
+        if missing := [p for p in unknown.values() if known.keys().isdisjoint(p.vectors)]:
+            vectors = self._embedder.embed_documents([passage.text for passage in missing])
+            keys = (passage.vectors[0] for passage in missing)
+            known.update(zip(keys, (vectors @ self._vector).tolist(), strict=True))
+        return {hit: max(known.get(key, -1) for key in p.vectors) for hit, p in passages.items()}
+
+    def _best_in(self, index_id: str, scope: Scope, n: int, at_least: int) -> Cosines:
+        """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
+        store, local = self._stores[index_id], scope.local
+        for asked in scope.unfiltered_depths(n):
+            found = store.nearest(self._vector, asked)
+            chunks, passages = self._passages_of(found, scope)
+            if len(found) < asked or (chunks >= 0.8 * n and len(passages) >= at_least):
+                return passages
+        keys = local.vectors.vectors_of([c for c in scope.paths if local.index_ids[c] == index_id])
+        return self._passages_of(store.nearest_among(self._vector, n + at_least, keys), scope)[1]
+
+    def _passages_of(self, found: dict[int, float], scope: Scope) -> tuple[int, Cosines]:
+        """With how many chunks they have among `found`."""
+        self._known |= found
+        chunks, passages = 0, Cosines()
+        for key, hit in scope.local.vectors.passages_with(found):
+            if hit.content in scope.paths:
+                chunks += 1
+                passages[hit] = max(found[key], passages.get(hit, -1))
+        return chunks, passages
+
+
+def vector_weight(
+    query: str,
+    terms: Collection[str],
+    local: SearchSnapshot,
+    embedder: Embedder,
+    is_multilingual: bool,
+) -> float:
+    """What meaning is worth beside keywords."""
+    if is_multilingual:
+        # Where the documents lack most of its words, a query is in another language than they.
+        known = sum(local.passages.share_with(term) > 0 for term in terms)
+        return 2.5 if 2 * known < len(terms) else 0.75
+    language = language_of(query)
+    if language not in local.languages:
+        language = local.languages[0]
+    return 0.15 if language != ENGLISH and _knows_only_english(embedder) else 1
+
+
+@lru_cache(maxsize=8)
+def _knows_only_english(embedder: Embedder) -> bool:
+    """An English vocabulary spells other languages out in scraps, a letter or two a token."""
+    return embedder.count_tokens([_FOREIGN_SAMPLE])[0] > 0.45 * len(_FOREIGN_SAMPLE)
