@@ -203,6 +203,8 @@ class Document(Response):
     """The one that the document states, or else the day on which its file last changed."""
     unembedded: int = 0
     """Its chunks that a search by meaning does not reach yet."""
+    own_upload: bool = False
+    """It is an upload that this caller can replace or remove with no `force`."""
 
 
 class TableColumn(Response):

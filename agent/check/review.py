@@ -100,7 +100,9 @@ class AnswerCheck:
         evidence = [item for item in ledger if item.form not in ("listing", "totals")]
         ranked = await asyncio.to_thread(self._rank, question, evidence, k + 1)
         near = [one for score, one in ranked if score >= at_least and not one.text.startswith("#")]
-        return [cite([sentence]) for sentence in near[:k]]
+        # Two searches may have found one sentence.
+        cited = (cite([sentence]) for sentence in near)
+        return list({(one.source, one.start): one for one in cited}.values())[:k]
 
     async def best_sentences(self, question: str, texts: Sequence[str], k: int) -> list[Excerpt]:
         """For a model that can read only a few. Best first."""

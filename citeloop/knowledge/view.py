@@ -18,7 +18,7 @@ from citeloop.errors import InvalidInputError
 from citeloop.knowledge.backend import KnowledgeBackend
 from citeloop.knowledge.memories import Memories
 from citeloop.knowledge.readable import may_read
-from citeloop.knowledge.store.records import CatalogueSnapshot
+from citeloop.knowledge.store.records import CatalogueSnapshot, FileTable
 from citeloop.schemas import (
     Date,
     Document,
@@ -132,7 +132,7 @@ class KnowledgeView:
         files = self._catalogue().files
         paths = files.paths.select(None if folder is None else [folder])
         shown, following = _page(files.named(name, paths) if name else paths, cursor, limit)
-        return Page(items=[files.entries[path].describe(path) for path in shown], next=following)
+        return Page(items=self._describe(files, shown), next=following)
 
     def paths(self, paths: Sequence[str] | None) -> list[str]:
         """The files that a filter chooses, in any state."""
@@ -140,7 +140,7 @@ class KnowledgeView:
 
     def described(self, paths: Sequence[str] | None) -> list[Document]:
         files = self._catalogue().files
-        return [files.entries[path].describe(path) for path in files.paths.select(paths)]
+        return self._describe(files, files.paths.select(paths))
 
     def has_tables(self, paths: Sequence[str] | None) -> bool:
         return bool(self._catalogue().files.with_tables.select(paths))
@@ -168,8 +168,7 @@ class KnowledgeView:
 
     def document(self, path: str) -> Document:
         files = self._catalogue().files
-        path = files.paths.resolve(path)
-        return files.entries[path].describe(path)
+        return self._describe(files, [files.paths.resolve(path)])[0]
 
     def versions(self, paths: Sequence[str]) -> dict[str, str]:
         """The version that searches see now, for each of these documents that has one."""
@@ -216,6 +215,15 @@ class KnowledgeView:
             return set()
         entries, key = self._backend.store.catalogue.latest().files.entries, self._owner.key
         return {path for path in paths if not may_read(clearance, key, path, entries.get(path))}
+
+    def _describe(self, files: FileTable, paths: Sequence[str]) -> list[Document]:
+        minds_owners, documents = bool(self._clearance()), []
+        for path in paths:
+            entry = files.entries[path]
+            is_theirs = not minds_owners or entry.owner == (self._owner.key or None)
+            documents.append(document := entry.describe(path))
+            document.own_upload = entry.upload is not None and is_theirs
+        return documents
 
     def _clearance(self) -> Clearance | None:
         rules = read_rules(self._backend.settings)

@@ -1,74 +1,60 @@
 """How an answer looks: as a draft, checked, declined or blocked."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 
 from citeloop import events
-from citeloop.client.answer_tables import AnswerTable, split_tables
-from citeloop.schemas import Query, QueryResult
+from citeloop.client.numbering import renumbered, without_markers
+from citeloop.client.result_words import CHECKS, call_in_words, checks_summary
+from citeloop.schemas import Claim, Query, QueryResult
+from citeloop.ui.answer_markup import answer_markup
+from citeloop.ui.citations import Citations, marker
 from citeloop.ui.markup import Html, show, tag
-from citeloop.ui.sources import Sources
-from citeloop.wording import plural
+from citeloop.wording import TOOL_WORDS, plural
 
-# A full Markdown parser would also take the signs out of `2*3*4`, `__init__` and a link, and
-# renumber a list, after the check.
-_STYLED = re.compile(
-    r"(?P<marker>\[\d{1,9}\])"
-    r"|^```\w*\n(?P<pre>(?s:.+?))\n```$\n?"
-    r"|(?<!`)`(?P<code>[^`\n]+)`(?!`)"
-    r"|(?<![^\s(])\*\*(?P<strong>[^\s*/](?:[^*\n]*[^\s*])?)\*\*(?![\w*])",
-    re.MULTILINE,
-)
 _VERDICTS = {"declined": "Declined", "blocked": "Blocked by a guardrail"}
 
 
-def draw_result(result: QueryResult, sources: Sources, key: str) -> None:
-    markers = {f"[{citation.n}]" for citation in result.citations}
-    verdict = _VERDICTS.get(result.outcome)
-    tried = tag("ul.tried", *(tag("li", call) for call in result.tried))
-    show(
-        f"div.answer.{result.outcome}",
-        verdict and tag("div.label", verdict),
-        tag("div.text", *styled(result.answer, markers), dir="auto"),
-        *([tag("div.label", "What was tried"), tried] if result.tried else []),
-    )
-    sources.draw(result.citations, key)
+def draw_result(result: QueryResult, citations: Citations, key: str) -> None:
+    result = renumbered(result)
+    markers = [marker(citation, key, place) for place, citation in enumerate(result.citations)]
+    if verdict := _VERDICTS.get(result.outcome):
+        _draw_refusal(result, verdict)
+    else:
+        written = {f"[{n}]": markup for n, markup in enumerate(markers, 1)}
+        show(f"div.answer.{result.outcome}", *answer_markup(result.answer, written), dir="auto")
+    citations.draw(result.citations, key)
+    if result.claims:
+        claims = (_claim(claim, markers) for claim in result.claims)
+        show("details.checks", tag("summary", checks_summary(result.claims)), tag("ul", *claims))
     if result.nearest:
         show("div.label", "The nearest passages")
-        sources.draw(result.nearest, f"{key}-nearest", numbered=False)
+        citations.draw(result.nearest, f"{key}-nearest", numbered=False)
     if result.partial:
         show("div.note.warn", "This answer may be incomplete.")
-    if pending := result.index.pending:
-        show("div.note.warn", f"{plural(pending, 'document')} had not been indexed yet.")
+    if unread := result.index.pending - result.index.embedding:
+        show("div.note.warn", f"{plural(unread, 'document')} had not been indexed yet.")
+    if embedding := result.index.embedding:
+        show("div.note", f"{plural(embedding, 'document')} could be searched by keyword only.")
 
 
-def styled(answer: str, markers: Collection[str]) -> Iterator[str]:
-    """The answer as text, but for its tables, its citations' markers, bold words and code."""
-    for part in split_tables(answer):
-        yield from _spans(part, markers) if isinstance(part, str) else [_table(part, markers)]
+def _draw_refusal(result: QueryResult, verdict: str) -> None:
+    calls = dict.fromkeys(map(call_in_words, result.tried))
+    tried = tag("ul.tried", *(tag("li", call) for call in calls))
+    show(
+        f"div.answer.{result.outcome}",
+        tag("div.label", verdict),
+        tag("div.text", result.answer, dir="auto"),
+        *([tag("div.label", "What was tried"), tried] if calls else []),
+    )
 
 
-def _table(table: AnswerTable, markers: Collection[str]) -> Html:
-    def row(element: str, cells: Sequence[str]) -> Html:
-        aligned = zip(table.alignments, cells, strict=True)
-        return tag("tr", *(tag(f"{element}.{to}", *_spans(text, markers)) for to, text in aligned))
-
-    rows = [row("th", table.header), *(row("td", cells) for cells in table.rows)]
-    return tag("div.table", tag("table", *rows))
-
-
-def _spans(text: str, markers: Collection[str]) -> Iterator[str]:
-    reached = 0
-    for match in _STYLED.finditer(text):
-        yield text[reached : match.start()]
-        reached = match.end()
-        if marker := match["marker"]:
-            yield tag("span.marker", marker) if marker in markers else marker
-        elif bold := match["strong"]:
-            yield tag("strong", *_spans(bold, markers))
-        else:
-            yield tag("pre" if match["pre"] else "code", match["pre"] or match["code"])
-    yield text[reached:]
+def _claim(claim: Claim, markers: Sequence[Html]) -> Html:
+    text = without_markers(claim.text)
+    return tag(
+        "li",
+        tag("div", text, " ", *(markers[place] for place in claim.citations), dir="auto"),
+        tag("div.how", f"Checked {CHECKS[claim.checked_by]}"),
+    )
 
 
 def draw_draft(trace: Sequence[events.Event]) -> None:
@@ -78,7 +64,8 @@ def draw_draft(trace: Sequence[events.Event]) -> None:
             case events.TokenEvent():
                 draft, status = draft + event.text, "Draft, not checked yet"
             case events.ActionEvent():
-                draft, status = "", f"Running {event.tool}"
+                words = TOOL_WORDS.get(event.tool)
+                draft, status = "", words.doing if words else f"Using {event.tool}"
             case events.ProgressEvent():
                 draft, status = "", f"Read {event.done:,} of {event.total:,}"
             case events.WaitingEvent():
@@ -94,9 +81,7 @@ def draw_draft(trace: Sequence[events.Event]) -> None:
 
 def facts_of(query: Query) -> list[str]:
     facts = []
-    if result := query.result:
-        if result.outcome == "answered":
-            facts.append(f"Confidence {result.confidence:.0%}")
+    if (result := query.result) and result.steps:
         usage = result.usage
         facts.append(plural(result.steps, "step"))
         facts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")

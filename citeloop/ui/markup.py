@@ -18,11 +18,15 @@ class Html(str):
 
 
 def tag(name: str, *content: str | None, **attributes: str) -> Html:
-    """An element such as `tag("p.note.warn", text)`, with its classes after dots."""
+    """An element such as `tag("p.note.warn", text)`, with its classes after dots.
+
+    `aria_label=` stands for `aria-label`.
+    """
     element, *classes = name.split(".")
     if classes:
         attributes["class"] = " ".join(classes)
-    opening = "".join([element, *(f' {key}="{_escape(text)}"' for key, text in attributes.items())])
+    pairs = (f' {key.replace("_", "-")}="{_escape(text)}"' for key, text in attributes.items())
+    opening = "".join([element, *pairs])
     inside = "".join(part if isinstance(part, Html) else _escape(part) for part in content if part)
     return Html(f"<{opening}>{inside}</{element}>")
 
@@ -36,10 +40,14 @@ def show_problem(message: str) -> None:
 
 
 def clickable(content: Html, label: str, key: str) -> bool:
-    """A button that looks like `content`: the style sheet lays an unseen one over it."""
+    """A button that looks like `content`: the style sheet lays an unseen one over it.
+
+    A screen reader says `label`, which may be any text: Streamlit leaves a code span as it is.
+    """
+    name = " ".join(label.replace("`", " ").split())
     with st.container(key=f"clickable-{key}", gap=None):
         st.html(content)
-        return st.button(label, key=key, width="stretch")
+        return st.button(f"`{name}`", key=key, width="stretch")
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from citeloop.ui.reviews import draw_reviews
 from citeloop.ui.sign_in import connect, draw_sign_out
 
 STYLE = Path(__file__).with_name("style.css")
+SCRIPT = Path(__file__).with_name("page.js")
 LOGO = Path(__file__).with_name("logo.svg")
 ICON = Path(__file__).with_name("icon.svg")
 
@@ -19,6 +20,8 @@ ICON = Path(__file__).with_name("icon.svg")
 def draw_page(settings: Settings) -> None:
     st.set_page_config(page_title="Citeloop", page_icon=str(ICON), layout="wide")
     st.html(STYLE)
+    with st.container(key="script"):
+        st.html(f"<script>{SCRIPT.read_text()}</script>", unsafe_allow_javascript=True)
     with explained():
         if not (client := connect(settings)):
             return
@@ -39,7 +42,7 @@ def draw_page(settings: Settings) -> None:
             st.Page(documents, title="Documents", icon=":material/folder_open:"),
         ]
         view = st.navigation(views, position="top")
-        with st.container():
+        with st.container(key="problems"):
             for problem in client.readiness().problems.values():
                 show("div.note.warn", problem, role="status")
         with explained():

@@ -106,5 +106,5 @@ def _close_cell() -> None:
 def _show_cell(client: Client, path: str, cell: ReviewCell) -> None:
     show("div.label", f"{cell.column}: {path}")
     show("div.answer", tag("div.text", cell_text(cell), dir="auto"))
-    for citation in cell.citations:
-        draw_source(client, citation)
+    for place, citation in enumerate(cell.citations):
+        draw_source(client, citation, key=f"source-{place}")

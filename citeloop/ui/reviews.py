@@ -18,13 +18,18 @@ def draw_reviews(client: Client) -> None:
     opened = st.query_params.get("review")
     with st.sidebar:
         st.button(
-            "New review", icon=":material/add:", width="stretch", on_click=st.query_params.clear
+            "New review",
+            key="new-review",
+            icon=":material/add:",
+            width="stretch",
+            on_click=st.query_params.clear,
         )
         for listed in client.reviews(limit=_REVIEWS_LISTED).items:
             style = "div.thread.open" if listed.id == opened else "div.thread"
-            title = tag(style, ", ".join(column.name for column in listed.columns))
+            names = ", ".join(column.name for column in listed.columns)
+            title = tag(style, names, aria_hidden="true")
             when = f"{listed.created_at.astimezone():%d %B at %H.%M}"
-            if clickable(title, f"Open the review of {when}", f"review-{listed.id}"):
+            if clickable(title, f"Open the review of {when}: {names}", f"review-{listed.id}"):
                 _open(listed)
     if opened and isinstance(review := client.job(opened), ReviewJob):
         draw_review(client, review)

@@ -14,6 +14,7 @@ from citeloop.ui.cookies import BROWSER_COOKIE
 from citeloop.ui.markup import show, show_problem
 
 RETRY_SECONDS = 20
+_WATCH_SECONDS = 2
 
 
 def connect(settings: Settings) -> Client | None:
@@ -36,17 +37,31 @@ def connect(settings: Settings) -> Client | None:
 
 def draw_sign_out() -> None:
     if sessions.session_of(browser := _browser()):
+        _watch_for_sign_out()
         icon = ":material/logout:"
         st.button("Sign out", icon=icon, type="tertiary", on_click=sessions.forget, args=(browser,))
+
+
+@st.fragment(run_every=_WATCH_SECONDS)
+def _watch_for_sign_out() -> None:
+    """Else a tab would go on showing, and refreshing, what its last visitor may read."""
+    session = sessions.session_of(_browser())
+    if not session or session.id != st.session_state.get("signed_in"):
+        st.rerun()
 
 
 def _forget_another_visitor(session_id: str | None) -> None:
     """The visitor may have changed in another tab, and nothing of theirs may stay in this one."""
     last = st.session_state.get("signed_in")
     if last and last != session_id:
-        for name in st.session_state.keys() - {"browser"}:
+        for name in st.session_state.keys() - {"browser", "signed_in"}:
             del st.session_state[name]
         st.query_params.clear()
+        # The browser remembers what was typed into each field, until it loads the page anew.
+        st.html(
+            "<script>location.replace(location.pathname)</script>", unsafe_allow_javascript=True
+        )
+        st.stop()
     st.session_state.signed_in = session_id
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from citeloop.client import Client
 from citeloop.errors import NotFoundError
+from citeloop.extensions import MASK
 from citeloop.schemas import Query, QueryResult, Turn
 from citeloop.ui.markup import clickable, show, tag
 
@@ -22,6 +23,11 @@ class ThreadEntry:
     result: QueryResult | None
     query: Query | None
     """None once the job has expired, which a thread outlives."""
+
+
+def question_text(question: str) -> str:
+    """Of a question that a guardrail blocked, the service keeps only masks."""
+    return question if question.strip(MASK) else "(A blocked question)"
 
 
 def open_thread(thread_id: str | None = None, query_id: str | None = None) -> None:
@@ -51,7 +57,9 @@ def read_entries(client: Client, thread_id: str, recent: list[Query]) -> list[Th
 
 
 def draw_thread_list(client: Client, current: str, recent: list[Query]) -> None:
-    st.button("New chat", icon=":material/add:", width="stretch", on_click=open_thread)
+    st.button(
+        "New chat", key="new-chat", icon=":material/add:", width="stretch", on_click=open_thread
+    )
     limit = st.session_state.setdefault("threads_listed", THREADS_LISTED)
     threads = client.threads(limit=limit)
     if threads.items:
@@ -59,8 +67,9 @@ def draw_thread_list(client: Client, current: str, recent: list[Query]) -> None:
     with st.container(gap=None):
         for thread in threads.items:
             style = "div.thread.open" if thread.id == current else "div.thread"
-            title = tag(style, _title(client, thread.id, recent)[:TITLE_CHARACTERS])
-            if clickable(title, "Open thread", f"thread-{thread.id}"):
+            title = question_text(_title(client, thread.id, recent))[:TITLE_CHARACTERS]
+            content = tag(style, title, aria_hidden="true")
+            if clickable(content, f"Open thread: {title}", f"thread-{thread.id}"):
                 open_thread(thread.id)
                 st.rerun()
     if threads.next and limit < MOST_THREADS_LISTED and st.button("Show older", type="tertiary"):

@@ -1,6 +1,5 @@
 """The side panel: what the agent thought, called and found, as it happens."""
 
-import json
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import streamlit as st
 
 from citeloop import events
 from citeloop.client import Client
+from citeloop.client.result_words import argument_lines
 from citeloop.schemas import Query
 from citeloop.ui.follower import REFRESH_SECONDS, Follower, follow
 from citeloop.ui.markup import explained, show, show_problem, tag
@@ -64,7 +64,7 @@ def _describe(event: events.Event) -> _TraceLine | None:
         case events.ThoughtEvent():
             return _TraceLine("thought", "Thought", event.text)
         case events.ActionEvent():
-            return _TraceLine("action", event.tool, _arguments(event))
+            return _TraceLine("action", event.tool, "\n".join(argument_lines(event.arguments)))
         case events.ObservationEvent(error=str(error)):
             return _TraceLine("observation.bad", f"Error after {event.duration_ms:,} ms", error)
         case events.ObservationEvent():
@@ -106,10 +106,3 @@ def _describe_lifecycle(event: events.Event) -> _TraceLine | None:
 
 def _preview(event: events.ObservationEvent | events.JudgementEvent) -> str:
     return event.preview + ("…" if event.truncated else "")
-
-
-def _arguments(event: events.ActionEvent) -> str:
-    return "\n".join(
-        f"{name}: {json.dumps(value, ensure_ascii=False)}"
-        for name, value in event.arguments.items()
-    )

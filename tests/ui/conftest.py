@@ -9,6 +9,8 @@ from tests.standins import ScriptedModel, Tavily
 from tests.ui.documents import DOCUMENTS, WEB_RESULT
 from tests.ui.web_page import WebPage, open_chromium
 
+SIZES = {"laptop": {"width": 1366, "height": 768}, "phone": {"width": 390, "height": 844}}
+
 
 @pytest.fixture(scope="module")
 def service(make_settings, redis_url, chroma_url):
@@ -58,5 +60,13 @@ def page(tabs, service):
     with tabs.new_page() as tab:
         tab.requested = []
         tab.on("request", lambda request: tab.requested.append(request.url))
+        tab.goto(service.url)
+        yield tab
+
+
+@pytest.fixture(params=["laptop", "phone"])
+def any_page(request, tabs, service):
+    with tabs.new_page() as tab:
+        tab.set_viewport_size(SIZES[request.param])
         tab.goto(service.url)
         yield tab

@@ -1,39 +1,22 @@
-"""The page in Chromium, over the real API and workers."""
+"""The chat and the reviews in Chromium, over the real API and workers."""
 
-import contextlib
-import os
-import signal
+import re
 import threading
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
-from anyio.from_thread import start_blocking_portal
 from playwright.sync_api import expect
 
-from citeloop.events import ProgressEvent
-from citeloop.jobs.connection import RedisConnection
-from citeloop.jobs.task import Task
-from citeloop.ui.documents import ROWS
 from tests.processes import Api
 from tests.standins import call, cite, fail, say, search_then_cite
+from tests.ui.actions import ask, press
 from tests.ui.documents import HOSTILE, HOSTILE_NAME, LEAVE, LEAVE_QUESTION, LOCKER, WEB_RESULT
 from tests.ui.web_page import WebPage
 
 pytestmark = pytest.mark.browser
 
 SEARCH = call("vector_search", "I will look in the handbook.", query="annual leave")
-
-
-def ask(page, question):
-    box = page.get_by_placeholder("Ask about the documents")
-    box.fill(question)
-    box.press("Enter")
-    expect(page.locator(".question").last).to_have_text(question)
-
-
-def press(page, label):
-    page.get_by_role("button", name=label).first.click()
 
 
 def query_over_rest(page, service):
@@ -79,7 +62,8 @@ def test_the_answer_and_its_citations_are_those_of_rest(page, service):
     expect(page.locator(".answer.answered")).to_have_text(rest.answer)
     expect(page.locator(".citation .path")).to_have_text([citation.source])
     expect(page.locator(".citation .quote")).to_have_text([citation.quote])
-    expect(page.locator(".facts")).to_contain_text(f"Confidence {rest.confidence:.0%}")
+    page.locator(".checks summary").click()
+    expect(page.locator(".checks .how")).to_contain_text("judge")
     expect(page.locator(".facts")).to_contain_text(f"{rest.usage.input_tokens} tokens in")
     press(page, "Open source")
     expect(page.locator(".source mark")).to_have_text(citation.quote)
@@ -107,7 +91,8 @@ def test_a_declined_question_shows_what_was_tried_and_retracted(page, service):
 
     ask(page, "What is the capital of Australia?")
 
-    expect(page.locator(".answer.declined .tried")).to_contain_text("file_read")
+    expect(page.locator(".answer.declined .tried")).to_contain_text("log.txt")
+    expect(page.locator(".answer.declined")).not_to_contain_text("file_read")
     expect(page.locator(".answer")).not_to_contain_text("Sydney")
     expect(page.locator(".event.retracted").first).to_be_attached()
     expect(page.locator(".event.reflection").first).to_be_attached()
@@ -186,113 +171,6 @@ def test_a_thread_keeps_its_turns_and_can_be_opened_again(page, service):
     assert thread_id not in [thread.id for thread in service.client.threads().items]
 
 
-def test_an_upload_is_listed_cited_and_removed(page, service):
-    fact = "The canteen serves eel pie on Fridays."
-    page.get_by_role("link", name="Documents").click()
-    expect(page.locator(".document", has_text="empty.txt")).to_contain_text("skipped")
-    expect(page.locator(".reason")).to_have_text(service.client.documents().items[1].reason)
-    expect(page.locator(".document .path").first).to_have_text(HOSTILE_NAME)
-    expect(page.get_by_role("button", name="Remove")).to_have_count(0)
-
-    with page.expect_response(lambda response: "upload_file" in response.url):
-        file = {"name": "menu.txt", "mimeType": "text/plain", "buffer": fact.encode()}
-        page.locator("input[type=file]").set_input_files(file)
-    press(page, "Add to the index")
-    row = page.locator(".document", has_text="uploads/menu.txt")
-    expect(row).to_contain_text("ready")
-
-    service.model.play(search_then_cite(fact))
-    page.get_by_role("link", name="Chat").click()
-    ask(page, "What does the canteen serve on Fridays?")
-    expect(page.locator(".citation .path")).to_have_text("uploads/menu.txt")
-    service.client.upload(b"The canteen has closed.", "menu.txt")
-    press(page, "Open source")
-    expect(page.get_by_role("dialog")).to_contain_text("has changed since")
-    page.keyboard.press("Escape")
-
-    page.get_by_role("link", name="Documents").click()
-    press(page, "Remove")
-    expect(row).to_have_count(0)
-    page.get_by_role("link", name="Chat").click()
-    expect(page.locator(".citation .stale")).to_contain_text("removed since")
-
-
-@contextlib.contextmanager
-def paused(process):
-    os.kill(process.pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(process.pid, signal.SIGCONT)
-
-
-def test_indexing_shows_a_progress_bar_and_then_its_outcome(page, service):
-    (service.settings.data / "new.txt").write_text("A new mast stands at the north pier.")
-    page.get_by_role("link", name="Documents").click()
-
-    with paused(service.ingest):
-        press(page, "Sync the folder")
-        expect(page.get_by_role("progressbar")).to_be_visible()
-
-    expect(page.locator(".facts")).to_contain_text("1 added")
-    expect(page.locator(".document", has_text="new.txt")).to_contain_text("ready")
-
-
-@contextlib.contextmanager
-def standing_in_for_the_worker(settings, job):
-    """Yields a function that reports the job's progress. Playwright has this thread's loop."""
-    connection = RedisConnection(settings.replace(lease=3600))
-    task = Task(settings, connection, "ingest", job.id)
-    with start_blocking_portal() as portal:
-        try:
-            portal.call(task.acquire)
-            portal.call(task.start)
-            yield lambda **progress: portal.call(task.progress, ProgressEvent(**progress))
-        finally:
-            portal.call(connection.aclose)
-
-
-def test_the_progress_bar_follows_an_index_job_until_cancel(page, service):
-    with (
-        paused(service.ingest),
-        standing_in_for_the_worker(service.settings, service.client.index(wait=False)) as report,
-    ):
-        page.get_by_role("link", name="Documents").click()
-        for done in (1, 3):
-            report(done=done, total=4, path=HOSTILE_NAME)
-            expect(page.locator(".facts span")).to_have_text(
-                [f"Indexed {done} of 4 files", HOSTILE_NAME]
-            )
-        expect(page.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "75")
-        press(page, "Cancel")
-        expect(page.locator(".note", has_text="was cancelled")).to_be_visible()
-
-    expect(page.get_by_role("progressbar")).to_have_count(0)
-    assert service.client.index_jobs().items[0].status == "cancelled"
-
-
-def test_a_long_catalogue_is_paged_and_a_folder_starts_at_its_first_page(page, service):
-    paths = [f"zoo/{number:02}.txt" for number in range(ROWS + 2)]
-    (service.settings.data / "zoo").mkdir()
-    for path in paths:
-        (service.settings.data / path).touch()
-    service.client.index()
-    rows = page.locator(".document .path")
-    page.get_by_role("link", name="Documents").click()
-    press(page, "Next")
-    expect(rows.last).to_have_text(paths[-1])
-
-    page.get_by_placeholder("All folders").fill("zoo")
-    page.keyboard.press("Enter")
-    expect(rows).to_have_text(paths[:ROWS])
-    expect(page.get_by_role("button", name="Previous")).to_be_disabled()
-    press(page, "Next")
-    expect(rows).to_have_text(paths[ROWS:])
-    expect(page.get_by_role("button", name="Next")).to_be_disabled()
-    press(page, "Previous")
-    expect(rows).to_have_text(paths[:ROWS])
-
-
 def test_with_keys_set_the_page_asks_each_browser_for_one(browser, service):
     guarded = service.settings.replace(api_keys="team:open-sesame", api_key="open-sesame")
     with (
@@ -316,6 +194,43 @@ def test_with_keys_set_the_page_asks_each_browser_for_one(browser, service):
         expect(other.get_by_role("textbox", name="API key")).to_be_visible()
         press(page, "Sign out")
         expect(page.get_by_role("textbox", name="API key")).to_be_visible()
+
+
+def test_nothing_outlives_a_change_of_caller_in_another_tab(browser, service):
+    def sign_in(tab, key):
+        tab.get_by_role("textbox", name="API key").fill(key)
+        press(tab, "Sign in")
+        expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
+
+    guarded = service.settings.replace(
+        api_keys="pat:open-sesame,sam:second-sesame", read_only_keys="sam"
+    )
+    service.model.play(search_then_cite(LEAVE))
+    with (
+        Api(guarded) as api,
+        WebPage(guarded.replace(url=api.url)) as web_page,
+        browser.new_context() as visitor,
+    ):
+        page, other = visitor.new_page(), visitor.new_page()
+        page.goto(web_page.url)
+        sign_in(page, "open-sesame")
+        page.get_by_text("Options").click()
+        page.get_by_label("System prompt").fill("Pat's secret")
+        ask(page, LEAVE_QUESTION)
+        expect(page.locator(".answer")).to_be_visible()
+
+        other.goto(web_page.url)
+        press(other, "Sign out")
+        expect(page.locator(".answer")).to_have_count(0)
+        sign_in(other, "second-sesame")
+        page.reload()
+        page.get_by_text("Options").click()
+        expect(page.get_by_label("System prompt")).to_have_value("")
+        expect(page.locator(".thread, .question")).to_have_count(0)
+
+        page.get_by_role("link", name="Documents").click()
+        expect(page.locator(".document").first).to_be_visible()
+        expect(page.get_by_text(re.compile("Sync|Rebuild|Add documents|Remove"))).to_have_count(0)
 
 
 def test_a_review_fills_its_grid_and_a_cell_opens_its_quote(page, service):

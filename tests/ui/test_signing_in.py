@@ -54,7 +54,7 @@ def test_each_person_signs_in_and_sees_their_own_documents(browser, company):
 
         other_tab.goto(url)
         other_tab.get_by_role("button", name="Sign out").click()
-        page.get_by_role("button", name="Sync the folder").click()
+        expect(page.locator("div.document")).to_have_count(0)
         sign_in(page, "sam")
         page.goto(f"{url}/documents")
         expect(page.get_by_text("No documents here")).to_be_visible()

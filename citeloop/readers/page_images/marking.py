@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from PIL import Image, ImageChops, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 
 from citeloop.readers.page_images.locating import locate
 from citeloop.readers.pdf.content.frame import Box, Point
@@ -38,8 +39,11 @@ def marked_png(page: DrawnPage, quote: str) -> bytes:
             pen.polygon([page.to_pixel(x, y) for x, y in corners], fill=1)
     ink = Image.new("RGB", picture.size, _YELLOW)
     picture.paste(Image.blend(ImageChops.multiply(picture, ink), ink, _TINT), mask=mask)
-    png = _png(picture)
-    return png if len(png) <= _LARGEST_IN_FULL_COLOUR else _png(picture.quantize())
+    # How far down the mark begins, so that a viewer can scroll there.
+    notes = PngInfo()
+    notes.add_text("Mark", f"{(mask.getbbox() or (0, 0))[1] / picture.height:.4f}")
+    png = _png(picture, notes)
+    return png if len(png) <= _LARGEST_IN_FULL_COLOUR else _png(picture.quantize(), notes)
 
 
 def _strokes(boxes: Sequence[Box]) -> Iterator[Box]:
@@ -56,7 +60,7 @@ def _area(box: Box) -> float:
     return (box.right - box.left) * (box.bottom - box.top)
 
 
-def _png(picture: Image.Image) -> bytes:
+def _png(picture: Image.Image, notes: PngInfo) -> bytes:
     buffer = io.BytesIO()
-    picture.save(buffer, "PNG")
+    picture.save(buffer, "PNG", pnginfo=notes)
     return buffer.getvalue()
