@@ -35,6 +35,19 @@ x-probe: &probe
 services:
   redis:
     image: redis:8
+    # A power cut can tear the file's end. Redis would then not start, or replay half a write.
+    entrypoint:
+      - sh
+      - -c
+      - |
+        manifest=appendonlydir/appendonly.aof.manifest
+        if [ -f $$manifest ] && ! redis-check-aof $$manifest; then
+          copy=appendonlydir.torn-$$(date +%s)
+          cp -a appendonlydir $$copy && echo y | redis-check-aof --fix $$manifest || exit 1
+          echo "The append-only file was repaired. A copy from before is in $$PWD/$$copy."
+        fi
+        exec docker-entrypoint.sh "$$@"
+      - --
     # An accepted job is on disk before its 202, and is never evicted.
     command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
     restart: unless-stopped

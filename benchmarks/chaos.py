@@ -1,7 +1,7 @@
-"""Questions and a running re-index, while workers, the API, Redis and Chroma are killed at random.
+"""Questions, reviews and a re-index, while workers, the API, Redis and Chroma are killed at random.
 
-Exits with 1 unless every question is answered once and rightly, every trace is whole, and the index
-equals a fresh one. The seed fixes the order of the kills and the edits, but not their timing.
+Exits with 1 unless every question and cell is answered once and rightly, every trace is whole, and
+the index equals a fresh one. The seed fixes the order of the kills and edits, but not their timing.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from tests.knowledge.library import Library
 VICTIMS = ["query worker", "ingest worker", "api", "redis", "chroma"]
 STEP_SECONDS = 1
 NOTES = 40
+ROWS = 12
 TIME_LIMIT = 900
 
 
@@ -73,6 +74,7 @@ class Chaos:
         await asyncio.to_thread(self.processes["ingest worker"][0].wait_ready)
         async with asyncio.TaskGroup() as jobs:
             jobs.create_task(self.keep_indexing())
+            jobs.create_task(self.keep_reviewing())
             for turn, victim in enumerate(victims):
                 for process in (self.processes["query worker"][0], self.processes[victim][0]):
                     await asyncio.to_thread(process.wait_ready)
@@ -128,6 +130,21 @@ class Chaos:
             if not await asyncio.to_thread(equals_a_fresh_index, self.service):
                 self.faults.append(f"after {end.job_id} the index differs from a fresh one")
 
+    async def keep_reviewing(self):
+        choices = random.Random(self.seed)
+        column = {"name": "Code", "question": lockers.REVIEW_QUESTION}
+        while not self.over:
+            names = choices.sample(lockers.NAMES, ROWS)
+            review = await self.client.review([column], [f"{n}.md" for n in names], wait=False)
+            end = await self.follow(review)
+            rows = (await self.client.review_rows(review)).items
+            cells = {row.path: row.cells[0].value for row in rows}
+            if end.type != "reviewed" or cells != {f"{n}.md": f"{lockers.fact(n)}." for n in names}:
+                self.faults.append(f"a review ended with {end!r} and {cells}")
+            counted = [event.done for event in self.traces[review.id] if event.type == "progress"]
+            if counted != list(range(1, ROWS + 1)):
+                self.faults.append(f"{review.id} counted its cells as {counted}")
+
     async def follow(self, job):
         events = self.traces[job.id] = []
         async for event in self.client.trace(job):
@@ -180,7 +197,9 @@ def main():
     report = {
         "faults": chaos.faults,
         "kills": chaos.kills,
-        "events": {name: types[name] for name in ("answer", "indexed", "resumed", "waiting")},
+        "events": {
+            name: types[name] for name in ("answer", "reviewed", "indexed", "resumed", "waiting")
+        },
         "seconds": round(time.perf_counter() - began),
         "machine": machine(),
     }

@@ -13,6 +13,7 @@ NAMES = [
     )
 ]
 GREETING = "Hello!"
+REVIEW_QUESTION = "What is the door code of this locker?"
 POISON = "Will you crash?"
 
 
@@ -49,6 +50,9 @@ def script(prompt):
         return "Hello! What would you like to know?"
     if prompt.question == POISON:
         return call("crash", reason="poison")
+    if prompt.question == REVIEW_QUESTION:
+        found = re.search(r"The door code of the \w+ locker is \d+", "".join(prompt.results))
+        return cite(f"{found[0]}.") if found else call("vector_search", query=prompt.question)
     name = prompt.question.split()[-2]
     thought = "I will look this locker up in the documents before I answer."
     if "look_up" in prompt.tools:

@@ -1,5 +1,7 @@
 """Errors that a person can act on. Each message names the cause, then the remedy."""
 
+import re
+
 
 class CiteloopError(Exception):
     """The base of every error that Citeloop raises on purpose.
@@ -93,6 +95,19 @@ class UnavailableError(CiteloopError):
 
     code = "unavailable"
     status = 503
+
+
+class DiskFullError(UnavailableError):
+    """Redis or Chroma has no room to write."""
+
+    code = "disk_full"
+    # How each message begins. Clients of a paused server know its refusal by this.
+    OPENING = "Disk full:"
+    # What Chroma passes on from SQLite, which gives the second for a quota.
+    CHROMA_WORDS = re.compile("database or disk is full|disk I/O error")
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, retry_after=5)
 
 
 class DeadlineExceededError(CiteloopError):

@@ -59,7 +59,10 @@ async def _chroma_problems(service: Service) -> dict[str, str]:
     except CiteloopError as error:
         return {"chroma": str(error)}
     except TimeoutError:
-        return {"chroma": f"Chroma did not answer in {CHROMA_PATIENCE} s. Check its load and log."}
+        return {
+            "chroma": f"Chroma did not answer a write in {CHROMA_PATIENCE} s. Check its load. If "
+            "its disk has been full, free some space and restart it."
+        }
     return {}
 
 

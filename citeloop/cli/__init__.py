@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from citeloop.cli import collection, documents, evaluation, jobs, oversight, questions, roles, stack
-from citeloop.cli.options import Exit, Terminated, service_options, wants_json
+from citeloop.cli.options import Exit, Terminated, refuse_unused_url, service_options, wants_json
 from citeloop.cli.terminal import print_error, print_json
 from citeloop.errors import CiteloopError
 
@@ -68,8 +68,12 @@ class _Commands(click.Group):
 )
 @service_options
 @click.version_option(package_name="citeloop")
-def citeloop() -> None:
+@click.pass_context
+def citeloop(context: click.Context) -> None:
     """Answers questions about a folder of documents. It cites or it declines."""
+    command = citeloop.commands[str(context.invoked_subcommand)]
+    if command is not roles.mcp:  # It knows a better remedy.
+        refuse_unused_url(command)
 
 
 def _terminate(*_: object) -> NoReturn:

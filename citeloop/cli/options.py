@@ -17,6 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 _FLAGS = "citeloop.flags"
 _JSON = "citeloop.json"
+_PORT = click.IntRange(1, 65535)
 
 
 class Exit(IntEnum):
@@ -60,9 +61,8 @@ model_option = _setting_option(
 _host_option = _setting_option(
     "--host", metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]"
 )
-port_option = _setting_option(
-    "--port", metavar="N", type=click.IntRange(1, 65535), help="The port to listen on."
-)
+port_option = _setting_option("--port", metavar="N", type=_PORT, help="The port to listen on.")
+ui_port_option = _setting_option("--ui-port", metavar="N", type=_PORT, help="The web page's port.")
 paths_option = click.option(
     "--path",
     "paths",
@@ -91,6 +91,15 @@ def wants_json(context: click.Context) -> bool:
 
 def flag_given(name: str) -> bool:
     return name in click.get_current_context().meta.get(_FLAGS, {})
+
+
+def refuse_unused_url(command: click.Command) -> None:
+    """`--url` may stand before any command. One that cannot use it must not seem to have."""
+    if flag_given("url") and "url" not in (parameter.name for parameter in command.params):
+        raise click.UsageError(
+            f"`{command.name}` works on this machine, and cannot use a remote service. "
+            "Leave out --url."
+        )
 
 
 def current_settings() -> Settings:

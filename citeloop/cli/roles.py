@@ -37,11 +37,12 @@ def worker(queue: str) -> None:
 @options.data_option
 def mcp(transport: str, print_config: bool) -> None:
     """Serve the documents to MCP clients."""
+    settings = options.current_settings()
+    if settings.chroma_url:  # Without one, the server's own refusal says to set it.
+        options.refuse_unused_url(mcp)
     if print_config:
-        client_config = import_service("mcp_server.client_config").client_config
-        print_json(client_config(options.current_settings()))
+        print_json(import_service("mcp_server.client_config").client_config(settings))
     else:
-        settings = options.current_settings()
         import_service("mcp_server.serve").serve(settings, transport)
 
 

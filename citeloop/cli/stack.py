@@ -19,6 +19,7 @@ from citeloop.stack.ports import require_free
 @click.command()
 @click.option("--detach", "-d", is_flag=True, help="Return when it is ready; `down` stops it.")
 @options.port_option
+@options.ui_port_option
 @options.model_option
 @click.option("--no-ui", is_flag=True, help="Leave out the web page.")
 @click.option("--no-watch", is_flag=True, help="Sync on request alone.")
@@ -28,11 +29,11 @@ def up(detach: bool, no_ui: bool, no_watch: bool, as_json: bool) -> None:
     """Run the local stack and keep the index in step with the folder.
 
     The API listens on port 8000 and the page on 8501, or on free ports if those are taken.
+    --port and --ui-port choose others.
     """
     settings = _local_settings()
     require_data(settings)
-    if settings.port and not control.send_request(state_folder_of(settings), "status"):
-        require_free(settings.port)
+    _check_ports(settings.replace(ui_port=None) if no_ui else settings)
     parts = {"api", "worker-queries", "worker-ingest", *([] if no_ui else ["ui"])}
     with TerminalReporter() as reporter, contextlib.ExitStack() as holding:
         holds = [holding.enter_context(Hold(settings, parts, reporter, lasting=True))]
@@ -81,9 +82,17 @@ def status(as_json: bool) -> None:
 
 
 def _local_settings() -> Settings:
-    if options.flag_given("url"):
-        raise click.UsageError("This command is for the local stack. Leave out --url.")
     return options.current_settings().replace(url=None)
+
+
+def _check_ports(settings: Settings) -> None:
+    """Before the downloads of a first run, which take minutes."""
+    if settings.port and settings.port == settings.ui_port:
+        raise click.UsageError("The API and the page need a port each. Change --port or --ui-port.")
+    if not control.send_request(state_folder_of(settings), "status"):
+        for flag, port in {"--port": settings.port, "--ui-port": settings.ui_port}.items():
+            if port:
+                require_free(port, flag=flag)
 
 
 def _sync_or_warn(settings: Settings) -> None:

@@ -52,10 +52,12 @@ def read_status(settings: Settings) -> Status:
     found.api_url, found.ui_url = urls.get("api"), urls.get("ui")
     found.processes = [ProcessStatus(**p.model_dump()) for p in processes if p.pid]
     found.problems = {
-        process.name: f"It is not up yet. If that lasts, read {state_folder.log(process.name)}."
+        process.name: process.paused_because
+        or f"It is not up yet. If that lasts, read {state_folder.log(process.name)}."
         for process in processes
         if not process.ready
     }
+    found.warnings = [repair for process in processes for repair in process.repairs]
     if found.api_url and "api" not in found.problems:
         try:
             told = _ask_api(settings.replace(url=found.api_url))
@@ -64,7 +66,7 @@ def read_status(settings: Settings) -> Status:
         absent = [part for part in told.problems.keys() - urls if part.startswith("worker-")]
         remedies = dict.fromkeys(absent, "It is not running. `citeloop up` starts it.")
         found.problems = told.problems | remedies | found.problems
-        found.warnings, found.indexing = told.warnings, told.indexing
+        found.warnings, found.indexing = found.warnings + told.warnings, told.indexing
         found.ready = not found.problems
     return found
 

@@ -57,12 +57,12 @@ def print_json(value: BaseModel | dict[str, object]) -> None:
 
 
 class TerminalReporter:
-    """A progress bar in a terminal; elsewhere, a line every few seconds."""
+    """A progress bar in a terminal; elsewhere, a line every few seconds if there is news."""
 
     def __init__(self, *, slows_down: bool = False) -> None:
         """With `slows_down` the later items take longer, so an estimate is a lower bound."""
         self._hedge = "at least" if slows_down else "about"
-        self._task = ""
+        self._task = self._said = ""
         self._bar: Progress | None = None
         self._began = self._last_line = 0.0
 
@@ -91,7 +91,9 @@ class TerminalReporter:
             if done >= _FEWEST_FOR_A_RATE:
                 left = (self._last_line - self._began) * (total - done) / done
                 estimate = f", {self._hedge} {left:.0f} s left"
-            print_note(one_line(f"  {task}: {done / total:.0%}{estimate} {detail}"))
+            if (line := one_line(f"{task}: {done / total:.0%}{estimate} {detail}")) != self._said:
+                self._said = line
+                print_note(line)
 
     def clear(self) -> None:
         if self._bar:

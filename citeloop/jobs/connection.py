@@ -16,12 +16,13 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
-from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.errors import ConfigurationError, DiskFullError, UnavailableError
 from citeloop.jobs.address import RedisAddress
 from citeloop.settings import Settings
 
 SOCKET_TIMEOUT = 5.0
 RECONNECT_PAUSE = 0.25
+DISK_FULL = "Disk full: Redis cannot write its append-only file. Free some space on its disk."
 _CONNECTIONS = 32
 _SCRIPT_FILES = (
     "keys",
@@ -135,6 +136,10 @@ class RedisConnection:
                 "A newer version of Citeloop wrote this record. Upgrade this process.",
                 code="newer_format",
             )
+        if str(error).startswith(DiskFullError.OPENING):  # The local stack, in Redis's place.
+            return DiskFullError(str(error))
+        if isinstance(error, ResponseError) and "No space left on device" in str(error):
+            return DiskFullError(DISK_FULL)
         if isinstance(error, AuthenticationError):
             advice = "refuses our password. Mend CITELOOP_REDIS_URL."
         elif isinstance(error, ResponseError):

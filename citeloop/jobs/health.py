@@ -3,7 +3,7 @@
 from typing import Any
 
 from citeloop.errors import CiteloopError
-from citeloop.jobs.connection import RedisConnection
+from citeloop.jobs.connection import DISK_FULL, RedisConnection
 from citeloop.jobs.kinds import QUEUES, Queue, kinds_on
 from citeloop.jobs.metrics import QueueStats
 from citeloop.schemas import Readiness
@@ -39,7 +39,7 @@ async def check_readiness(connection: RedisConnection) -> Readiness:
 
 def _cannot_write(info: dict[str, Any]) -> str | None:
     if info.get("aof_last_write_status", "ok") != "ok":
-        return "Redis cannot write its append-only file. Free some space on its disk."
+        return DISK_FULL
     if 0 < info.get("maxmemory", 0) <= info.get("used_memory", 0):
         return "Redis is out of memory. Raise its maxmemory, or lower CITELOOP_JOB_RETENTION."
     return None

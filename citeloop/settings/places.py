@@ -50,9 +50,11 @@ class PlaceSettings(SettingsGroup):
     host: str = "127.0.0.1"
     """The address that a single-role command listens on."""
     port: int | None = Field(None, ge=1, le=65535)
-    """The port that `up` or a single-role command listens on."""
+    """The port of the API under `up`, or the one that a single-role command listens on."""
+    ui_port: int | None = Field(None, ge=1, le=65535)
+    """The port of the web page under `up`."""
 
-    @field_validator("port", mode="before")
+    @field_validator("port", "ui_port", mode="before")
     @classmethod
     def _not_a_service_link(cls, value: object) -> object:
         # Kubernetes sets CITELOOP_PORT=tcp://... in every pod beside a Service named citeloop.

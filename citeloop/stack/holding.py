@@ -130,6 +130,9 @@ class Hold:
             raise UnavailableError(reply.message, code=reply.code)
         if missing:
             self._reporter.advance("Starting", len(missing), len(missing))
+        if "redis" in missing:  # Commands that join later are not told again.
+            for repair in reply.repairs:
+                self._reporter.say(repair)
         return reply
 
     def _accept(self, granted: Granted) -> None:

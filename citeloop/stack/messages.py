@@ -37,6 +37,9 @@ class Process(BaseModel):
     restarts: int
     port: int | None
     needs: list[str]
+    paused_because: str | None = None
+    # What was mended in its files before it was started.
+    repairs: list[str] = []
 
 
 class StackState(BaseModel):
@@ -51,6 +54,7 @@ class Granted(BaseModel):
     exports: dict[str, str]
     # Settings that the command names and that the running parts do not have.
     ignored: list[str]
+    repairs: list[str] = []
 
 
 class Refused(BaseModel):

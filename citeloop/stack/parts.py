@@ -42,6 +42,7 @@ _MODULES = {
 }
 _LISTENERS = {*SERVERS, "api", "ui"}
 _USUAL_PORTS = {"api": 8000, "ui": 8501}
+_PORT_SETTINGS = {"api": ("CITELOOP_PORT", "--port"), "ui": ("CITELOOP_UI_PORT", "--ui-port")}
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Launch:
     needs: list[str]
     port: int | None = None
     reservation: socket.socket | None = None
+    # The folder in which Redis or Chroma keeps its data.
+    store: Path | None = None
     # The variables through which other parts and commands reach this one.
     exports: dict[str, str] = field(default_factory=dict)
 
@@ -113,10 +116,12 @@ def _wire_up(launch: Launch, port: int, state_folder: StateFolder) -> None:
     match launch.name:
         case "redis":
             program = find_redis(Path(variables["CITELOOP_CACHE"]), path=variables.get("PATH"))
-            launch.command = redis_command(program, state_folder.store("redis"), port, secret)
+            launch.store = state_folder.store("redis")
+            launch.command = redis_command(program, launch.store, port, secret)
             launch.exports = {"CITELOOP_REDIS_URL": f"redis://:{secret}@{LOOPBACK}:{port}/0"}
         case "chroma":
-            launch.command = chroma_command(state_folder.store("chroma"), port)
+            launch.store = state_folder.store("chroma")
+            launch.command = chroma_command(launch.store, port)
             launch.exports = {"CITELOOP_CHROMA_URL": launch.url}
         case "model":
             variables["CITELOOP_MODEL_API_KEY"] = secret
@@ -134,6 +139,7 @@ def _wire_up(launch: Launch, port: int, state_folder: StateFolder) -> None:
                 if admins := variables.get("CITELOOP_ADMINS", "").strip(","):
                     variables["CITELOOP_ADMINS"] = f"{admins},local-stack"
         case "ui":
+            variables["CITELOOP_UI_PORT"] = str(port)
             # Any local user can open the page, so it must ask each visitor for a key.
             variables.pop("CITELOOP_API_KEY", None)
 
@@ -145,10 +151,12 @@ def _is_ours(part: str, environment: Environment) -> bool:
 
 
 def _choose_port(launch: Launch, environment: Environment, usual_ports: bool) -> int:
-    if launch.name == "api" and (named := environment.get("CITELOOP_PORT")):
-        require_free(int(named))
-        return int(named)
-    if usual_ports and (usual := _USUAL_PORTS.get(launch.name)):
+    named = {part: environment.get(variable) for part, (variable, _) in _PORT_SETTINGS.items()}
+    if port := named.get(launch.name):
+        require_free(int(port), flag=_PORT_SETTINGS[launch.name][1])
+        return int(port)
+    usual = _USUAL_PORTS.get(launch.name)
+    if usual_ports and usual and str(usual) not in named.values():
         launch.reservation = reserve(usual)
         if launch.reservation:
             return usual

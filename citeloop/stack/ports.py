@@ -37,10 +37,10 @@ def reserve(port: int) -> socket.socket | None:
     return None
 
 
-def require_free(port: int, host: str = LOOPBACK) -> None:
+def require_free(port: int, host: str = LOOPBACK, *, flag: str = "--port") -> None:
     if not is_free(port, host):
         raise ConfigurationError(
             f"Cannot listen on {host}:{port}: the port is taken, or not open to this user. "
-            "Stop the program that uses it, or choose another with --port.",
+            f"Stop the program that uses it, or choose another with {flag}.",
             code="port_taken",
         )

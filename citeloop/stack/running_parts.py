@@ -16,10 +16,17 @@ _BINDING = {
     "CITELOOP_EMBEDDING_MODEL": ("api",),
     "CITELOOP_DATA": ("worker-ingest",),
     "CITELOOP_PORT": ("api",),
+    "CITELOOP_UI_PORT": ("ui",),
 }
 _STORES = ("redis", "chroma")
 _DEFAULTS = {"CITELOOP_MODEL": "local"}
-_PER_COMMAND = {"CITELOOP_API_KEY", "CITELOOP_HOST", "CITELOOP_PORT", "CITELOOP_CACHE"}
+_PER_COMMAND = {
+    "CITELOOP_API_KEY",
+    "CITELOOP_HOST",
+    "CITELOOP_PORT",
+    "CITELOOP_UI_PORT",
+    "CITELOOP_CACHE",
+}
 
 
 class RunningParts:
@@ -86,6 +93,8 @@ class RunningParts:
                 restarts=child.restarts,
                 port=child.launch.port,
                 needs=child.launch.needs,
+                paused_because=child.paused_because,
+                repairs=child.repairs,
             )
             for name, child in self.children.items()
         ]

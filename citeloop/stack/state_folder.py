@@ -5,14 +5,13 @@ import json
 import os
 import re
 import secrets
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from citeloop.errors import ConfigurationError
+from citeloop.stack.full_disk import START_BYTES, free_bytes
 
 FORMAT = 1
-_LEAST_FREE_BYTES = 100_000_000
 
 
 def name_after(folder: Path) -> str:
@@ -67,10 +66,10 @@ class StateFolder:
 
     def _require_space(self) -> None:
         # Redis and Chroma would otherwise fail in mid-write, with messages of their own.
-        free = shutil.disk_usage(self.root).free
-        if free < _LEAST_FREE_BYTES:
+        if (free := free_bytes(self.root)) < START_BYTES:
             raise ConfigurationError(
-                f"The disk that holds {self.root} is full ({free / 1e6:.0f} MB left). "
-                "Free some space, or set CITELOOP_HOME to a folder on another disk.",
+                f"The disk that holds {self.root} is full ({free / 1e6:.0f} MB left, and "
+                f"{START_BYTES / 1e6:.0f} are needed). Free some space, or set CITELOOP_HOME to a "
+                "folder on another disk.",
                 code="disk_full",
             )

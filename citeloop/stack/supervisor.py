@@ -16,6 +16,7 @@ from pathlib import Path
 
 from citeloop.errors import CiteloopError
 from citeloop.stack import messages
+from citeloop.stack.log_file import LogFile
 from citeloop.stack.messages import Granted, HoldRequest, Refused, StackState
 from citeloop.stack.running_parts import RunningParts
 from citeloop.stack.state_folder import StateFolder
@@ -96,7 +97,8 @@ class Supervisor:
         exports = {k: v for child in children for k, v in child.launch.exports.items()}
         exports |= self._parts.outside_servers()
         ignored = self._parts.ignored_settings(hold.request)
-        writer.write(messages.encode(Granted(exports=exports, ignored=ignored)))
+        repairs = [repair for child in children for repair in child.repairs]
+        writer.write(messages.encode(Granted(exports=exports, ignored=ignored, repairs=repairs)))
 
     async def _end_on_hang_up(self, hold: _OpenHold, reader: asyncio.StreamReader) -> None:
         with contextlib.suppress(ConnectionError):
@@ -148,5 +150,6 @@ def _short_socket_path(wanted: Path) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    asyncio.run(Supervisor(StateFolder(Path(sys.argv[1]))).run())
+    folder = StateFolder(Path(sys.argv[1]))
+    logging.basicConfig(format="%(asctime)s %(message)s", stream=LogFile(folder.log("supervisor")))
+    asyncio.run(Supervisor(folder).run())

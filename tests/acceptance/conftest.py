@@ -5,6 +5,7 @@ import json
 import pytest
 
 from citeloop import Client
+from citeloop.stack.ports import free_port
 from tests.command import Citeloop
 from tests.standins import ScriptedModel, Tavily, search_then_cite
 
@@ -49,7 +50,8 @@ def stack(tmp_path_factory, _model_server, web):
         (root / name).write_text("raise SystemExit('the user\\'s module was imported')")
     settings = _model_server.settings() | web.settings() | {"memory": False}
     with Citeloop(root, DOCUMENTS, **settings) as user:
-        user.started = user.run("up", "--detach", "--json")
+        user.ui_port = free_port()
+        user.started = user.run("up", "--detach", "--json", "--ui-port", user.ui_port)
         user.status = json.loads(user.started.stdout)
         yield user
         user.run("down")

@@ -37,6 +37,7 @@ def test_up_returns_with_every_part_ready_on_loopback_and_the_folder_indexed(sta
 
 
 def test_up_gives_the_pages_address_before_it_indexes(stack):
+    assert stack.status["ui_url"] == f"http://127.0.0.1:{stack.ui_port}"
     said = stack.started.stderr
     assert said.index(stack.status["ui_url"]) < said.index("Indexed: ")
 

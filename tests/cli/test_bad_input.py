@@ -42,6 +42,11 @@ def invoke(tmp_path, monkeypatch):
         (["up", "--data", "nowhere"], 1, "nowhere"),
         (["index", "--data", "~no-such-user/notes"], 2, "--data is not valid"),
         (["eval", ".", "--url", "http://127.0.0.1:1", "--model", "bedrock"], 2, "its own model"),
+        (["--url", "http://127.0.0.1:1", "extract", "a.md"], 2, "Leave out --url"),
+        (["--url", "http://127.0.0.1:1", "api"], 2, "Leave out --url"),
+        (["--url", "http://127.0.0.1:1", "up"], 2, "Leave out --url"),
+        (["--url", "http://127.0.0.1:1", "jobs", "list"], 1, "127.0.0.1:1"),
+        (["up", "--port", "8123", "--ui-port", "8123"], 2, "a port each"),
         (["api"], 1, "Set CITELOOP_REDIS_URL and CITELOOP_CHROMA_URL"),
         (["ui"], 1, "Run `citeloop up`"),
         (["extract", "absent.md"], 1, "absent.md: No such file"),
@@ -55,12 +60,14 @@ def test_bad_input_gets_a_short_error_with_its_remedy(invoke, arguments, status,
     assert len(result.stderr) < 500
 
 
-def test_a_taken_port_is_named(invoke):
+@pytest.mark.parametrize("flag", ["--port", "--ui-port"])
+def test_a_taken_port_is_named(invoke, flag):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = invoke("up", "--port", str(port))
+        result = invoke("up", flag, str(port))
     assert result.exit_code == 1
     assert f"{port}: the port is taken" in result.stderr
+    assert f"another with {flag}." in " ".join(result.stderr.split())
 
 
 def test_with_json_an_error_is_the_one_value_on_standard_output(invoke):

@@ -24,3 +24,14 @@ def test_the_time_left_is_given_once_there_is_a_rate(
         reporter.advance("Work", done, total)
 
     assert capsys.readouterr().err.splitlines() == [line]
+
+
+def test_a_line_that_says_nothing_new_is_left_out(monkeypatch, capsys):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(terminal, "time", clock)
+    with terminal.TerminalReporter() as reporter:
+        for seconds, done in [(0, 0), (30, 2), (60, 2), (90, 3)]:
+            clock.monotonic = lambda seconds=seconds: seconds
+            reporter.advance("Starting", done, 4)
+
+    assert capsys.readouterr().err.splitlines() == ["Starting: 50%", "Starting: 75%"]

@@ -7,12 +7,13 @@ the version range in pyproject.toml.
 import inspect
 import secrets
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 from chromadb.api.fastapi import FastAPI
 
-from citeloop.errors import UnavailableError
+from citeloop.errors import DiskFullError, UnavailableError
 from citeloop.knowledge.store.chroma import ChromaClient, MissingCollectionError
 from citeloop.stack.ports import free_port
 
@@ -43,7 +44,7 @@ def test_every_call_goes_through_our_session_and_our_errors(client, monkeypatch,
 
     timeouts, rows = [], client.create(secrets.token_hex(8), {})
     monkeypatch.setattr(client._session, "send", never_answer)
-    with pytest.raises(UnavailableError, match="Cannot reach Chroma"):
+    with pytest.raises(UnavailableError, match="did not answer in time"):
         CALLS[call](rows)
     assert timeouts == [60]
 
@@ -51,6 +52,30 @@ def test_every_call_goes_through_our_session_and_our_errors(client, monkeypatch,
 def test_a_missing_collection_is_told_from_other_errors(client):
     with pytest.raises(MissingCollectionError):
         client.open("never-made")
+
+
+def test_a_read_during_a_collections_first_write_waits_for_it(client):
+    ids = [str(number) for number in range(64)]
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(30):
+            rows = client.create(secrets.token_hex(8), {})
+            write = pool.submit(rows.add, ids, [[1.0, float(id_)] for id_ in ids])
+            while not write.done():
+                assert len(rows.query([[1.0, 0.0]], n_results=3)["ids"][0]) <= 3
+            write.result()
+
+
+def test_readiness_fails_while_chroma_answers_and_cannot_write(client, monkeypatch):
+    def full(request, **options):
+        if request.method == "GET":
+            return send(request, **options)
+        body = {"error": "InternalError", "message": "database or disk is full"}
+        return httpx.Response(500, json=body, request=request)
+
+    send = client._session.send
+    monkeypatch.setattr(client._session, "send", full)
+    with pytest.raises(DiskFullError, match=r"Disk full.*restart it"):
+        client.ping()
 
 
 def test_making_a_client_sends_nothing():

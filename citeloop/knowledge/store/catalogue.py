@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from citeloop.errors import ConfigurationError
 from citeloop.knowledge.store.blobs import BLOB_INDEX, BlobStore
-from citeloop.knowledge.store.chroma import ChromaClient, MissingCollectionError
+from citeloop.knowledge.store.chroma import ChromaClient, ChromaRefusedError, MissingCollectionError
 from citeloop.knowledge.store.records import (
     CatalogueSnapshot,
     Change,
@@ -105,7 +105,10 @@ class Catalogue:
             self._log().put({generation: data.encode()})
             snapshot = self.latest()
             if snapshot is base:
-                raise self._damaged()
+                raise ChromaRefusedError(
+                    "Chroma accepted a write and did not apply it, as it does after a full disk. "
+                    "See that its disk has room, and restart it."
+                )
             if self._nonces.get(generation) == commit.nonce:
                 if commit.is_snapshot:
                     self._log().delete([key for key in self._log().all_keys() if key < generation])

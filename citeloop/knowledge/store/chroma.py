@@ -5,6 +5,8 @@ made, before either could be mended. So this extends the private class beneath i
 `_session` and `_make_request`. tests/knowledge/test_chroma_client.py fails when they move.
 """
 
+import math
+import time
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -18,7 +20,7 @@ from chromadb.config import Settings as ChromaSettings
 from chromadb.config import System
 from overrides import override
 
-from citeloop.errors import ConfigurationError, UnavailableError
+from citeloop.errors import ConfigurationError, DiskFullError, UnavailableError
 
 HnswOptions = dict[str, int | str]
 
@@ -27,6 +29,14 @@ ROWS_PER_REQUEST = 2000
 
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _STALE_CONNECTION = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+# What Chroma says to a read that comes during a collection's first write.
+_FIRST_WRITE_UNDER_WAY = "Nothing found on disk"
+_PAUSES = (0.02, 0.1, 0.5, 2)
+_COLLECTIONS = "/tenants/default_tenant/databases/default_database/collections"
+# It has no dot, so it belongs to no knowledge base.
+_PING_COLLECTION = "citeloop-readiness"
+# Anyone may ask for readiness, and must not be able to keep the disk busy that way.
+_SECONDS_BETWEEN_PING_WRITES = 2
 
 
 class MissingCollectionError(UnavailableError):
@@ -58,6 +68,7 @@ class ChromaClient(FastAPI):
             settings.chroma_server_ssl_verify = False
         super().__init__(System(settings))
         self._address = parts.netloc.rpartition("@")[2]
+        self._ping_wrote_at = -math.inf
         self._session.timeout = _TIMEOUT
         if parts.hostname in ("127.0.0.1", "localhost", "::1"):
             # HTTP_PROXY must not carry documents off this machine.
@@ -79,18 +90,32 @@ class ChromaClient(FastAPI):
         return Collection(self, self.get_collection(name), embedding_function=None)
 
     def ping(self) -> None:
-        """Gives up sooner than other requests, which may wait for a large index to load."""
+        """Check that Chroma can write: its heartbeat goes on while writes fail or hang.
+
+        Gives up sooner than other requests, which may wait for a large index to load.
+        """
         soon: dict[str, Any] = {"timeout": _TIMEOUT.connect}
         self._make_request("get", "/heartbeat", **soon)
+        if time.monotonic() - self._ping_wrote_at < _SECONDS_BETWEEN_PING_WRITES:
+            return
+        # Metadata, since rows would grow a vector index, which a crash can tear.
+        named = {"name": _PING_COLLECTION, "get_or_create": True}
+        collection = self._make_request("post", _COLLECTIONS, json=named, **soon)
+        change = {"new_metadata": {"checked_at": time.time()}}
+        self._make_request("put", f"{_COLLECTIONS}/{collection['id']}", json=change, **soon)
+        self._ping_wrote_at = time.monotonic()
 
     @override
     def _make_request(self, method: str, path: str, **kwargs: dict[str, Any]) -> Any:
         try:
-            try:
-                return super()._make_request(method, path, **kwargs)
-            except _STALE_CONNECTION:
-                # Every request of ours may be repeated, and a restart leaves dead connections.
-                return super()._make_request(method, path, **kwargs)
+            return self._request_patiently(method, path, kwargs)
+        except httpx.ReadTimeout as error:
+            raise UnavailableError(
+                f"Chroma at {self._address} did not answer in time. It may be overloaded. If its "
+                "disk has been full, free some space and restart it.",
+                code="chroma_unavailable",
+                retry_after=1,
+            ) from error
         except httpx.TransportError as error:
             raise UnavailableError(
                 f"Cannot reach Chroma at {self._address} ({str(error) or type(error).__name__}). "
@@ -104,10 +129,34 @@ class ChromaClient(FastAPI):
                 "If this lasts, run `citeloop index --rebuild`."
             ) from error
         except Exception as error:  # The client raises a bare Exception for unknown answers.
-            raise ChromaRefusedError(
-                f"Chroma at {self._address} refused a request ({str(error)[:300]}). Check its "
-                "log and its disk. If this lasts, run `citeloop index --rebuild`."
-            ) from error
+            raise self._refusal(str(error)) from error
+
+    def _request_patiently(self, method: str, path: str, kwargs: dict[str, Any]) -> Any:
+        """Every request of ours may be repeated."""
+        for pause in _PAUSES:
+            try:
+                return super()._make_request(method, path, **kwargs)
+            except _STALE_CONNECTION:  # A restart leaves dead connections.
+                break
+            except Exception as error:
+                if _FIRST_WRITE_UNDER_WAY not in str(error):
+                    raise
+            time.sleep(pause)
+        return super()._make_request(method, path, **kwargs)
+
+    def _refusal(self, reason: str) -> UnavailableError:
+        if reason.startswith(DiskFullError.OPENING):  # The local stack, in Chroma's place.
+            return DiskFullError(reason)
+        if words := DiskFullError.CHROMA_WORDS.search(reason):
+            return DiskFullError(
+                f"Disk full: Chroma at {self._address} cannot write ({words[0]}). Free some "
+                "space on its disk, or raise its quota, and restart it. If there is room, check "
+                "the disk for faults."
+            )
+        return ChromaRefusedError(
+            f"Chroma at {self._address} refused a request ({reason[:300]}). See that its disk is "
+            "not full, and restart it. If that does not help, run `citeloop index --rebuild`."
+        )
 
 
 @cache
