@@ -6,9 +6,12 @@ stands unchecked.
 
 import asyncio
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
+
+import psutil
 
 import citeloop
 from agent.check import AnswerCheck
@@ -48,15 +51,26 @@ async def retrieve_once(question, knowledge, check, settings):
     return {"outcome": "declined" if answer == DECLINE else "answered", "answer": answer}
 
 
+def cpu_seconds():
+    """Of this process and its servers. Other work on the machine changes it less than the clock."""
+    total, own = 0.0, psutil.Process()
+    for process in (own, *own.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2])
+    return total
+
+
 def run(cases, arguments, folder):
+    def run_rows(ask):
+        def timed(question):
+            before = cpu_seconds()
+            return ask(question) | {"cpu_seconds": round(cpu_seconds() - before, 1)}
+
+        questions = [case.text for case in cases]
+        model_runs.run_rows(questions, timed, arguments.log, arguments.minutes)
+
     write_corpus(arguments.data, folder / "data")
     own = {"data": folder / "data", "home": folder / "home", "model": arguments.model}
-    run_rows = partial(
-        model_runs.run_rows,
-        [case.text for case in cases],
-        log=arguments.log,
-        minutes=arguments.minutes,
-    )
     settings = load_settings(**own)
     if not arguments.baseline:
         with citeloop.Agent(**own, **model_runs.SETTINGS) as agent:
@@ -82,6 +96,8 @@ def report(cases, rows):
     print(f"{len(pairs)} of {len(cases)} rows done")
     print(f"right: {right} of {len(answerable)} answerable")
     print(f"right among the answers given: {right} of {given} ({right / max(given, 1):.0%})")
+    if sides := sum(model_runs.is_two_quotes(row) for row, _ in pairs):
+        print(f"of those given, {sides} are two quotes with no verdict, and do not count as right")
     if quotes:
         print(f"verbatim quotes: {quotes.count(True)} of {len(quotes)}")
     for name, group in (("answerable", answerable), ("unanswerable", unanswerable)):
@@ -96,11 +112,12 @@ def main():
     parser.add_argument("data", type=Path, help="a folder with corpus.jsonl.gz and questions.jsonl")
     parser.add_argument("--rows", type=int, nargs=2, default=(0, 60), metavar=("START", "STOP"))
     parser.add_argument("--baseline", action="store_true")
+    parser.add_argument("--folder", type=Path, help="keeps the documents and their index")
     arguments = parser.parse_args()
     cases = read_cases(arguments.data)[slice(*arguments.rows)]
     if {case.text for case in cases} - {r["question"] for r in model_runs.read_log(arguments.log)}:
         with tempfile.TemporaryDirectory() as folder:
-            run(cases, arguments, Path(folder))
+            run(cases, arguments, arguments.folder or Path(folder))
     report(cases, model_runs.read_log(arguments.log))
 
 

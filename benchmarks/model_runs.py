@@ -62,9 +62,18 @@ def is_verbatim(citation, settings):
     return text[citation.start : citation.end] == citation.quote
 
 
+def is_two_quotes(row):
+    """Both sides of a comparison and no verdict. It names the gold answer whichever that is."""
+    return bool(re.match(r"- .*\n- ", row["answer"]))
+
+
 def is_right(row, answers):
     """A gold answer stands in a short reply, as whole words, after SQuAD's normalisation."""
     reply = re.sub(r"\[\d+\]", "", row["answer"])
+    if is_two_quotes(row):
+        return False
+    if re.match(r"(Yes|No)\.", reply):
+        reply = reply.partition("\n")[0]  # Its two quotes follow.
     is_short = row["outcome"] == "answered" and len(reply.split()) <= LONGEST_ANSWER
     return is_short and any(_normalise(answer) in _normalise(reply) for answer in answers)
 

@@ -32,3 +32,12 @@ def find_bridge(submission: Submission, quotes: Sequence[Sentence]) -> Sentence 
         if overlap(outside(question.terms, sentence.keys), quoted)
     ]
     return next(iter(rank(candidates, unmet)), None)
+
+
+def find_partner(submission: Submission, quotes: Sequence[Sentence]) -> Sentence | None:
+    """The other half of the pair that the built-in model was shown, unless it is quoted."""
+    cited = {quote.source.n for quote in quotes}
+    for n, start in filter(None, (quote.source.evidence.partner for quote in quotes)):
+        if n not in cited and n in submission.sources:
+            return next(s for s in submission.sources[n].sentences if s.start == start)
+    return None

@@ -18,6 +18,7 @@ from agent.check.relevance import Relevance
 from agent.check.verdict import Decision, Review, reject
 from agent.check.verification import verify
 from agent.evidence.ledger import Ledger, LedgerEntry
+from agent.evidence.pairs import Pair, PairSearch
 from agent.evidence.question import Question
 from agent.evidence.shortlist import Excerpt, rank_excerpts
 from agent.evidence.source import Sentence, Source, cite
@@ -108,6 +109,13 @@ class AnswerCheck:
         """For a model that can read only a few. Best first."""
         models = self._relevance, self._finder
         return await asyncio.to_thread(rank_excerpts, question, texts, k, *models)
+
+    async def find_pair(self, question: str, evidence: Sequence[LedgerEntry]) -> Pair | str | None:
+        """For the same model: two sentences that answer together, or what to search for."""
+        if not self._finder:
+            return None
+        search = PairSearch(Question.read(question), evidence, self._relevance, self._finder)
+        return await asyncio.to_thread(search.find)
 
     def _rank(
         self, question: str, evidence: Sequence[LedgerEntry], most: int

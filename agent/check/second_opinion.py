@@ -6,14 +6,16 @@ nothing against that, and the cross-encoder little.
 
 from collections.abc import Sequence, Set
 
+from agent.check.claims import Submission
 from agent.check.findings import Finding
 from agent.check.relevance import is_english
 from agent.check.wording import plain
+from agent.evidence.pairs import LACKING_TERMS
 from agent.evidence.question import Question
 from agent.evidence.sentences import is_prose, split_sentences
 from agent.evidence.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
-from agent.evidence.source import Sentence, window
-from agent.evidence.terms import analyse, coverage, outside
+from agent.evidence.source import Sentence, keys_of, sentences_of, window
+from agent.evidence.terms import analyse, coverage, outside, overlap
 from agent.guardrails import MASK
 from citeloop.inference.encoders import AnswerFinder
 
@@ -21,18 +23,21 @@ _BEYOND_DOUBT = 0.95
 
 
 def second_opinion(
-    question: Question, findings: Sequence[Finding], relevance: float, finder: AnswerFinder
+    submission: Submission, findings: Sequence[Finding], relevance: float, finder: AnswerFinder
 ) -> str | None:
     """The objection, if any. The finder is often unsure of a terse question, so doubt is none."""
 
     def lacks_terms(text: str) -> bool:
         return coverage(question.terms, analyse(text, "en").keys) < 1
 
+    question = submission.question
     quotes = [quote for finding in findings for quote in finding.quotes]
     if question.is_comparison and _misses_subject(question, quotes):
         return "The answer covers only a part of what was asked."
     if not _suits_finder(question, quotes) or any(f.values.operands for f in findings):
         return None
+    if _is_half(submission, quotes):
+        return "The answer covers only a part of what was asked."
     passage = window(quotes, FINDER_NEIGHBOURS)
     found = finder.find(question.text, passage)
     if found.margin < 0 and lacks_terms(passage) and relevance < _BEYOND_DOUBT:
@@ -52,11 +57,22 @@ def _misses_subject(question: Question, quotes: Sequence[Sentence]) -> bool:
     return bool(found and outside(question.subject, keys))
 
 
+def _is_half(submission: Submission, quotes: Sequence[Sentence]) -> bool:
+    """Another passage speaks of what the cited one lacks, so the question takes two steps."""
+    cited, question = {quote.source for quote in quotes}, submission.question
+    if len(cited) > 1 or any(source.evidence.form != "passage" for source in cited):
+        return False
+    lacking = outside(question.terms, keys_of(cited))
+    others = sentences_of(source for source in submission.sources.values() if source not in cited)
+    return any(overlap(lacking, sentence.titled_keys) >= LACKING_TERMS for sentence in others)
+
+
 def _suits_finder(question: Question, quotes: Sequence[Sentence]) -> bool:
     """It knows nothing of yes and no, threads, tables, code, masks, whole files or tools."""
     evidence = [quote.source.evidence for quote in quotes]
     return is_english(question, quotes) and not (
         question.is_yes_or_no
+        or (any(item.partner for item in evidence) and not question.wants_link)
         or question.standalone_forms
         or any(MASK in quote.text for quote in quotes)
         or not any(is_prose(quote.text) or quote.text.endswith(":") for quote in quotes)

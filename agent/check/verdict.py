@@ -7,7 +7,7 @@ from typing import Literal
 
 from agent.check import talk
 from agent.check.answer import write_answer
-from agent.check.bridge import find_bridge
+from agent.check.bridge import find_bridge, find_partner
 from agent.check.claims import Submission
 from agent.check.draft import Statement
 from agent.check.findings import Finding
@@ -87,6 +87,8 @@ class Decision:
             return reject("The answer states nothing.")
         if objection := self._lacks_substance(findings):
             return reject(objection)
+        if partner := find_partner(submission, [q for f in findings for q in f.quotes]):
+            findings[0].quotes.append(partner)
         relevance = self._relevance(findings, is_remainder=bool(left_out))
         confidence = min(relevance, *(finding.support for finding in findings))
         if confidence < self.threshold:
@@ -95,10 +97,9 @@ class Decision:
             weakest = min(findings, key=lambda finding: finding.support)
             unsure = f"{_quoted(weakest.claim)} must keep closer to the evidence."
             return reject(_BESIDE_THE_POINT if relevance < self.threshold else unsure, confidence)
-        if self.finder and not self.rulings:
-            question = submission.question
-            if objection := second_opinion(question, findings, relevance, self.finder):
-                return reject(objection)
+        finder = None if self.rulings else self.finder
+        if finder and (objection := second_opinion(submission, findings, relevance, finder)):
+            return reject(objection)
         answer, citations, claims = write_answer(submission.draft, findings, left_out)
         partial = LEFT_OUT if left_out else CUT_OFF if self._is_cut_off(findings) else None
         notes = [partial[submission.language]] if partial else []

@@ -58,6 +58,8 @@ class LedgerEntry(BaseModel):
     title: str | None = None
     date: Date | None = None
     """Its document's. The date may be only the file's, so it proves nothing."""
+    partner: tuple[int, int] | None = None
+    """The evidence, and the offset of its sentence, with which this was shown as a pair."""
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""
     portion: PageRange | None = None

@@ -20,3 +20,7 @@ class Observation(BaseModel):
     strength: float = 0.0
     """How well its evidence bears on the question, from 0 to 1."""
     shortenings: int = 0
+    is_comparison: bool = False
+    """For the built-in model: what is shown are the two sides of a comparison."""
+    lead: str = ""
+    """For the built-in model: what to search for next, since this is half of an answer."""

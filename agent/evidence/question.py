@@ -24,6 +24,7 @@ _YES_OR_NO = re.compile(
     re.IGNORECASE,
 )
 _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
+_BOTH = re.compile(r"\b(?:both|in common|same|share[ds]?)\b", re.IGNORECASE)
 _COMPARISON = re.compile(
     r"\b(?:compar(?:e|ison)|differ(?:s|ences?|ent (?:from|between|in))?|vergleich\w*|сравни\w*)\b"
     r"|比较",
@@ -145,6 +146,15 @@ class Question:
     @property
     def is_comparison(self) -> bool:
         return bool(_COMPARISON.search(self.text))
+
+    @property
+    def asks_of_both(self) -> bool:
+        return bool(_BOTH.search(self.text))
+
+    @property
+    def wants_link(self) -> bool:
+        """If it takes two passages, then one leads to the other, and they are not compared."""
+        return self.wants_one_fact and not (self.offers_answers or self.asks_of_both)
 
     @property
     def is_request(self) -> bool:

@@ -177,7 +177,9 @@ def _tool_use(call: Call, state: RunState) -> ToolUse:
     result = call.observation or Observation()
     snippets = [snippet_of(shown, state) for shown in result.shown]
     remark = result.preface if snippets else state.text_of(result)
-    return ToolUse(call.tool, call.arguments, snippets, remark.strip(), result.strength)
+    use = ToolUse(call.tool, call.arguments, snippets, remark.strip(), result.strength)
+    use.is_comparison, use.lead = result.is_comparison, result.lead
+    return use
 
 
 def _user(text: str) -> ChatMessage:

@@ -10,6 +10,7 @@ from agent.evidence.ledger import LedgerEntry, PageRange
 from agent.evidence.observation import Observation, Shown
 from agent.evidence.question import Question
 from agent.evidence.sentences import Span, is_label, is_prose, split_sentences
+from agent.loop.pairing import look_for_pair
 from agent.loop.state import RunState
 
 _GAP = " … "
@@ -62,6 +63,11 @@ async def condense(
     if not found:
         return
     first, question, asked = found[0], state.scoring_query(found[0]), Question.read(state.question)
+    if first.form == "passage" and not state.earlier:
+        await look_for_pair(observation, state, check)
+        if observation.lead or any(state.evidence(s.n).partner for s in observation.shown):
+            return
+        found = [state.evidence(shown.n) for shown in observation.shown]
     seen: int | None
     if first.form == "listing":
         shown, seen = _first_entries(first)

@@ -51,8 +51,9 @@ from citeloop.schemas import Citation, Outcome, QueryResult
 
 _FILTERED_TOOLS = {*SEARCH_TOOLS, "file_read", "table_query", "ask_each"}
 _READS_LITTLE = (
-    "The built-in model reads only a few sentences of each result, so a summary, list or "
-    "comparison will be partial or declined. For these, set CITELOOP_MODEL to a larger model."
+    "The built-in model reads only a few sentences of each result. A summary or list will be "
+    "partial or declined, and a comparison is two quotes. For more, set CITELOOP_MODEL to a "
+    "larger model."
 )
 _WINDOW_REMEDY = (
     "Set CITELOOP_CONTEXT_WINDOW to the window that the model runs with, ask a shorter question, "

@@ -8,6 +8,8 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from citeloop.errors import ConfigurationError
@@ -24,7 +26,9 @@ FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CONVERSION_VERSION = 1
 
 _CONFIG_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_TEMPLATE = "chat_template.jinja"
 _WEIGHTS = "model.safetensors"
+_WEIGHTS_PART = re.compile(r"model-\d{5}-of-(?P<count>\d{5})\.safetensors")
 _KNOWN_FILES = {FIRST_CHOICE: "Qwen3-4B-Q4_K_M.gguf", FALLBACK: _WEIGHTS}
 _PREFERRED_PRECISIONS = ("q4_k_m", "q4_0", "q4", "q5", "q6", "q8")
 # An image projector, or one part of a split model.
@@ -88,11 +92,12 @@ def _from_disk(path: Path, store: Path, reporter: Reporter) -> Path:
         )
     if path.is_dir():
         path /= _best_file(str(path), [file.name for file in path.iterdir()])
-    if path.name != _WEIGHTS:
+    if not (weights := [path.with_name(name) for name in _weights_files(path.name)]):
         return _require_gguf(path)
-    status = path.stat()
-    identity = hashlib.sha256(f"{path!a} {status.st_size} {status.st_mtime_ns}".encode())
-    return _converted(identity.hexdigest()[:16], lambda: path.parent, store, reporter)
+    statuses = ((file, file.stat()) for file in weights if file.exists())
+    identity = " ".join(f"{file!a} {one.st_size} {one.st_mtime_ns}" for file, one in statuses)
+    name = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    return _converted(name, lambda: weights, store, reporter)
 
 
 def _from_hub(repository: str, store: Path, reporter: Reporter) -> Path:
@@ -101,23 +106,30 @@ def _from_hub(repository: str, store: Path, reporter: Reporter) -> Path:
         write_record(temporary, {"file": file})
 
     file: str = read_record(build_once(store / f"{slug(repository)}.json", record_file))["file"]
-    if file == _WEIGHTS:
-        return _converted(
-            slug(repository), lambda: _fetch_convertible(repository, reporter), store, reporter
-        )
+    if weights := _weights_files(file):
+        fetch = partial(_fetch_convertible, repository, weights, reporter)
+        return _converted(slug(repository), fetch, store, reporter)
     return _require_gguf(hub.fetch(repository, [file], reporter=reporter).folder / file)
 
 
 def _best_file(source: str, files: Sequence[str]) -> str:
     whole = sorted(f for f in files if f.endswith(".gguf") and not _NOT_A_WHOLE_MODEL.search(f))
     preferred = [f for precision in _PREFERRED_PRECISIONS for f in whole if precision in f.lower()]
-    if candidates := [*preferred, *whole, *(file for file in files if file == _WEIGHTS)]:
+    if candidates := [*preferred, *whole, *filter(_weights_files, files)]:
         return candidates[0]
     raise ConfigurationError(
         f"{source} has neither a GGUF model in one file nor a {_WEIGHTS}. "
         "Name another, or the path of a split GGUF model's first part.",
         code="unsupported_model",
     )
+
+
+def _weights_files(file: str) -> list[str]:
+    """All parts of the safetensors weights that `file` belongs to. None for any other file."""
+    if part := _WEIGHTS_PART.fullmatch(file):
+        numbers = range(1, int(part["count"]) + 1)
+        return [f"model-{number:05}-of-{part['count']}.safetensors" for number in numbers]
+    return [file] if file == _WEIGHTS else []
 
 
 def _require_gguf(path: Path) -> Path:
@@ -131,15 +143,22 @@ def _require_gguf(path: Path) -> Path:
     raise FailedCheckError(f"Cannot use {path}: {fault}. Name another model in CITELOOP_MODEL.")
 
 
-def _fetch_convertible(repository: str, reporter: Reporter) -> Path:
-    from citeloop.inference.llama_gguf import require_convertible
+def _fetch_convertible(repository: str, weights: Sequence[str], reporter: Reporter) -> list[Path]:
+    from citeloop.inference.llama_gguf import chat_template, require_convertible
 
     described = hub.fetch(repository, _CONFIG_FILES, reporter=reporter)
+    fetch = partial(hub.fetch, repository, revision=described.revision, reporter=reporter)
+    if not chat_template(described.folder):
+        with suppress(hub.HubRefusedError):  # Its lack is then the reason for the refusal.
+            fetch([_TEMPLATE])
     require_convertible(described.folder)
-    return hub.fetch(repository, [_WEIGHTS], revision=described.revision, reporter=reporter).folder
+    folder = fetch(weights).folder
+    return [folder / file for file in weights]
 
 
-def _converted(name: str, source: Callable[[], Path], store: Path, reporter: Reporter) -> Path:
+def _converted(
+    name: str, source: Callable[[], list[Path]], store: Path, reporter: Reporter
+) -> Path:
     def build(temporary: Path) -> None:
         from citeloop.inference.llama_gguf import convert
 

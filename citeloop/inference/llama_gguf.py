@@ -1,4 +1,4 @@
-"""Converts a Llama model of the SmolLM family from safetensors to GGUF, without torch.
+"""Converts a model of the SmolLM family from safetensors to GGUF, without torch.
 
 Anything wider (another tokenizer, scaled rotary positions, biases) would load and then write
 nonsense, so it is refused. One tensor is in memory at a time, and only in its quantised form.
@@ -6,7 +6,7 @@ nonsense, so it is refused. One tensor is in memory at a time, and only in its q
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,13 @@ from numpy.typing import NDArray
 from citeloop.errors import ConfigurationError
 from citeloop.progress import LOG_REPORTER, Reporter
 
-WEIGHTS_FILE = "model.safetensors"
-
+# llama.cpp's name for each architecture's tokenizer, and the steps by which it is recognised.
+_TOKENIZERS = {
+    "llama": ("smollm", ["Digits", "ByteLevel"]),
+    "smollm3": ("llama-bpe", ["Split", "ByteLevel"]),
+}
+# llama.cpp leaves out the rotary positions of every fourth SmolLM3 layer, whatever a file says.
+_UNROTATED_EVERY = (None, 4)
 _REQUIRED = (
     *("num_hidden_layers", "num_attention_heads", "num_key_value_heads", "hidden_size"),
     *("intermediate_size", "max_position_embeddings", "rope_theta", "rms_norm_eps"),
@@ -37,6 +42,7 @@ class _Tensor:
     name: str
     shape: tuple[int, ...]
     element_type: str
+    file: Path
     offset: int
 
     @property
@@ -55,37 +61,40 @@ def require_convertible(folder: Path) -> None:
     """Needs the description files alone, so that a refusal comes before the large download."""
     config = _read_json(folder / "config.json")
     tokenizer = _read_json(folder / "tokenizer.json")
-    chat = _read_json(folder / "tokenizer_config.json")
     steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
     lacking = [name for name in _REQUIRED if config.get(name) is None]
+    if (architecture := str(config.get("model_type"))) not in _TOKENIZERS:
+        raise _refusal(f"its architecture is {architecture}")
+    skips_others = config.get("no_rope_layer_interval") not in _UNROTATED_EVERY
     objections = {
-        f"its architecture is {config.get('model_type')}": config.get("model_type") != "llama",
         f"its config.json lacks {', '.join(lacking)}": lacking,
         "it scales its rotary positions": config.get("rope_scaling"),
+        "other layers than SmolLM3's lack rotary positions": skips_others,
         "its layers have biases": config.get("attention_bias") or config.get("mlp_bias"),
-        "its tokenizer is not SmolLM's": [s["type"] for s in steps] != ["Digits", "ByteLevel"],
-        "it has no chat template": not isinstance(chat.get("chat_template"), str),
+        "its tokenizer is not SmolLM's": [s["type"] for s in steps] != _TOKENIZERS[architecture][1],
+        "it has no chat template": not chat_template(folder),
     }
     for objection, holds in objections.items():
         if holds:
             raise _refusal(objection)
 
 
-def convert(folder: Path, target: Path, reporter: Reporter = LOG_REPORTER) -> None:
-    require_convertible(folder)
+def convert(weights: Sequence[Path], target: Path, reporter: Reporter = LOG_REPORTER) -> None:
+    """`weights` are the safetensors files, in the folder that holds the description files."""
+    require_convertible(folder := weights[0].parent)
     config = _read_json(folder / "config.json")
-    tensors = _list_tensors(folder / WEIGHTS_FILE, config["num_hidden_layers"])
+    tensors = [one for file in weights for one in _list_tensors(file, config["num_hidden_layers"])]
     total = sum(tensor.converted_size for tensor in tensors)
     _require_space(target.parent, total)
     reporter.say(f"Converting the chat model, once. It will take {total / 1e6:,.0f} MB.")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     try:
         _describe_layers(writer, config)
         _describe_tokenizer(writer, folder, config)
         _write_header(writer, tensors)
         done = 0
         for tensor in tensors:
-            writer.write_tensor_data(_converted(folder / WEIGHTS_FILE, tensor, config))
+            writer.write_tensor_data(_converted(tensor, config))
             done += tensor.converted_size
             reporter.advance("Converting the chat model", done, total)
     finally:
@@ -106,6 +115,14 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise _refusal(f"{path.name} is missing or is not a JSON object") from None
 
 
+def chat_template(folder: Path) -> str:
+    """Newer repositories keep it in a file of its own."""
+    if (own := folder / "chat_template.jinja").is_file():
+        return own.read_text(encoding="utf-8", errors="replace")
+    template = _read_json(folder / "tokenizer_config.json").get("chat_template")
+    return template if isinstance(template, str) else ""
+
+
 def _require_space(folder: Path, needed: int) -> None:
     if (free := shutil.disk_usage(folder).free) < needed:
         raise ConfigurationError(
@@ -124,7 +141,7 @@ def _list_tensors(weights: Path, layers: int) -> list[_Tensor]:
             start = 8 + int.from_bytes(file.read(8), "little")
             header = dict(json.loads(file.read(min(start, size) - 8)))
     except (OSError, ValueError, TypeError):
-        raise _refusal(f"{WEIGHTS_FILE} is missing or damaged") from None
+        raise _refusal(f"{weights.name} is missing or damaged") from None
     header.pop("__metadata__", None)
     tensors = []
     for source, entry in header.items():
@@ -133,8 +150,8 @@ def _list_tensors(weights: Path, layers: int) -> list[_Tensor]:
             raise _refusal(f"its tensor {source} is of an unknown kind")
         first, last = entry["data_offsets"]
         if start + last > size:
-            raise _refusal(f"{WEIGHTS_FILE} is cut short")
-        tensors.append(_Tensor(name, tuple(entry["shape"]), entry["dtype"], start + first))
+            raise _refusal(f"{weights.name} is cut short")
+        tensors.append(_Tensor(name, tuple(entry["shape"]), entry["dtype"], weights, start + first))
     return tensors
 
 
@@ -160,7 +177,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
         tokens[added["id"]], kinds[added["id"]] = added["content"], gguf.TokenType.CONTROL
     numbers = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_TOKENIZERS[config["model_type"]][0])
     writer.add_token_list([tokens.get(number, f"[PAD{number}]") for number in numbers])
     writer.add_token_types([kinds.get(number, gguf.TokenType.UNUSED) for number in numbers])
     # Newer tokenizer files hold each merge as a pair.
@@ -169,7 +186,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(folder / "tokenizer_config.json")["chat_template"])
+    writer.add_chat_template(chat_template(folder))
 
 
 def _write_header(writer: gguf.GGUFWriter, tensors: list[_Tensor]) -> None:
@@ -182,9 +199,9 @@ def _write_header(writer: gguf.GGUFWriter, tensors: list[_Tensor]) -> None:
     writer.write_ti_data_to_file()
 
 
-def _converted(weights: Path, tensor: _Tensor, config: dict[str, Any]) -> NDArray[Any]:
+def _converted(tensor: _Tensor, config: dict[str, Any]) -> NDArray[Any]:
     rows = np.concatenate(
-        [gguf.quants.quantize(part, tensor.precision) for part in _read_rows(weights, tensor)]
+        [gguf.quants.quantize(part, tensor.precision) for part in _read_rows(tensor)]
     )
     if ".attn_q." in tensor.name:
         return _interleave(rows, config["num_attention_heads"])
@@ -193,10 +210,10 @@ def _converted(weights: Path, tensor: _Tensor, config: dict[str, Any]) -> NDArra
     return rows
 
 
-def _read_rows(weights: Path, tensor: _Tensor) -> Iterator[NDArray[np.float32]]:
+def _read_rows(tensor: _Tensor) -> Iterator[NDArray[np.float32]]:
     width, total = tensor.shape[-1], int(np.prod(tensor.shape))
     step = max(1, _VALUES_AT_A_TIME // width) * width
-    with weights.open("rb") as file:
+    with tensor.file.open("rb") as file:
         file.seek(tensor.offset)
         for done in range(0, total, step):
             values = np.fromfile(file, _ELEMENT_TYPES[tensor.element_type], min(step, total - done))

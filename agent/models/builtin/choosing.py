@@ -111,8 +111,11 @@ class CommandSet:
         if any(map(_suggests_a_name, transcript.tool_uses)):
             turns += _MISNAMED_EXAMPLE
         turns.append(message := _message(transcript))
+        follows_lead = False
         for use in transcript.tool_uses:
-            turns += [_line(use), _outcome(use)]
+            if not follows_lead:  # Such a search was not the model's choice.
+                turns += [_line(use), _outcome(use)]
+            follows_lead = bool(use.lead)
         terms = any_of(command.term(message) for command in self._allowed(transcript))
         return Prompt("\n".join(system).strip(), turns, 128, f'root ::= {terms} "\\n"?')
 
@@ -134,7 +137,7 @@ class CommandSet:
 
     def _worth_trying(self, tool_uses: Sequence[ToolUse]) -> list[Command]:
         """Left free, the model repeats the call that missed until the steps run out."""
-        missed = [use.tool for use in tool_uses if not _suggests_a_name(use)]
+        missed = [use.tool for use in tool_uses if not (_suggests_a_name(use) or use.lead)]
         spent = set(missed)
         if sum(tool in _DOCUMENT_TOOLS for tool in missed) >= _MISSES_IN_DOCUMENTS:
             spent.update(_DOCUMENT_TOOLS)

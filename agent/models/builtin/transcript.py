@@ -27,6 +27,8 @@ class ToolUse:
     remark: str = ""
     """What the result says besides its evidence, such as an error."""
     strength: float = 0.0
+    is_comparison: bool = False
+    lead: str = ""
     rejections: int = 0
     """How many drafts the check has sent back since."""
 

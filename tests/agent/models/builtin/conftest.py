@@ -1,10 +1,15 @@
 import contextlib
+import json
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
 
+from agent.loop.runner import Runner
 from citeloop.stack.ports import free_port
+from tests.agent.conftest import Asker
 from tests.agent.models.builtin import tiny_model
 from tests.processes import Process
 
@@ -46,3 +51,46 @@ def tiny_settings(make_settings, tmp_path_factory):
 def tiny_server(tiny_settings):
     with ModelServer(tiny_settings) as server:
         yield server
+
+
+class Lines(BaseHTTPRequestHandler):
+    """A stand-in for llama.cpp, which plays the model's lines."""
+
+    def do_POST(self):
+        self.server.requests.append(
+            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        )
+        self.send_response(200)
+        self.end_headers()
+        for character in self.server.lines.pop(0):
+            chunk = {"choices": [{"delta": {"content": character}, "finish_reason": None}]}
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+async def ask(knowledge):
+    """`ask(*lines, **options)` gives the run's record, with the server's requests added."""
+    server = HTTPServer(("127.0.0.1", 0), Lines)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    settings = knowledge.settings.replace(
+        model_url=f"http://127.0.0.1:{server.server_port}/v1",
+        custom_tools=["tests.agent.own_tools:timetable"],
+    )
+    runner = Runner(settings, knowledge)
+
+    async def play(*lines, **given):
+        server.lines, server.requests = list(lines), []
+        record = await Asker(runner)(**given)
+        assert server.lines == []
+        record.requests = server.requests
+        record.shown = [request["messages"][-1]["content"] for request in server.requests]
+        return record
+
+    yield play
+    await runner.aclose()
+    server.shutdown()
+    server.server_close()

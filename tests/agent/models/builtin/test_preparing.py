@@ -47,6 +47,19 @@ def test_a_folder_is_converted_once_with_its_size_and_progress_told(prepare, fol
     assert told.progress[0][0] < done == total < converted.stat().st_size
 
 
+def test_weights_in_parts_and_a_template_of_its_own_convert_alike(prepare, hub, folder):
+    whole, tensors = prepare(f"local:{folder}").read_bytes(), list(tiny_model.weights().items())
+    (folder / "model.safetensors").unlink()
+    for number, part in enumerate((tensors[:7], tensors[7:]), 1):
+        file = folder / f"model-{number:05}-of-00002.safetensors"
+        file.write_bytes(tiny_model.as_bfloat16(dict(part)))
+    (folder / "tokenizer_config.json").write_text("{}")
+    (folder / "chat_template.jinja").write_text(tiny_model.TEMPLATE)
+    hub.publish("some/model", folder)
+
+    assert prepare("local:some/model").read_bytes() == whole
+
+
 def test_new_weights_in_the_folder_are_converted_again(prepare, folder):
     before = prepare(f"local:{folder}")
     tiny_model.write(folder)

@@ -2,19 +2,15 @@
 
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from agent.loop.runner import Runner
 from agent.models.builtin.reading import answer_prompt
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
 from citeloop.knowledge.base import KnowledgeBase
 from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Turn
 from tests.agent import library
-from tests.agent.conftest import Asker
 
 LEAVE = "Deckhands get 31 days of annual leave."
 SEARCH = "search: annual leave of deckhands"
@@ -37,53 +33,12 @@ DOCUMENTS = {
 }
 
 
-class Lines(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.requests.append(
-            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        )
-        self.send_response(200)
-        self.end_headers()
-        for character in self.server.lines.pop(0):
-            chunk = {"choices": [{"delta": {"content": character}, "finish_reason": None}]}
-            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        self.wfile.write(b"data: [DONE]\n\n")
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def knowledge(make_settings, chroma_url):
     settings = make_settings(chroma_url=chroma_url, memory=False)
     library.write(settings.data, DOCUMENTS)
     sync_folder(settings)
     return KnowledgeBase(settings)
-
-
-@pytest.fixture
-async def ask(knowledge):
-    """`ask(*lines, **options)` gives the run's record, with the server's requests added."""
-    server = HTTPServer(("127.0.0.1", 0), Lines)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    settings = knowledge.settings.replace(
-        model_url=f"http://127.0.0.1:{server.server_port}/v1",
-        custom_tools=["tests.agent.own_tools:timetable"],
-    )
-    runner = Runner(settings, knowledge)
-
-    async def play(*lines, **given):
-        server.lines, server.requests = list(lines), []
-        record = await Asker(runner)(**given)
-        assert server.lines == []
-        record.requests = server.requests
-        record.shown = [request["messages"][-1]["content"] for request in server.requests]
-        return record
-
-    yield play
-    await runner.aclose()
-    server.shutdown()
-    server.server_close()
 
 
 def calls(run):

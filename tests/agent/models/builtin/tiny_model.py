@@ -42,7 +42,7 @@ def write(folder, **config):
     }
     for name, content in files.items():
         (folder / name).write_text(json.dumps(content))
-    (folder / "model.safetensors").write_bytes(_as_bfloat16(weights()))
+    (folder / "model.safetensors").write_bytes(as_bfloat16(weights()))
     return folder
 
 
@@ -117,7 +117,7 @@ def _tokenizer():
     }
 
 
-def _as_bfloat16(tensors):
+def as_bfloat16(tensors):
     header, data = {}, b""
     for name, tensor in tensors.items():
         upper_halves = (tensor.view(np.uint32) >> 16).astype("<u2").tobytes()

@@ -1,0 +1,185 @@
+"""Finds two passages that answer a question only together, for a model that cannot plan that.
+
+Either the question names the subjects of both and compares them, or one passage names the subject
+of the other: "Project Heron is led by Ada Voss", and "Ada Voss sits in room 12".
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import PurePosixPath
+from typing import Literal
+
+from agent.evidence.ledger import LedgerEntry
+from agent.evidence.question import Question
+from agent.evidence.sentences import is_prose
+from agent.evidence.shortlist import SURE_MARGIN
+from agent.evidence.source import Sentence, Source, around, captioned, rank
+from agent.evidence.terms import Term, analyse, coverage, outside, overlap
+from citeloop.inference.encoders import AnswerFinder, CrossEncoder
+
+PairKind = Literal["compared", "linked"]
+
+_NAME = re.compile(r"[A-Z][\w'’-]+(?: (?:(?:of|de|van|von) )?[A-Z][\w'’-]+)*")
+_JOINING = re.compile(r"\W+(?:\w+\W+){0,2}(?:and|or|with|to|from|than|vs|versus)\W+(?:\w+\W+){0,2}")
+_ASIDE = re.compile(r"\s*\(.*")
+_SENTENCES_READ = 4
+LACKING_TERMS = 2
+"""From this many of the question's terms that the best passage lacks, a second is looked for."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    kind: PairKind
+    sentences: tuple[Sentence, Sentence]
+    """Of a linked pair, the one with the answer comes first."""
+
+
+def subject_of(source: Source) -> str:
+    """What its document is about: its title, or else its file's name."""
+    evidence = source.evidence
+    return _ASIDE.sub(
+        "", evidence.title or re.sub("[_-]", " ", PurePosixPath(evidence.source).stem)
+    )
+
+
+class PairSearch:
+    """For one English question. `evidence` are passages, the first search's first."""
+
+    def __init__(
+        self,
+        question: Question,
+        evidence: Sequence[LedgerEntry],
+        relevance: CrossEncoder,
+        finder: AnswerFinder,
+    ) -> None:
+        self._question, self._relevance, self._finder = question, relevance, finder
+        sources = (Source(entry, question.language) for entry in evidence)
+        self._sources = [s for s in sources if s.language == "en" and _statements(s)]
+
+    def find(self) -> Pair | str | None:
+        """A pair, or else what to search for to complete one."""
+        question = self._question
+        if not self._sources or question.language != "en":
+            return None
+        if question.wants_link:
+            return self._linked()
+        return None if question.is_survey and not question.is_comparison else self._compared()
+
+    def _compared(self) -> Pair | str | None:
+        question, named = self._question, dict[str, list[Source]]()
+        for source in self._sources:
+            if _is_named(_terms(subject_of(source)), question.keys):
+                named.setdefault(source.evidence.source, []).append(source)
+        for one, other in permutations(named.values(), 2):
+            ours, theirs = _subject_keys(one[0]), _subject_keys(other[0])
+            if self._are_joined(ours - theirs, theirs - ours):
+                return Pair("compared", (self._best_on(one, theirs), self._best_on(other, ours)))
+        if len(named) != 1 or (question.is_yes_or_no and not question.asks_of_both):
+            return None
+        [[found, *_]] = named.values()
+        return _words(outside(question.terms, _subject_keys(found))) or None
+
+    def _are_joined(self, first: frozenset[str], second: frozenset[str]) -> bool:
+        """Whether the question has "the first and the second", and does not only mention both."""
+        terms, text = analyse(self._question.text, "en").terms, self._question.text
+        ends = [term.end for term in terms if term.within(first)]
+        starts = [term.start for term in terms if term.within(second)]
+        return any(_JOINING.fullmatch(text, end, start) for end in ends for start in starts)
+
+    def _best_on(self, sources: Sequence[Source], other_subject: frozenset[str]) -> Sentence:
+        """One side's sentence, for the question as if it had not named the other side."""
+        terms = outside(self._question.terms, other_subject - _subject_keys(sources[0]))
+        aspect = outside(terms, _subject_keys(sources[0]))
+        statements = [s for source in sources for s in _statements(source)]
+        most = max(overlap(aspect, s.titled_keys) for s in statements)
+        if not most:  # Its first sentence says what a subject is, and since when.
+            return statements[0]
+        best = [s for s in statements if overlap(aspect, s.titled_keys) == most][:8]
+        scores = self._relevance.score([(_words(terms), captioned([s])) for s in best])
+        return best[scores.index(max(scores))]
+
+    def _linked(self) -> Pair | str | None:
+        question = self._question
+        first_search = [
+            s for s in self._sources if s.evidence.query == self._sources[0].evidence.query
+        ]
+        scores = self._relevance.score([(question.text, s.evidence.text) for s in first_search])
+        first = first_search[scores.index(max(scores))]
+        best = rank(_statements(first), question.terms)[0]
+        lacking = outside(question.terms, best.titled_keys)
+        steps = [*self._steps(first, best, lacking)]
+        if not steps:
+            missing = len(outside(question.terms, first.keys))
+            is_half = min(missing, len(question.terms) - missing) >= LACKING_TERMS
+            leads = outside(_terms(" ".join(_NAME.findall(best.text))), question.keys)
+            return _words([*leads, *lacking]) if is_half and leads else None
+        scores = self._relevance.score([(question.text, captioned(step)) for step in steps])
+        merits = [
+            s + overlap(lacking, step[-1].source.keys)
+            for s, step in zip(scores, steps, strict=True)
+        ]
+        return self._answered_by(steps[merits.index(max(merits))])
+
+    def _steps(
+        self, first: Source, best: Sentence, lacking: Sequence[Term]
+    ) -> Iterator[list[Sentence]]:
+        """For each passage that is linked to the first and adds to it: the sentences that count."""
+        for second in self._sources:
+            if second.evidence.source == first.evidence.source or not overlap(lacking, second.keys):
+                continue
+            links = [*self._links(first, second), *self._links(second, first)]
+            if links:
+                link = max(links, key=lambda one: overlap(self._question.terms, one[0].keys))
+                yield [best, *link, rank(_statements(second), lacking)[0]]
+
+    def _links(self, naming: Source, named: Source) -> Iterator[tuple[Sentence, Sentence]]:
+        """A sentence of `naming`, and one of `named` whose subject stands in it."""
+        statements = _statements(named)
+        subjects = [(_terms(subject_of(named)), statements[0])]
+        for statement in statements:
+            opening = _NAME.search(statement.text.partition("|")[0].rpartition(": ")[2])
+            is_full_name = opening and not opening.start() and " " in opening[0]
+            terms = _terms(opening[0]) if opening and is_full_name else []
+            if outside(terms, self._question.keys):
+                subjects.append((terms, statement))
+        for terms, statement in subjects:
+            yield from ((s, statement) for s in _statements(naming) if _is_named(terms, s.keys))
+
+    def _answered_by(self, step: Sequence[Sentence]) -> Pair | None:
+        sources = dict.fromkeys(sentence.source for sentence in step)
+        openings = [s for source in sources for s in _statements(source)[:_SENTENCES_READ]]
+        read = around([*step, *openings], 0)
+        found = self._finder.find(self._question.text, captioned(read))
+        holders = [sentence for sentence in [*step, *read] if found.text in sentence.text]
+        if found.margin < SURE_MARGIN or not holders:
+            return None
+        # A name that stands in both is the link, and the passage that is about it says more.
+        answering = max(holders, key=lambda s: coverage(self._question.terms, s.titled_keys))
+        other = next(sentence for sentence in step if sentence.source is not answering.source)
+        return Pair("linked", (answering, other))
+
+
+def _is_choice(question: Question) -> bool:
+    return question.offers_answers and not question.is_yes_or_no
+
+
+def _statements(source: Source) -> list[Sentence]:
+    return [s for s in source.sentences if s.is_row or (is_prose(s.text) and s.text[0] != "#")]
+
+
+def _terms(text: str) -> Sequence[Term]:
+    return analyse(text, "en").terms
+
+
+def _subject_keys(source: Source) -> frozenset[str]:
+    return analyse(subject_of(source), "en").keys
+
+
+def _is_named(subject: Sequence[Term], keys: frozenset[str]) -> bool:
+    return bool(subject) and not outside(subject, keys)
+
+
+def _words(terms: Sequence[Term]) -> str:
+    return " ".join(dict.fromkeys(term.text for term in terms))
