@@ -42,17 +42,18 @@ _CITED = re.compile(r"(\[\d+\]) (.*)")
 def answer_prompt(transcript: Transcript, use: ToolUse) -> Prompt:
     """After the check has sent a draft back, the model may only quote the best snippet."""
     sums_up = is_summary(transcript, use)
+    is_survey, is_pattern = Question.read(transcript.question).is_survey, use.tool == "file_search"
     if use.rejections:
-        grammar = _quoting(use.snippets[:1])
-    elif use.tool == "vector_search" and Question.read(transcript.question).is_survey:
-        # Asked to compare or list from a few sentences, the model makes up the rest.
-        grammar = _quoting(use.snippets)
+        grammar = _quoting(use.snippets[:1], with_sources=is_survey and is_pattern)
+    elif is_survey and (is_pattern or use.tool == "vector_search"):
+        # Asked to find, compare or list from a few sentences, the model makes up the rest.
+        grammar = _quoting(use.snippets, with_sources=is_pattern)
     else:
         grammar = _wording(use.snippets, _TWO_SENTENCES if sums_up else _ONE_LINE)
     earlier = [f"Earlier question: {question}" for question, _ in transcript.earlier[-1:]]
     lines = [
         one_line(use.remark),
-        *_lay_out(use.snippets, with_sources=use.tool == "file_search"),
+        *_lay_out(use.snippets, with_sources=is_pattern),
         *earlier,
         f"Question: {transcript.question}",
     ]
@@ -140,10 +141,11 @@ def _wording(snippets: Sequence[Snippet], form: str) -> str:
     return any_of(literal(f"[{snippet.n}] ") for snippet in snippets) + f" {form}"
 
 
-def _quoting(snippets: Sequence[Snippet]) -> str:
+def _quoting(snippets: Sequence[Snippet], with_sources: bool) -> str:
     quotes = [
-        literal(as_plain_text(f"[{snippet.n}] {sentence}"))
+        literal(as_plain_text(f"[{snippet.n}] {place}{sentence}"))
         for snippet in snippets
+        for place in [f"{snippet.source}: " if with_sources and snippet.source else ""]
         for sentence in _sentences(snippet)
         if (is_prose(sentence) or _RECORD.match(sentence))
         and not sentence.endswith(("?", ":"))
