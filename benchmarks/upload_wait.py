@@ -47,7 +47,7 @@ def main():
             while not sync.done():
                 are_read = all(d.version for d in client.documents(name="long").items)
                 times["embedded" if are_read else "read"].append(upload(client))
-                time.sleep(1)
+                time.sleep(1 if are_read else 0)
         for stage, taken in times.items():
             median, worst = statistics.median(taken), max(taken)
             print(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -33,6 +34,9 @@ class IndexHandler:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._indexer = Indexer(settings)
+        # Each time that a small task waits for the network, threads that cut long texts would
+        # keep the interpreter for Python's usual 5 ms.
+        sys.setswitchinterval(0.0005)
         # One more for the spare slot.
         self._threads = ThreadPoolExecutor(settings.ingest_concurrency + 1, "ingest")
 

@@ -24,7 +24,8 @@ def named_documents(scope: Scope, query: str) -> NamedDocuments:
     local = scope.local
     terms = {*query_terms(query, local.languages), *run_together(query, local.languages)}
     shares = {term: local.passages.share_with(term) for term in terms}
-    found = local.names.rank(shares, _CANDIDATES, scope.filter)
+    unfiltered = next(scope.unfiltered_depths(_CANDIDATES), None)
+    found = local.names.rank(shares, unfiltered or _CANDIDATES, None if unfiltered else scope.paths)
     matches = [match for match in found if match.path in scope.paths.get(match.content, ())]
     best = max((match.evidence for match in matches), default=0)
     # As much as a word that one document alone has in its name.

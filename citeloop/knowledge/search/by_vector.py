@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 
 from citeloop.inference.encoders import Embedder
@@ -11,7 +11,7 @@ from citeloop.knowledge.search.local_index.passages import PassageText
 from citeloop.knowledge.search.local_index.snapshot import SearchSnapshot
 from citeloop.knowledge.search.ranking import Ranking
 from citeloop.knowledge.search.scope import Scope
-from citeloop.knowledge.store.vectors import VectorStore
+from citeloop.knowledge.store.vectors import Vector, VectorStore
 from citeloop.languages import ENGLISH, language_of
 
 Cosines = dict[PassageRef, float]
@@ -27,9 +27,10 @@ class VectorSearch:
     """For one query. During a rebuild the documents lie in two index versions, so in two stores."""
 
     def __init__(self, stores: Mapping[str, VectorStore], embedder: Embedder, query: str) -> None:
-        self._stores, self._embedder = stores, embedder
-        self._vector = embedder.embed_query(query)
+        self._stores, self.embedder = stores, embedder
+        self._vector = cache(partial(embedder.embed_query, query))
         self._known: dict[int, float] = {}
+        self._fetched: dict[int, Vector] = {}
 
     def best(self, scope: Scope, n: int, at_least: int) -> Cosines:
         """The passages of about `n` chunks."""
@@ -38,39 +39,45 @@ class VectorSearch:
             found |= self._best_in(index_id, scope, n, at_least)
         return dict(heapq.nlargest(n, found.items(), key=itemgetter(1)))
 
-    def ranking(self, scope: Scope, named: Scope, n: int, at_least: int) -> Ranking:
-        best = self.best(scope, n, at_least)
+    def ranking(self, best: Cosines, named: Scope, n: int, at_least: int) -> Ranking:
         floor = min(best.values(), default=0)
         ranking = Ranking(best, floor, _LEAST_SPAN * (1 - floor))
         if named.paths and (within := self.best(named, n, at_least)):
             ranking.extend(named.paths, within, min(within.values()))
         return ranking
 
+    def fetch(self, scope: Scope, passages: Mapping[PassageRef, PassageText]) -> None:
+        """The vectors that `cosines` will need. It may run beside `best`."""
+        for index_id, store in self._stores.items():
+            keys = {
+                key
+                for hit, passage in passages.items()
+                if scope.local.index_ids[hit.content] == index_id
+                and not any(key in self._known or key in self._fetched for key in passage.vectors)
+                for key in passage.vectors
+            }
+            self._fetched |= store.get(list(keys))
+
     def cosines(self, scope: Scope, passages: Mapping[PassageRef, PassageText]) -> Cosines:
         """Also of passages that only keywords found, and of those that have no vector yet."""
-        known, index_ids = self._known, scope.local.index_ids
-        unknown = {hit: p for hit, p in passages.items() if known.keys().isdisjoint(p.vectors)}
-        for index_id, store in self._stores.items():
-            here = (p for hit, p in unknown.items() if index_ids[hit.content] == index_id)
-            known |= store.similarities(
-                self._vector, list({key for p in here for key in p.vectors})
-            )
-        if missing := [p for p in unknown.values() if known.keys().isdisjoint(p.vectors)]:
-            vectors = self._embedder.embed_documents([passage.text for passage in missing])
+        self.fetch(scope, passages)
+        known = self._known | {key: float(v @ self._vector()) for key, v in self._fetched.items()}
+        if missing := [p for p in passages.values() if known.keys().isdisjoint(p.vectors)]:
+            vectors = self.embedder.embed_documents([passage.text for passage in missing])
             keys = (passage.vectors[0] for passage in missing)
-            known.update(zip(keys, (vectors @ self._vector).tolist(), strict=True))
+            known.update(zip(keys, (vectors @ self._vector()).tolist(), strict=True))
         return {hit: max(known.get(key, -1) for key in p.vectors) for hit, p in passages.items()}
 
     def _best_in(self, index_id: str, scope: Scope, n: int, at_least: int) -> Cosines:
         """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
         store, local = self._stores[index_id], scope.local
         for asked in scope.unfiltered_depths(n):
-            found = store.nearest(self._vector, asked)
+            found = store.nearest(self._vector(), asked)
             chunks, passages = self._passages_of(found, scope)
             if len(found) < asked or (chunks >= 0.8 * n and len(passages) >= at_least):
                 return passages
         keys = local.vectors.vectors_of([c for c in scope.paths if local.index_ids[c] == index_id])
-        return self._passages_of(store.nearest_among(self._vector, n + at_least, keys), scope)[1]
+        return self._passages_of(store.nearest_among(self._vector(), n + at_least, keys), scope)[1]
 
     def _passages_of(self, found: dict[int, float], scope: Scope) -> tuple[int, Cosines]:
         """With how many chunks they have among `found`."""

@@ -3,10 +3,10 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
-from citeloop.inference.encoders import Embedder
 from citeloop.knowledge.embedders import Embedders
 from citeloop.knowledge.search.by_keyword import best_by_keyword, keyword_ranking
 from citeloop.knowledge.search.by_name import named_documents
@@ -24,7 +24,7 @@ Scores = dict[PassageRef, float]
 DEPTH = 100
 """How many candidates each ranking gives."""
 
-_NAME_WEIGHT = {"hybrid": 1.75, "keyword": 1.0}
+_NAME_WEIGHT = {"hybrid": 1.75, "keyword": 1.0, "vector": 0.0}
 """Nearly all that text can score: a name outweighs a better wording, but not a sole answer."""
 _CODE_BONUS = 5.0
 """Puts a passage with the very identifier asked for above every passage without it."""
@@ -51,6 +51,7 @@ class HybridSearch:
         query: str,
     ) -> None:
         self._scope, self._local, self._query = scope, scope.local, query
+        self._text = cache(scope.local.passages.text)
         self._embedders, name = embedders, embedders.main.name
         if snapshot.index_version:
             snapshot.index_version.require_embedder(name)
@@ -64,44 +65,49 @@ class HybridSearch:
     def passages(self, mode: SearchMode, k: int) -> list[Passage]:
         if not self._scope.paths:
             return []
+        are_foreign = self._local.is_mostly_foreign(self._scope.paths)
+        embedder = self._embedders.for_question(self._query, documents_are_foreign=are_foreign)
+        by_vector, depth = VectorSearch(self._stores, embedder, self._query), max(DEPTH, k)
         if mode == "vector":
-            scores, by_name = self._by_vector.best(self._scope, max(DEPTH, k), k), {}
+            best = self._best(by_vector.best(self._scope, depth, k), {}, k, mode)
+        elif mode == "keyword":
+            best = self._best_by_words(by_vector, None, k, depth)
         else:
-            named = named_documents(self._scope, self._query)
-            scores = self._scores(mode, k, named.singled_out)
-            by_name = {path: _NAME_WEIGHT[mode] * score for path, score in named.scores.items()}
-        best = _spread_over_pages(self._in_order(scores, by_name), k, _SAME_PAGE[mode])
-        cosines = self._by_vector.cosines(self._scope, {hit.ref: hit.found for hit in best})
+            # The model and Chroma work on meaning while this thread works on words.
+            with ThreadPoolExecutor(1) as beside:
+                nearest = beside.submit(by_vector.best, self._scope, depth, k)
+                best = self._best_by_words(by_vector, nearest, k, depth)
+        cosines = by_vector.cosines(self._scope, {hit.ref: hit.found for hit in best})
         return [self._passage(hit, cosines[hit.ref]) for hit in best]
 
-    @cached_property
-    def _embedder(self) -> Embedder:
-        are_foreign = self._local.is_mostly_foreign(self._scope.paths)
-        return self._embedders.for_question(self._query, documents_are_foreign=are_foreign)
+    def _best_by_words(
+        self, by_vector: VectorSearch, nearest: Future[Scores] | None, k: int, depth: int
+    ) -> list[_Hit]:
+        """With the `nearest` by meaning, unless the search is by keyword alone.
 
-    @cached_property
-    def _by_vector(self) -> VectorSearch:
-        return VectorSearch(self._stores, self._embedder, self._query)
-
-    def _scores(self, mode: SearchMode, k: int, named: Scope) -> Scores:
-        """The `named` documents are also searched alone, as they may have none of the best."""
-        local, depth = self._local, max(DEPTH, k)
+        The documents that are named are also searched alone: they may have none of the best.
+        """
+        scope, local = self._scope, self._local
+        named = named_documents(scope, self._query)
         terms = query_terms(self._query, local.languages)
-        by_keyword = keyword_ranking(self._scope, named, terms, depth)
+        by_keyword = keyword_ranking(scope, named.singled_out, terms, depth)
         # A document may be asked for by words that stand in its name alone.
-        hits = {*by_keyword.raw, *filter(None, map(local.passages.first_of, named.paths))}
-        scores = {hit: by_keyword.scaled(hit) for hit in hits}
-        if mode == "hybrid":
-            by_vector = self._by_vector.ranking(self._scope, named, depth, k)
-            is_multilingual = self._embedder is not self._embedders.main
-            weight = vector_weight(self._query, terms, local, self._embedder, is_multilingual)
-            for hit in hits | by_vector.raw.keys():
-                # A passage that waits for its vector must not lose to every one that has it.
-                waits = hit.content in local.unembedded and hit in by_keyword.raw
-                meaning = (by_keyword if waits else by_vector).scaled(hit)
-                scores[hit] = by_keyword.scaled(hit) + weight * meaning
+        firsts = filter(None, map(local.passages.first_of, named.singled_out.paths))
+        scores = {hit: by_keyword.scaled(hit) for hit in {*by_keyword.raw, *firsts}}
         self._favour_codes(scores)
-        return scores
+        best = self._best(scores, named.scores, k, "hybrid" if nearest else "keyword")
+        if not nearest:
+            return best
+        by_vector.fetch(scope, {hit.ref: hit.found for hit in best})
+        by_meaning = by_vector.ranking(nearest.result(), named.singled_out, depth, k)
+        is_multilingual = by_vector.embedder is not self._embedders.main
+        weight = vector_weight(self._query, terms, local, by_vector.embedder, is_multilingual)
+        for hit in scores.keys() | by_meaning.raw.keys():
+            # A passage that waits for its vector must not lose to every one that has it.
+            waits = hit.content in local.unembedded and hit in by_keyword.raw
+            meaning = (by_keyword if waits else by_meaning).scaled(hit)
+            scores[hit] = scores.get(hit, by_keyword.scaled(hit)) + weight * meaning
+        return self._best(scores, named.scores, k, "hybrid")
 
     def _favour_codes(self, scores: Scores) -> None:
         """A code that very many passages hold identifies none of them."""
@@ -110,14 +116,16 @@ class HybridSearch:
             for hit in holders if len(holders) < DEPTH else ():
                 scores[hit] = scores.get(hit, 0) + _CODE_BONUS
 
-    def _in_order(self, scores: Scores, by_name: dict[str, float]) -> Iterator[_Hit]:
+    def _best(
+        self, scores: Scores, by_name: dict[str, float], k: int, mode: SearchMode
+    ) -> list[_Hit]:
         ranked = sorted(
-            (-score - by_name.get(path, 0), path, hit)
+            (-score - _NAME_WEIGHT[mode] * by_name.get(path, 0), path, hit)
             for hit, score in scores.items()
             for path in self._scope.paths[hit.content]
         )
-        for negated, path, hit in ranked:
-            yield _Hit(-negated, path, hit, self._local.passages.text(hit))
+        hits = (_Hit(-negated, path, hit, self._text(hit)) for negated, path, hit in ranked)
+        return _spread_over_pages(hits, k, _SAME_PAGE[mode])
 
     def _passage(self, hit: _Hit, cosine: float) -> Passage:
         entry, found = self._local.files.entries[hit.path], hit.found
