@@ -35,6 +35,8 @@ _ASKS_OF_MANY = re.compile(
 )
 _QUANTIFIED = re.compile(r"\b(?:which|only|sole|any|every|each|no|no other) (\w+)", re.I)
 _ABOUT_WORDS = re.compile(r"\b(?:mention|contain|match|appear|occur|refer|word|phrase|hold)", re.I)
+# The folder in reports/flood.md speaks of no other reports.
+_FOLDER = re.compile(r"\b[\w-]+/(?=[\w/-]+\.\w)")
 _NEARLY_ALL = 0.95
 
 
@@ -53,14 +55,14 @@ def collection_gap(
     quoted = _plurals(" ".join(c.quote for c in review.citations)) if len(paths) == 1 else set()
     if len(paths) == 1 and all("|" in citation.quote for citation in review.citations):
         return None
-    asked = {
-        noun for match in _ASKS_OF_MANY.finditer(question.text) for noun in _plurals(match["what"])
-    }
+    message = _FOLDER.sub("", question.text)
+    asked = {noun for match in _ASKS_OF_MANY.finditer(message) for noun in _plurals(match["what"])}
     is_asked = bool(asked & kinds - quoted)
     # "Only Acme" is about documents if Acme is the name of one.
     names = analyse(" ".join(PurePosixPath(path).stem for path in paths), "en").keys - question.keys
     for claim in review.claims:
-        nouns = _plurals(claim.text) | _quantified(f"{question.text} {claim.text}")
+        said = _FOLDER.sub("", claim.text)
+        nouns = _plurals(said) | _quantified(f"{message} {said}")
         names_one = asked and analyse(claim.text, "en").keys & names
         if (is_asked or names_one or nouns & kinds - quoted) and _is_exhaustive(claim, review):
             return "stated"

@@ -10,6 +10,7 @@ from agent.evidence.ledger import LedgerEntry, PageRange
 from agent.evidence.observation import Observation, Shown
 from agent.evidence.question import Question
 from agent.evidence.sentences import Span, is_label, is_prose, split_sentences
+from agent.evidence.terms import analyse, overlap
 from agent.loop.pairing import look_for_pair
 from agent.loop.state import RunState
 
@@ -80,7 +81,7 @@ async def condense(
             _mark_unread(shown, state)
     # The strength so far is that of the first few pieces, and the best may come later.
     if observation.strength < threshold / 2:
-        chosen = [state.evidence(item.n) for item in shown]
+        chosen = [_as_scored(state.evidence(item.n), item, asked) for item in shown]
         observation.strength = await check.strength(question, chosen)
     is_own_tools = first.kind == "tool" and first.form != "listing"
     if observation.strength < threshold / 2 and not is_own_tools:
@@ -95,6 +96,13 @@ async def condense(
         portion = first.portion.model_copy(update={"end": first.portion.start + seen})
         for evidence in everything:
             evidence.portion = portion
+
+
+def _as_scored(evidence: LedgerEntry, shown: Shown, asked: Question) -> LedgerEntry:
+    """A sentence is picked for scoring by shared terms. With none, take the one that is shown."""
+    if not shown.text or overlap(asked.terms, analyse(evidence.text, asked.language).keys):
+        return evidence
+    return evidence.model_copy(update={"text": shown.text})
 
 
 def _mark_unread(shown: Sequence[Shown], state: RunState) -> None:

@@ -44,7 +44,7 @@ def answer_prompt(transcript: Transcript, use: ToolUse) -> Prompt:
     sums_up = is_summary(transcript, use)
     is_survey, is_pattern = Question.read(transcript.question).is_survey, use.tool == "file_search"
     if use.rejections:
-        grammar = _quoting(use.snippets[:1], with_sources=is_survey and is_pattern)
+        grammar = _quoting(use.snippets[:1], with_sources=is_pattern)
     elif is_survey and (is_pattern or use.tool == "vector_search"):
         # Asked to find, compare or list from a few sentences, the model makes up the rest.
         grammar = _quoting(use.snippets, with_sources=is_pattern)

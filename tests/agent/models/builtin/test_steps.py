@@ -17,6 +17,8 @@ SEARCH = "search: annual leave of deckhands"
 DOCUMENTS = {
     "leave.md": f"# Leave\n\n{LEAVE} The canteen closes at two. Bicycles stand in the shed.\n",
     "faq.txt": "Where do visitors park?\n\nBehind the boathouse, next to the crane.\n",
+    "visits/rules.md": "# Visits\n\nTours start at ten. Photography is allowed only in the hall.\n",
+    "reports/storm.md": "# The storm\n\nThe storm came in May, and no boats were damaged.\n",
     "heron.md": "The Heron's hull code is QF-7731.\n",
     "kit.md": (
         "# Safety\n\nA lifeboat carries these supplies:\n\n- flares\n- a bailer\n- two oars\n\n"
@@ -57,6 +59,31 @@ async def test_the_model_searches_and_reads_only_the_sentence_that_bears_on_the_
     assert run.shown[1] == f"[1] {LEAVE}\nQuestion: {library.LEAVE_QUESTION}"
     assert (run.result.outcome, run.result.answer) == ("answered", f"{LEAVE} [1]")
     assert "".join(event.text for event in run.of("token")) == run.result.answer
+
+
+async def test_a_sentence_that_shares_no_word_with_the_question_is_read(ask):
+    question = "Where may I take photographs?"
+
+    run = await ask(f"search: {question}", "Not stated.", "stop", question=question)
+
+    assert "Photography is allowed only in the hall." in run.shown[1]
+
+
+async def test_a_match_is_quoted_with_its_files_name(ask):
+    quote = "[1] heron.md: The Heron's hull code is QF-7731."
+
+    run = await ask("find: QF-7731", quote, question='Find "QF-7731".')
+
+    assert json.dumps(quote) in run.requests[1]["grammar"]
+    assert run.result.outcome == "answered"
+
+
+async def test_a_folders_name_is_no_claim_about_other_documents(ask):
+    said = "[1] reports/storm.md: The storm came in May, and no boats were damaged."
+
+    run = await ask("open: reports/storm.md", said, question="What is reports/storm.md about?")
+
+    assert (run.result.outcome, run.result.partial) == ("answered", False)
 
 
 async def test_a_question_in_a_document_is_shown_with_its_answer(ask):
@@ -194,7 +221,7 @@ async def test_an_answer_from_memory_is_sent_back_and_cannot_be_given_again(ask)
 
 
 async def test_the_documents_can_be_listed(ask):
-    listing = "The knowledge base holds 6 documents: " + ", ".join(sorted(DOCUMENTS)) + "."
+    listing = "The knowledge base holds 8 documents: " + ", ".join(sorted(DOCUMENTS)) + "."
 
     run = await ask("list", f"[1] {listing}", question="What documents do you have?")
 
