@@ -6,6 +6,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PrivateAttr,
@@ -134,14 +135,25 @@ class Passage(Response):
     """Its document's, as in the catalogue."""
 
 
+def _as_day(value: object) -> date:
+    """Pydantic alone would take 2023 for seconds since 1970."""
+    try:
+        return date.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("write a day as YYYY-MM-DD, such as 2023-01-31") from None
+
+
+Day = Annotated[date, BeforeValidator(_as_day)]
+
+
 class SearchRequest(Request):
     query: Question
     k: int = Field(5, ge=1, le=100)
     mode: SearchMode = "hybrid"
     paths: Paths | None = None
-    after: Date | None = None
+    after: Day | None = None
     """Only documents of this date or a later one."""
-    before: Date | None = None
+    before: Day | None = None
     """Only documents of an earlier date."""
 
 

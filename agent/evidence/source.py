@@ -7,11 +7,13 @@ from functools import cached_property
 
 from agent.evidence.language import Language, detect_language
 from agent.evidence.ledger import LedgerEntry
-from agent.evidence.sentences import split_sentences
+from agent.evidence.sentences import Span, split_sentences
 from agent.evidence.terms import Term, analyse, overlap
 from citeloop.schemas import Citation
 
 _TERSE = 120
+# A shorter line with no full stop is a title or a signature.
+_SHORTEST_CUT = 40
 _WINDOW_CHARACTERS = 1400
 # Quotes this close are given as one, with the text between them.
 _JOINED_GAP = 200
@@ -69,8 +71,21 @@ class Source:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        spans = split_sentences(self.evidence.text)
+        spans: list[Span] = []
+        for start, end in split_sentences(self.evidence.text):
+            if spans and self._runs_on(spans[-1], start):
+                start = spans.pop()[0]
+            spans.append((start, end))
         return [Sentence(self, index, *span) for index, span in enumerate(spans)]
+
+    def _runs_on(self, before: Span, start: int) -> bool:
+        """Whether a page's end has cut a sentence."""
+        evidence, text = self.evidence, self.evidence.text[slice(*before)]
+        if not evidence.landmarks or len(text) < _SHORTEST_CUT or "|" in text:
+            return False
+        last, following = evidence.place(before[1] - 1), evidence.place(start)
+        is_open = text[-1].isalnum() or text[-1] == ","
+        return is_open and last.page != following.page and last.heading == following.heading
 
     @cached_property
     def title(self) -> str:

@@ -82,7 +82,7 @@ def show_passages(found: SearchResults) -> None:
         )
         out.print(plain(f"   {one_line(passage.text)}\n"))
     if not found.results:
-        print_note("Nothing was found.")
+        print_note("Nothing was found. If you gave --path or a date, check its spelling and case.")
     _note_gaps(found.index)
 
 

@@ -14,6 +14,13 @@
     }
   });
 
+  // After a download the focus is on no element, and the dialog would not hear the key.
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Escape" && target === document.body) {
+      document.querySelector('[role="dialog"] button[aria-label="Close"]')?.click();
+    }
+  });
+
   // A pane keeps its [data-in-view] in view as it fills, until the reader takes over or the
   // attribute changes. A question goes to the top, and a quote has some text above it.
   const panes = new WeakMap();

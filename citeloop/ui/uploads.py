@@ -59,7 +59,9 @@ def draw_upload_form(client: Client) -> None:
         files = st.file_uploader("Add documents", accept_multiple_files=True)
         if st.form_submit_button("Add to the index", key="new-uploads", width="stretch") and files:
             earlier: list[_Upload] = st.session_state.get("uploads", [])
-            uploads = st.session_state.uploads = [one for one in earlier if one.job]
+            uploads = st.session_state.uploads = [
+                one for one in earlier if one.job or one.held is not None
+            ]
             for file in files:
                 uploads.append(upload := _Upload(file.name))
                 upload.send(client, file.getvalue(), replace=False)

@@ -27,6 +27,16 @@ def test_search_keeps_to_its_paths_and_mode(api):
     assert found(api, "diesel", mode="keyword") == ["plant/generator.md"]
 
 
+def test_search_takes_days_and_no_other_dates(api):
+    assert (
+        found(api, "diesel", before="2001-01-01"),
+        bool(found(api, "diesel", after="2001-01-01")),
+    ) == ([], True)
+    for wrong in ("2023", 86400, "31.01.2023"):
+        reply = api.http.post("/v1/search", json={"query": "diesel", "after": wrong})
+        assert (reply.status_code, "YYYY-MM-DD" in reply.text) == (422, True)
+
+
 def test_the_catalogue_is_paged_and_can_be_cut_to_a_folder(api):
     first = api.http.get("/v1/documents", params={"folder": "plant", "limit": 1}).json()
     second = api.http.get("/v1/documents", params={"folder": "plant", "cursor": first["next"]})

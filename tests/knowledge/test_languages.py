@@ -47,6 +47,12 @@ def test_meaning_is_found_within_and_across_languages(library, files, query):
     assert library.found(query, k=1, mode="vector") == library.found(query, k=1) == ["3.txt"]
 
 
+def test_a_foreign_answer_is_not_outranked_by_english_words_alone(library):
+    notices = {f"{n}.txt": f"The building has {n} lifts, as is allowed." for n in range(4, 9)}
+    library.sync(notices | {"3.txt": "Hunde und Katzen sind im ganzen Gebäude nicht erlaubt."})
+    assert "3.txt" in library.found("Are dogs allowed in the building?", k=2)
+
+
 def test_english_alone_never_loads_the_second_model(library, monkeypatch):
     monkeypatch.setattr("citeloop.knowledge.embedders.load_multilingual", pytest.fail)
     library.sync(ENGLISH | {"4.csv": "Code,Sum\nXQ-4471,19.50\nZK-0093,7.25"})

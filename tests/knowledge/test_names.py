@@ -89,6 +89,13 @@ def test_a_named_document_is_searched_though_hundreds_of_passages_match_better(l
     assert "Prices" in [p.heading for p in library.knowledge.search("Sprit mooring fee").results]
 
 
+@pytest.mark.parametrize("mode", ["hybrid", "keyword"])
+def test_a_long_file_that_is_named_by_chance_takes_one_place(library, mode):
+    rows = "".join(f"## Shelf {n}\n\nIt holds {n} bolts.\n\n" for n in range(30))
+    library.sync({"stock.md": rows, "1.txt": "The board approves stock awards.", "2.txt": "Tide."})
+    assert "1.txt" in library.found("Who approves stock awards?", k=2, mode=mode)
+
+
 def test_a_renamed_file_answers_to_its_new_name_with_its_old_vectors(library):
     library.sync({"Keel.txt": "The rent is 900.", "Oakum.txt": "The rent is 901."})
     assert library.found("Keel", mode="keyword") == ["Keel.txt"]
@@ -136,4 +143,5 @@ def test_the_catalogue_is_searched_by_parts_of_a_path_or_title(office):
 
     assert listed("LEAS oak") == ["clients/Oakum/lease.md"]
     assert listed("dredg") == ["0041.docx"]
+    assert listed("KÉEL inv") == ["clients/Keel/invoice.txt"]
     assert listed("%") == []

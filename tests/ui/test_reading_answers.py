@@ -59,6 +59,8 @@ def test_a_long_text_opens_at_the_quote_and_can_be_downloaded(any_page, service)
         assert download.value.path().read_bytes() == data
     served = any_page.request.get(download.value.url).headers
     assert served["content-type"] == "application/octet-stream"
+    any_page.keyboard.press("Escape")
+    expect(any_page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_a_spreadsheet_citation_names_its_row(any_page, service):

@@ -103,10 +103,13 @@ class HybridSearch:
         is_multilingual = by_vector.embedder is not self._embedders.main
         weight = vector_weight(self._query, terms, local, by_vector.embedder, is_multilingual)
         for hit in scores.keys() | by_meaning.raw.keys():
-            # A passage that waits for its vector must not lose to every one that has it.
-            waits = hit.content in local.unembedded and hit in by_keyword.raw
-            meaning = (by_keyword if waits else by_meaning).scaled(hit)
-            scores[hit] = scores.get(hit, by_keyword.scaled(hit)) + weight * meaning
+            words, meaning = scores.get(hit, by_keyword.scaled(hit)), by_meaning.scaled(hit)
+            # A passage must not lose for lack of a vector yet, or for being in another language.
+            if hit.content in local.unembedded and hit in by_keyword.raw:
+                meaning = by_keyword.scaled(hit)
+            elif local.pack.slots[hit.content].is_multilingual and not is_multilingual:
+                words = max(words, meaning)
+            scores[hit] = words + weight * meaning
         return self._best(scores, named.scores, k, "hybrid")
 
     def _favour_codes(self, scores: Scores) -> None:
@@ -119,8 +122,17 @@ class HybridSearch:
     def _best(
         self, scores: Scores, by_name: dict[str, float], k: int, mode: SearchMode
     ) -> list[_Hit]:
+        """A named document whose text hardly matches may be named by chance. It gets one place."""
+        weight, by_text = _NAME_WEIGHT[mode], sorted(scores, key=scores.__getitem__)
+        leading = {hit.content: hit for hit in by_text}
+        doubtful = scores[by_text[-1]] - weight / 2 if by_text else 0
+
+        def bonus(hit: PassageRef, path: str) -> float:
+            first = leading[hit.content]
+            return weight * by_name.get(path, 0) if hit == first or scores[first] > doubtful else 0
+
         ranked = sorted(
-            (-score - _NAME_WEIGHT[mode] * by_name.get(path, 0), path, hit)
+            (-score - bonus(hit, path), path, hit)
             for hit, score in scores.items()
             for path in self._scope.paths[hit.content]
         )

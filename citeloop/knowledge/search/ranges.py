@@ -58,8 +58,9 @@ def _page_range(
     path: str, stored: TextRef, landmarks: Sequence[Landmark], page: int
 ) -> tuple[int, int]:
     if not 1 <= page <= (stored.pages or 1):
-        has = f"has pages 1 to {stored.pages:,}" if stored.pages else "has no pages"
-        raise InvalidInputError(f"{path!r} {has}. Read it by offset.", code="out_of_range")
+        some = f"pages 1 to {stored.pages or 1:,}. Give one of them"
+        has = some if stored.pages else "no pages. Read it by offset"
+        raise InvalidInputError(f"{path!r} has {has}.", code="out_of_range")
 
     def start_of(number: int) -> int:
         # A page with no text has no landmark, and so is empty.
