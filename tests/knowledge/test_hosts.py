@@ -121,7 +121,7 @@ def test_a_chroma_that_never_answers_is_an_error_and_not_a_hang(make_library, mo
     monkeypatch.setattr("citeloop.knowledge.store.chroma._TIMEOUT", httpx.Timeout(0.1))
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://user:secret@127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(UnavailableError, match="Cannot reach Chroma") as raised:
+        with pytest.raises(UnavailableError, match="did not answer in time") as raised:
             make_library(chroma_url=url).base.ping()
     assert "secret" not in str(raised.value)
 

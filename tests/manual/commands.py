@@ -19,6 +19,7 @@ NOT_RUN = {
     r"--model |citeloop model": "it needs a cloud, or the built-in model",
     r"^export CITELOOP_MODEL_OPTIONS": "it would change the model's requests in later examples",
     r"^python -m benchmarks\.": "it takes minutes, and public data",
+    r"^\./run down": "it would stop the stack that the examples share",
     r"^docker |^cp \.env": "it needs Docker",
     r"^(pin=|\$pin )": "it needs the network",
 }

@@ -19,6 +19,7 @@ from tests.standins import ScriptedModel
 # An example must succeed in any case. These pages must also print this.
 PRINTED = {
     "README.md": ["[1] operations/weather-rules.md, Weather rules > Wind", '"mcpServers"'],
+    "docs/getting-started.md": ["[1] operations/weather-rules.md", "Ombrey", "laws.xlsx"],
     "docs/api.md": ['"outcome":"answered"', "27 days", "uploads/notes.pdf"],
     "docs/python.md": ["answered Full-time", "checked: Full", "uploads/sauna.txt", "not_found"],
     "docs/extending.md": [
