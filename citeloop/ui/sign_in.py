@@ -15,6 +15,7 @@ from citeloop.ui.markup import show, show_problem
 
 RETRY_SECONDS = 20
 _WATCH_SECONDS = 2
+_RELOAD = "<script>location.replace(location.pathname)</script>"
 
 
 def connect(settings: Settings) -> Client | None:
@@ -57,11 +58,11 @@ def _forget_another_visitor(session_id: str | None) -> None:
         for name in st.session_state.keys() - {"browser", "signed_in"}:
             del st.session_state[name]
         st.query_params.clear()
-        # The browser remembers what was typed into each field, until it loads the page anew.
-        st.html(
-            "<script>location.replace(location.pathname)</script>", unsafe_allow_javascript=True
-        )
-        st.stop()
+        if session_id:
+            # With no sign-in form in between, the browser would keep each field's text.
+            show("div.note", "Someone else has signed in. Load the page again.")
+            st.html(_RELOAD, unsafe_allow_javascript=True)
+            st.stop()
     st.session_state.signed_in = session_id
 
 

@@ -73,8 +73,9 @@ def draw_upload_report(client: Client) -> None:
     if not uploads:
         return
     with st.container(border=True, key="uploads-report"), explained():
-        if taken := [upload for upload in uploads if upload.held is not None]:
-            _ask_before_replacing(client, taken)
+        with st.container(key="question-on-replacing"):  # Always there, so the rest never moves.
+            if taken := [upload for upload in uploads if upload.held is not None]:
+                _ask_before_replacing(client, taken)
         for upload in [upload for upload in uploads if upload.job][:_ASKED_AT_ONCE]:
             job = upload.job and client.job(upload.job)
             assert isinstance(job, IndexJob)

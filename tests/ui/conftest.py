@@ -52,6 +52,7 @@ def tabs(browser):
     """One context for all tests, so that Streamlit's scripts come from the browser's cache."""
     with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
         context.set_default_timeout(60_000)
+        context.add_init_script("localStorage.clear()")  # It remembers a closed sidebar.
         yield context
 
 
