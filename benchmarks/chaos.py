@@ -135,7 +135,8 @@ class Chaos:
         column = {"name": "Code", "question": lockers.REVIEW_QUESTION}
         while not self.over:
             names = choices.sample(lockers.NAMES, ROWS)
-            review = await self.client.review([column], [f"{n}.md" for n in names], wait=False)
+            paths = [f"{name}.md" for name in names]
+            review = await self.client.review([column], paths=paths, wait=False)
             end = await self.follow(review)
             rows = (await self.client.review_rows(review)).items
             cells = {row.path: row.cells[0].value for row in rows}
