@@ -89,7 +89,8 @@ def side_by_side(snippets: Sequence[Snippet], verdict: str) -> str:
 
 def split_reply(reply: str) -> tuple[str, str]:
     """The answer so far and its marker. Both are empty until the answer has begun."""
-    cited = _CITED.match(reply)
+    # With a model that can think, the server leaves the line break after its empty thought.
+    cited = _CITED.match(reply.lstrip())
     return (cited[2].strip(), cited[1]) if cited else ("", "")
 
 

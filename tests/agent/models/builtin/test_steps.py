@@ -86,6 +86,12 @@ async def test_a_folders_name_is_no_claim_about_other_documents(ask):
     assert (run.result.outcome, run.result.partial) == ("answered", False)
 
 
+async def test_a_line_break_before_the_reply_does_not_hide_it(ask):
+    run = await ask(f"\n{SEARCH}", f"\n[1] {LEAVE}")
+
+    assert run.result.answer == f"{LEAVE} [1]"
+
+
 async def test_a_question_in_a_document_is_shown_with_its_answer(ask):
     run = await ask("search: parking", "Not stated.", "stop", question="Where do visitors park?")
 
