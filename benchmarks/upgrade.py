@@ -44,7 +44,7 @@ def start(user):
 def stored(client):
     return {
         "thread": client.thread("first").turns,
-        "memory": client.memories().items[-1],
+        "memory": min(client.memories().items, key=lambda memory: memory.created_at),
         "upload": client.read("uploads/berths.csv").text,
         "documents": [item.path for item in client.documents(limit=1000).items],
     }
@@ -85,7 +85,7 @@ def main():
                 assert "resumed" in [event.type for event in client.trace(query)]
             assert client.job(index, wait=600).status == "succeeded"
             assert (client.job(finished), [*client.trace(finished)]) == (finished, trace)
-            assert stored(client) == before
+            assert (after := stored(client)) == before, (before, after)
             print(f"4 jobs went on, and all that was stored is the same. {client.index().result}")
             assert client.search("fee of quay 2999").results[0].heading == "Quay 2999"
             assert client.download("uploads/berths.csv") == UPLOAD
