@@ -1,5 +1,6 @@
 """Phrases that the messages of several parts share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -49,3 +50,7 @@ def reason_of(fault: Mapping[str, Any]) -> str:
 def listed(words: Sequence[str]) -> str:
     """As in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def without_markers(text: str) -> str:
+    return re.sub(r" ?\[\d+\]", "", text)

@@ -13,10 +13,6 @@ from citeloop.schemas import Claim, QueryResult
 _CODE_OR_MARKER = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`|\[(?P<n>\d{1,9})\]", re.DOTALL)
 
 
-def without_markers(text: str) -> str:
-    return re.sub(r" ?\[\d+\]", "", text)
-
-
 def renumbered(result: QueryResult) -> QueryResult:
     """A copy in which `citations[0]` is [1], and whose claims still fit its answer."""
     numbers: dict[int, int] = {}  # By index into the citations.

@@ -1,7 +1,7 @@
 """How the command line, the web page and an export word a review's cell."""
 
-from citeloop.client.numbering import without_markers
 from citeloop.schemas import ReviewCell
+from citeloop.wording import without_markers
 
 
 def cell_text(cell: ReviewCell) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from citeloop import events
-from citeloop.client.numbering import renumbered, without_markers
+from citeloop.client.numbering import renumbered
 from citeloop.client.result_words import CHECKS, call_in_words, checks_summary
 from citeloop.schemas import Claim, Query, QueryResult
 from citeloop.ui.answer_markup import answer_markup
 from citeloop.ui.citations import Citations, marker
 from citeloop.ui.markup import Html, show, tag
-from citeloop.wording import TOOL_WORDS, plural
+from citeloop.wording import TOOL_WORDS, plural, without_markers
 
 _VERDICTS = {"declined": "Declined", "blocked": "Blocked by a guardrail"}
 

@@ -9,7 +9,8 @@ from typing import Any
 from llama_index.core.tools import ToolMetadata
 
 from agent.models.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
-from agent.models.builtin.transcript import ToolUse, Transcript, without_markers
+from agent.models.builtin.transcript import ToolUse, Transcript
+from citeloop.wording import without_markers
 
 # The commands that call no tool.
 GREET, REWORD, STOP = "hello", "reword", "stop"

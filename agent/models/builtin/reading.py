@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 from agent.evidence.question import Question
 from agent.evidence.sentences import is_label, is_prose, split_sentences
 from agent.models.builtin.prompt import Prompt, any_of, as_plain_text, literal, one_line
-from agent.models.builtin.transcript import Snippet, ToolUse, Transcript, without_markers
+from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
+from citeloop.wording import without_markers
 
 NOT_STATED = "Not stated."
 

@@ -1,10 +1,7 @@
 """A run so far as data, which the built-in model lays out in far fewer tokens than messages."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
-
-_MARKER = re.compile(r" ?\[\d+\]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,3 @@ class Transcript:
     tool_uses: list[ToolUse] = field(default_factory=list)
     rejections: int = 0
     is_last_step: bool = False
-
-
-def without_markers(text: str) -> str:
-    return _MARKER.sub("", text)

@@ -8,7 +8,10 @@ import httpx
 import pytest
 
 from agent.loop.runner import Runner
+from citeloop.knowledge.base import KnowledgeBase
+from citeloop.knowledge.sync import sync_folder
 from citeloop.stack.ports import free_port
+from tests.agent import library
 from tests.agent.conftest import Asker
 from tests.agent.models.builtin import tiny_model
 from tests.processes import Process
@@ -69,6 +72,15 @@ class Lines(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture(scope="module")
+def knowledge(request, make_settings, chroma_url):
+    """It holds the test module's `DOCUMENTS`."""
+    settings = make_settings(chroma_url=chroma_url, memory=False)
+    library.write(settings.data, request.module.DOCUMENTS)
+    sync_folder(settings)
+    return KnowledgeBase(settings)
 
 
 @pytest.fixture

@@ -3,12 +3,8 @@
 import json
 import re
 
-import pytest
-
 from agent.models.builtin.reading import answer_prompt
 from agent.models.builtin.transcript import Snippet, ToolUse, Transcript
-from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.sync import sync_folder
 from citeloop.schemas import Turn
 from tests.agent import library
 
@@ -33,14 +29,6 @@ DOCUMENTS = {
     "log.txt": "Deck log\n\n"
     + " ".join(f"Crossing {number} met calm water." for number in range(1, 80)),
 }
-
-
-@pytest.fixture(scope="module")
-def knowledge(make_settings, chroma_url):
-    settings = make_settings(chroma_url=chroma_url, memory=False)
-    library.write(settings.data, DOCUMENTS)
-    sync_folder(settings)
-    return KnowledgeBase(settings)
 
 
 def calls(run):

@@ -4,10 +4,6 @@ import re
 
 import pytest
 
-from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.sync import sync_folder
-from tests.agent import library
-
 LEADS = "The dredging of the harbour is led by Edda Voss."
 BORN = "Edda Voss was born in Tessaly."
 NAMES = [
@@ -23,14 +19,6 @@ DOCUMENTS = {
     "heron.md": "# Heron\n\nThe Heron is a passenger ferry.",
     "tern.md": "# Tern\n\nThe Tern is a small passenger ferry.",
 }
-
-
-@pytest.fixture(scope="module")
-def knowledge(make_settings, chroma_url):
-    settings = make_settings(chroma_url=chroma_url, memory=False)
-    library.write(settings.data, DOCUMENTS)
-    sync_folder(settings)
-    return KnowledgeBase(settings)
 
 
 def cited(run):
