@@ -21,6 +21,7 @@ from unittest import mock
 
 import chromadb
 import numpy as np
+import psutil
 
 from benchmarks.ingest_rig import machine, read_corpus, write_files
 from citeloop.inference.encoders import load_embedder
@@ -116,6 +117,17 @@ def time_search(base, questions):
         print(f"hybrid, `paths` of {len(paths):,} files: {taken['run']:.1f} ms")
 
 
+def time_after_a_change(base):
+    """The host has to catch up with the catalogue before it answers."""
+    knowledge, taken = base.view(Owner()), []
+    for n in range(5):
+        knowledge.put_upload("uploads/note.txt", f"The code is memo{n}.".encode())
+        sync_folder(base.settings, paths=["uploads/note.txt"])
+        taken.append(medians([f"memo{n}"], run=knowledge.search)["run"])
+    knowledge.delete_upload("uploads/note.txt")
+    print(f"the first search after one file has changed: {statistics.median(taken):,.0f} ms")
+
+
 def time_rules(base, questions, scratch):
     """A caller who may read every other file, against a service with no rules."""
     everything = base.view(Owner())
@@ -170,15 +182,22 @@ def main():
         with ChromaServer(root / "chroma") as chroma:
             places = {"data": root / "data", "home": scratch, "chroma_url": chroma.url}
             base = KnowledgeBase(load_settings(**places, embedding_model=MINILM))
-            started = time.perf_counter()
+            started, own = time.perf_counter(), time.process_time()
             build(base.settings, load_embedder(base.settings), rows, arguments.chunks)
-            print(f"the sync: {time.perf_counter() - started:.0f} s", flush=True)
+            print(
+                f"the sync: {time.perf_counter() - started:.0f} s, with "
+                f"{time.process_time() - own:.0f} s of CPU in this process and "
+                f"{sum(psutil.Process(chroma.pid).cpu_times()[:2]):.0f} s in Chroma; "
+                f"this process held at most {megabytes('self', 'VmHWM'):,.0f} MB",
+                flush=True,
+            )
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as host:
                 host.submit(start_a_host, base.settings, questions).result()
             print(f"Chroma holds {megabytes(chroma.pid, 'VmRSS'):,.0f} MB")
             time_search(base, questions)
             time_rules(base, questions, Path(scratch))
             time_grep(base, random.Random(0).sample(titles, 40), Path(scratch))
+            time_after_a_change(base)
     print(machine())
 
 

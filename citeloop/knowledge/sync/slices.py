@@ -29,6 +29,8 @@ class Slice(BaseModel):
 
     index_id: str
     key: int
+    paths: list[str]
+    """The files that wait for it. Walking the catalogue for them would make a sync quadratic."""
     chunks: int
     """Those of the files that the job may tell its caller of."""
     total: int = 0
@@ -84,10 +86,15 @@ def slices_of(files: FileTable, shown: Mapping[str, bool]) -> list[Slice]:
         for key, chunks in incoming.slices.items():
             told[incoming.text.index_id, key] += chunks * shown[path]
             sizes[incoming.text.index_id, key] += chunks
+    paths: dict[int, list[str]] = {}
+    for path, incoming in files.embedding.items():
+        for key in incoming.slices:
+            paths.setdefault(key, []).append(path)
     return [
         Slice(
             index_id=index_id,
             key=key,
+            paths=paths[key],
             chunks=told[index_id, key],
             total=total,
             is_small=size <= _CHUNKS_PER_WRITE,
@@ -123,9 +130,10 @@ def embed_slice(
 
 
 def waiting_for(part: Slice, now: CatalogueSnapshot) -> Iterator[tuple[str, FileEntry]]:
-    for path, incoming in now.files.embedding.items():
-        if part.key in incoming.slices:
-            yield path, now.files.entries[path]
+    for path in part.paths:
+        entry = now.files.entries.get(path)
+        if entry and entry.incoming and part.key in entry.incoming.slices:
+            yield path, entry
 
 
 def _embed(

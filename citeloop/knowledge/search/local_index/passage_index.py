@@ -95,7 +95,10 @@ class VectorIndex(IndexReader):
             writer.add(content=key, start=passage.start, vector=vector)
 
     def passages_with(self, vectors: Collection[int]) -> Iterator[tuple[int, PassageRef]]:
-        addresses = self._all(self._any_of("vector", vectors), expected=2 * len(vectors))
+        # For a search's hundred keys, a union is four times as fast as tantivy's set query.
+        terms = (Query.term_query(self.SCHEMA, "vector", key, "basic") for key in vectors)
+        query = Query.boolean_query([(Occur.Should, term) for term in terms])
+        addresses = self._all(query, expected=2 * len(vectors))
         keys, *columns = (self._column(name, addresses) for name in ("vector", *PassageRef._fields))
         return zip(keys, map(PassageRef, *columns), strict=True)
 
