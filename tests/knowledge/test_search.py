@@ -115,7 +115,7 @@ def test_paths_keep_a_search_to_files_and_folders(library, mode):
 
 
 def test_a_filter_finds_its_best_however_far_down_they_rank(make_library, monkeypatch):
-    monkeypatch.setattr("citeloop.knowledge.store.vectors._FEW", 10)
+    monkeypatch.setattr("citeloop.knowledge.search.by_vector._FEW", 10)
     library = make_library()
     near = {f"bees/{n}.txt": f"Bee {n}" for n in range(150)}
     far = {f"tax/{n}.txt": f"Tax {n}" for n in range(30)}

@@ -1,9 +1,9 @@
 """Which documents a query names, as "the Acme lease" and "the 2023 budget" do."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from citeloop.knowledge.search.local_index.terms import query_terms, run_together
 from citeloop.knowledge.search.scope import Scope
 
 _CANDIDATES = 100
@@ -20,9 +20,8 @@ class NamedDocuments:
     """The few that are named much better than all others, if there are such."""
 
 
-def named_documents(scope: Scope, query: str) -> NamedDocuments:
+def named_documents(scope: Scope, terms: Iterable[str]) -> NamedDocuments:
     local = scope.local
-    terms = {*query_terms(query, local.languages), *run_together(query, local.languages)}
     shares = {term: local.passages.share_with(term) for term in terms}
     unfiltered = next(scope.unfiltered_depths(_CANDIDATES), None)
     found = local.names.rank(shares, unfiltered or _CANDIDATES, None if unfiltered else scope.paths)

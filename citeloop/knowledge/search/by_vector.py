@@ -1,7 +1,7 @@
 """Ranks passages by the cosine of their nearest chunk."""
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, lru_cache, partial
 from operator import itemgetter
 
@@ -16,6 +16,8 @@ from citeloop.languages import ENGLISH, language_of
 
 Cosines = dict[PassageRef, float]
 
+_FEW = 200
+"""Up to here, fetching vectors beats a filtered walk of the whole graph."""
 _LEAST_SPAN = 0.3
 """As a share of the way from the last cosine to 1, since some models keep all cosines high."""
 _FOREIGN_SAMPLE = (
@@ -46,22 +48,25 @@ class VectorSearch:
             ranking.extend(named.paths, within, min(within.values()))
         return ranking
 
-    def fetch(self, scope: Scope, passages: Mapping[PassageRef, PassageText]) -> None:
-        """The vectors that `cosines` will need. It may run beside `best`."""
-        for index_id, store in self._stores.items():
-            keys = {
+    def fetch(
+        self, scope: Scope, passages: Mapping[PassageRef, PassageText], named: Collection[int] = ()
+    ) -> None:
+        """In one request, what `cosines` and `ranking` will need. It may run beside `best`."""
+        for index_id in self._stores:
+            keys = [
                 key
                 for hit, passage in passages.items()
                 if scope.local.index_ids[hit.content] == index_id
                 and not any(key in self._known or key in self._fetched for key in passage.vectors)
                 for key in passage.vectors
-            }
-            self._fetched |= store.get(list(keys))
+            ]
+            of_named = scope.local.vectors_of(named, index_id)
+            self._fetch(index_id, keys + of_named if len(of_named) <= _FEW else keys)
 
     def cosines(self, scope: Scope, passages: Mapping[PassageRef, PassageText]) -> Cosines:
         """Also of passages that only keywords found, and of those that have no vector yet."""
         self.fetch(scope, passages)
-        known = self._known | {key: float(v @ self._vector()) for key, v in self._fetched.items()}
+        known = self._known | self._cosines_of(self._fetched)
         if missing := [p for p in passages.values() if known.keys().isdisjoint(p.vectors)]:
             vectors = self.embedder.embed_documents([passage.text for passage in missing])
             keys = (passage.vectors[0] for passage in missing)
@@ -70,14 +75,27 @@ class VectorSearch:
 
     def _best_in(self, index_id: str, scope: Scope, n: int, at_least: int) -> Cosines:
         """Chroma's answer also holds vectors that are filtered out, retired or not yet live."""
-        store, local = self._stores[index_id], scope.local
+        store = self._stores[index_id]
         for asked in scope.unfiltered_depths(n):
             found = store.nearest(self._vector(), asked)
             chunks, passages = self._passages_of(found, scope)
             if len(found) < asked or (chunks >= 0.8 * n and len(passages) >= at_least):
                 return passages
-        keys = local.vectors.vectors_of([c for c in scope.paths if local.index_ids[c] == index_id])
-        return self._passages_of(store.nearest_among(self._vector(), n + at_least, keys), scope)[1]
+        keys = scope.local.vectors_of(scope.paths, index_id)
+        if len(keys) > _FEW:
+            found = store.nearest_among(self._vector(), n + at_least, keys)
+        else:
+            self._fetch(index_id, keys)
+            found = self._cosines_of(keys)
+        return self._passages_of(found, scope)[1]
+
+    def _fetch(self, index_id: str, keys: Iterable[int]) -> None:
+        self._fetched |= self._stores[index_id].get(list({*keys} - {*self._fetched}))
+
+    def _cosines_of(self, keys: Iterable[int]) -> dict[int, float]:
+        """Of those that were fetched."""
+        fetched = self._fetched
+        return {key: float(fetched[key] @ self._vector()) for key in keys if key in fetched}
 
     def _passages_of(self, found: dict[int, float], scope: Scope) -> tuple[int, Cosines]:
         """With how many chunks they have among `found`."""

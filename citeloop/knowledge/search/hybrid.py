@@ -13,7 +13,7 @@ from citeloop.knowledge.search.by_name import named_documents
 from citeloop.knowledge.search.by_vector import VectorSearch, vector_weight
 from citeloop.knowledge.search.local_index.passage_index import PassageRef
 from citeloop.knowledge.search.local_index.passages import PassageText
-from citeloop.knowledge.search.local_index.terms import codes_in, query_terms
+from citeloop.knowledge.search.local_index.terms import codes_in, query_terms, run_together
 from citeloop.knowledge.search.scope import Scope
 from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.knowledge.store.records import CatalogueSnapshot
@@ -88,8 +88,8 @@ class HybridSearch:
         The documents that are named are also searched alone: they may have none of the best.
         """
         scope, local = self._scope, self._local
-        named = named_documents(scope, self._query)
         terms = query_terms(self._query, local.languages)
+        named = named_documents(scope, {*terms, *run_together(self._query, local.languages)})
         by_keyword = keyword_ranking(scope, named.singled_out, terms, depth)
         # A document may be asked for by words that stand in its name alone.
         firsts = filter(None, map(local.passages.first_of, named.singled_out.paths))
@@ -98,7 +98,7 @@ class HybridSearch:
         best = self._best(scores, named.scores, k, "hybrid" if nearest else "keyword")
         if not nearest:
             return best
-        by_vector.fetch(scope, {hit.ref: hit.found for hit in best})
+        by_vector.fetch(scope, {hit.ref: hit.found for hit in best}, named.singled_out.paths)
         by_meaning = by_vector.ranking(nearest.result(), named.singled_out, depth, k)
         is_multilingual = by_vector.embedder is not self._embedders.main
         weight = vector_weight(self._query, terms, local, by_vector.embedder, is_multilingual)

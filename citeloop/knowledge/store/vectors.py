@@ -15,9 +15,6 @@ from citeloop.knowledge.store.chroma import (
 
 Vector = NDArray[np.float32]
 
-_FEW = 200
-"""Up to here, fetching vectors beats a filtered walk of the whole graph."""
-
 
 class VectorStore:
     def __init__(self, collection: Collection) -> None:
@@ -45,14 +42,8 @@ class VectorStore:
         for some in slices(keys):
             self._collection.delete(_ids(some))
 
-    def similarities(self, query: Vector, keys: Sequence[int]) -> dict[int, float]:
-        """The cosine of `query` to each of `keys` that is there."""
-        return {key: float(vector @ query) for key, vector in self.get(keys).items()}
-
     def nearest_among(self, query: Vector, n: int, keys: Sequence[int]) -> dict[int, float]:
         """At least the `n` nearest of `keys`."""
-        if len(keys) <= _FEW:
-            return self.similarities(query, keys)
         found: dict[int, float] = {}
         for some in slices(keys, 10 * ROWS_PER_REQUEST):
             try:

@@ -36,6 +36,11 @@ class SearchSnapshot:
             self._everything if paths is None else self._contents_of(self.files.paths.select(paths))
         )
 
+    def vectors_of(self, contents: Iterable[int], index_id: str) -> list[int]:
+        """The keys of those contents' vectors that lie in this index version."""
+        there = [content for content in contents if self.index_ids[content] == index_id]
+        return self.vectors.vectors_of(there) if there else []
+
     def is_mostly_foreign(self, selection: Selection) -> bool:
         """Whether the multilingual model embedded most of their text."""
         if selection is self._everything:
