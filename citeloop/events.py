@@ -124,6 +124,9 @@ class ProgressEvent(BaseEvent):
     path: str | None = None
     detail: str | None = None
     """How far a long file has come, such as "page 120 of 2,000"."""
+    page: int | None = None
+    pages: int | None = None
+    """While a long file is read: it has come to `page` of these."""
     embedded: int | None = None
     chunks: int | None = None
     """Once an index job has read its files: `embedded` of these chunks have their vectors."""

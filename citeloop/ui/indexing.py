@@ -1,6 +1,5 @@
 """One progress bar for all index jobs that are under way, and then how the last one ended."""
 
-import re
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -17,7 +16,6 @@ _REFRESH_SECONDS = 0.7
 _MOST_FOLLOWED = 3
 _READING = 0.25
 """About the share of a job's time that passes before embedding starts."""
-_PAGE = re.compile(r"page (\d+) of (\d+)")
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
@@ -54,8 +52,7 @@ def _draw_progress(client: Client, unfinished: Sequence[IndexJob]) -> None:
 def _share_done(report: ProgressEvent) -> float:
     if report.chunks:
         return _READING + (1 - _READING) * (report.embedded or 0) / report.chunks
-    page = _PAGE.fullmatch((report.detail or "").replace(",", ""))
-    files = report.done + (int(page[1]) / int(page[2]) if page else 0)
+    files = report.done + (report.page or 0) / (report.pages or 1)
     return _READING * min(files / max(report.total, 1), 1)
 
 

@@ -40,15 +40,15 @@ def test_the_other_files_of_a_batch_are_searchable_before_any_ocr(library, index
 
 def test_each_turn_goes_on_where_the_last_one_ended(library, indexer, recognised):
     class Details(SyncObserver, list):
-        def working(self, done, path, detail):
-            self.append(detail)
+        def working(self, done, path, page, pages):
+            self.append((page, pages))
 
     library.write({"lease.pdf": pdf_file(SCAN, SCAN, SCAN)})
     [batch], details = plan(indexer).batches, Details()
     for _ in range(2):
         assert indexer.read(batch, details, AN_INSTANT).scans
     assert indexer.read(batch, details, AN_INSTANT).added == 1
-    assert details == ["page 1 of 3", "page 2 of 3", "page 3 of 3"]
+    assert details == [(1, 3), (2, 3), (3, 3)]
     assert library.knowledge.read("lease.pdf", page=3).text == "Scanned C."
 
 

@@ -264,10 +264,10 @@ def test_the_old_version_answers_until_the_new_one_is_ready(library, indexer):
 
 def test_a_long_file_reports_its_pages(library, indexer):
     class Recorder(SyncObserver):
-        def working(self, done, path, detail):
-            finished[detail] = done
+        def working(self, done, path, page, pages):
+            finished[page, pages] = done
 
     finished = {}
     library.write({"long.pdf": pdf([f"Rule {'x' * (n % 9)} {7 * n}." for n in range(140)])})
     run(indexer, plan(indexer).batches[0], Recorder())
-    assert finished["page 70 of 140"] == 0
+    assert finished[70, 140] == 0

@@ -41,10 +41,12 @@ class BatchProgress(_TaskObserver):
             self._call(self._task.record([], checkpoint=str(done)))
             self._tell(ProgressEvent(done=done, total=self._total, path=path))
 
-    def working(self, done: int, path: str, detail: str) -> None:
+    def working(self, done: int, path: str, page: int, pages: int) -> None:
         if time.monotonic() - self._last_detail_at >= _SECONDS_BETWEEN_DETAILS:
             self._last_detail_at = time.monotonic()
-            self._tell(ProgressEvent(done=done, total=self._total, path=path, detail=detail))
+            event = ProgressEvent(done=done, total=self._total, path=path, page=page, pages=pages)
+            event.detail = f"page {page:,} of {pages:,}"
+            self._tell(event)
 
     def recognised(self) -> None:
         self._call(self._task.record([], advanced=True))

@@ -174,7 +174,7 @@ class BatchReader:
         def on_page(page: int, pages: int) -> None:
             self._observer.check()
             if not self._ocr.is_catching_up:
-                self._observer.working(self._done, path, f"page {page:,} of {pages:,}")
+                self._observer.working(self._done, path, page, pages)
 
         name = PurePosixPath(path).name
         self._ocr.start_file()

@@ -10,7 +10,7 @@ class SyncObserver:
     def files_read(self, done: int, path: str) -> None:
         """`done` files of the batch are searchable, `path` the last of them."""
 
-    def working(self, done: int, path: str, detail: str) -> None:
+    def working(self, done: int, path: str, page: int, pages: int) -> None:
         """How far a long file has come."""
 
     def recognised(self) -> None:

@@ -108,7 +108,7 @@ async def test_a_job_goes_on_after_its_worker_is_killed(service, library, store)
 
 async def test_a_scan_goes_on_from_its_page_after_its_worker_is_killed(service, library, store):
     def pages(events):
-        return [int(event.detail.split()[1]) for event in events if has_detail(event)]
+        return [event.page for event in events if has_detail(event)]
 
     _, worker = service
     library.write({"fax.tif": scan(*(f"This is clause {n} of the lease." for n in range(1, 13)))})
