@@ -72,8 +72,7 @@ def is_right(row, answers):
     reply = re.sub(r"\[\d+\]", "", row["answer"])
     if is_two_quotes(row):
         return False
-    if re.match(r"(Yes|No)\.", reply):
-        reply = reply.partition("\n")[0]  # Its two quotes follow.
+    reply = reply.partition("\n\n- ")[0]  # A verdict's two quotes would name both sides.
     is_short = row["outcome"] == "answered" and len(reply.split()) <= LONGEST_ANSWER
     return is_short and any(_normalise(answer) in _normalise(reply) for answer in answers)
 

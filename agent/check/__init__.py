@@ -7,6 +7,8 @@
 3. `verification` holds markers, `values` and `names` to the evidence, whatever the ruling.
 4. `wording` or the `entailment` model settles a claim with no ruling, and finds `conflicts`.
 5. `verdict` weighs `relevance`, and `answer` writes what may leave.
+
+For the built-in model, `choice` and `measures` work out the answer to a question on two subjects.
 """
 
 from agent.check.judge import Judge

@@ -36,8 +36,6 @@ def find_bridge(submission: Submission, quotes: Sequence[Sentence]) -> Sentence 
 
 def find_partner(submission: Submission, quotes: Sequence[Sentence]) -> Sentence | None:
     """The other half of the pair that the built-in model was shown, unless it is quoted."""
-    cited = {quote.source.n for quote in quotes}
-    for n, start in filter(None, (quote.source.evidence.partner for quote in quotes)):
-        if n not in cited and n in submission.sources:
-            return next(s for s in submission.sources[n].sentences if s.start == start)
-    return None
+    cited = dict.fromkeys(quote.source for quote in quotes)
+    partners = (submission.partner_of(source) for source in cited if source.evidence.partner)
+    return next((partner for partner in partners if partner.source not in cited), None)

@@ -1,6 +1,7 @@
 """Decides whether a draft may leave as an answer, by putting the check's steps in order."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from agent.check import talk
+from agent.check.choice import decide_pair
 from agent.check.claims import Submission
 from agent.check.conflicts import find_conflicts
 from agent.check.draft import parse_draft
@@ -114,8 +116,15 @@ class AnswerCheck:
         """For the same model: two sentences that answer together, or what to search for."""
         if not self._finder:
             return None
-        search = PairSearch(Question.read(question), evidence, self._relevance, self._finder)
-        return await asyncio.to_thread(search.find)
+        asked = Question.read(question)
+        search = PairSearch(asked, evidence, self._relevance, self._finder)
+        found = await asyncio.to_thread(search.find)
+        if isinstance(found, Pair) and asked.wants_verdict:
+            deciding = partial(decide_pair, asked, found, self._finder, self._infer)
+            with contextlib.suppress(CiteloopError):  # The entailment model cannot be had.
+                loop = asyncio.get_running_loop()
+                return await loop.run_in_executor(self._entailment_threads, deciding)
+        return found
 
     def _rank(
         self, question: str, evidence: Sequence[LedgerEntry], most: int

@@ -15,6 +15,7 @@ from agent.evidence.source import Source, keys_of
 from agent.evidence.terms import overlap
 
 _JUDGED = 0.95
+_DECIDED = 0.8
 _NEARBY_CLAIMS = 12
 
 
@@ -81,11 +82,22 @@ def _examine(
         finding.fault = f'quotes "{quotation}", which the evidence does not have word for word'
     elif ruling and _points_at_values(ruling, finding):
         finding.accept("judge", _JUDGED)
-    else:
+    elif not _settle_verdict(finding, submission):
         wording.settle(finding, submission)
     if ruling:
         finding.conflicts = [s for s in ruling.conflicts if s.source not in submission.cited]
     return finding
+
+
+def _settle_verdict(finding: Finding, submission: Submission) -> bool:
+    """The claim may be what code has made of a pair of sentences, and then rests on those."""
+    for source in finding.sources:
+        verdict = source.evidence.verdict
+        if verdict and wording.plain(verdict.text) == wording.plain(finding.claim.text):
+            other = submission.partner_of(source)
+            finding.quotes = [submission.partner_of(other.source), other]
+            finding.accept(verdict.checked_by, _DECIDED)
+    return not finding.is_open
 
 
 def _points_at_values(ruling: Ruling, finding: Finding) -> bool:

@@ -5,12 +5,12 @@ Only code adds to the ledger. Text that merely looks like `[3] something` is not
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, RootModel
 
 from citeloop.readers.extraction import landmark_at, text_version
-from citeloop.schemas import Citation, Date, Landmark
+from citeloop.schemas import CheckedBy, Citation, Date, Landmark
 
 Kind = Literal["document", "web", "tool"]
 Form = Literal["passage", "match", "reading", "listing", "totals", "table", "section"]
@@ -40,6 +40,13 @@ class Tally(BaseModel):
     is_yes_or_no: bool
 
 
+class Verdict(NamedTuple):
+    """The answer to a question on two subjects: the name of one, or a yes or no."""
+
+    text: str
+    checked_by: CheckedBy
+
+
 class LedgerEntry(BaseModel):
     n: int
     kind: Kind = "document"
@@ -60,6 +67,8 @@ class LedgerEntry(BaseModel):
     """Its document's. The date may be only the file's, so it proves nothing."""
     partner: tuple[int, int] | None = None
     """The evidence, and the offset of its sentence, with which this was shown as a pair."""
+    verdict: Verdict | None = None
+    """What code made of this evidence and its partner."""
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""
     portion: PageRange | None = None

@@ -7,22 +7,24 @@ of the other: "Project Heron is led by Ada Voss", and "Ada Voss sits in room 12"
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations, takewhile
 from pathlib import PurePosixPath
 from typing import Literal
 
-from agent.evidence.ledger import LedgerEntry
+from agent.evidence.ledger import LedgerEntry, Verdict
 from agent.evidence.question import Question
-from agent.evidence.sentences import is_prose
+from agent.evidence.sentences import Span, is_prose
 from agent.evidence.shortlist import SURE_MARGIN
 from agent.evidence.source import Sentence, Source, around, captioned, rank
-from agent.evidence.terms import Term, analyse, coverage, outside, overlap
+from agent.evidence.terms import Term, analyse, coverage, outside, overlap, words_of
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder
 
 PairKind = Literal["compared", "linked"]
 
 _NAME = re.compile(r"[A-Z][\w'’-]+(?: (?:(?:of|de|van|von) )?[A-Z][\w'’-]+)*")
-_JOINING = re.compile(r"\W+(?:\w+\W+){0,2}(?:and|or|with|to|from|than|vs|versus)\W+(?:\w+\W+){0,2}")
+_JOINING = re.compile(
+    r"\W+(?:\w+\W+){0,2}(?:and|or|with|to|from|vs|versus)\W+(?:\w+\W+){0,2}|.*\bthan\b.*"
+)
 _ASIDE = re.compile(r"\s*\(.*")
 _SENTENCES_READ = 4
 LACKING_TERMS = 2
@@ -34,6 +36,9 @@ class Pair:
     kind: PairKind
     sentences: tuple[Sentence, Sentence]
     """Of a linked pair, the one with the answer comes first."""
+    naming: Span = (0, 0)
+    """Of a compared pair, the stretch of the question that names the two, in their order."""
+    verdict: Verdict | None = None
 
 
 def subject_of(source: Source) -> str:
@@ -42,6 +47,10 @@ def subject_of(source: Source) -> str:
     return _ASIDE.sub(
         "", evidence.title or re.sub("[_-]", " ", PurePosixPath(evidence.source).stem)
     )
+
+
+def subject_keys(source: Source) -> frozenset[str]:
+    return analyse(subject_of(source), "en").keys
 
 
 class PairSearch:
@@ -73,31 +82,41 @@ class PairSearch:
             if _is_named(_terms(subject_of(source)), question.keys):
                 named.setdefault(source.evidence.source, []).append(source)
         for one, other in permutations(named.values(), 2):
-            ours, theirs = _subject_keys(one[0]), _subject_keys(other[0])
-            if self._are_joined(ours - theirs, theirs - ours):
-                return Pair("compared", (self._best_on(one, theirs), self._best_on(other, ours)))
+            ours, theirs = subject_keys(one[0]), subject_keys(other[0])
+            if naming := self._naming(one[0], other[0]):
+                sides = self._best_on(one, theirs), self._best_on(other, ours)
+                return Pair("compared", sides, naming)
         if len(named) != 1 or (question.is_yes_or_no and not question.asks_of_both):
             return None
         [[found, *_]] = named.values()
-        return _words(outside(question.terms, _subject_keys(found))) or None
+        return words_of(outside(question.terms, subject_keys(found))) or None
 
-    def _are_joined(self, first: frozenset[str], second: frozenset[str]) -> bool:
-        """Whether the question has "the first and the second", and does not only mention both."""
-        terms, text = analyse(self._question.text, "en").terms, self._question.text
-        ends = [term.end for term in terms if term.within(first)]
-        starts = [term.start for term in terms if term.within(second)]
-        return any(_JOINING.fullmatch(text, end, start) for end in ends for start in starts)
+    def _naming(self, first: Source, second: Source) -> Span | None:
+        """Where the question has "the first and the second", if it does not only mention both."""
+        terms, text = _terms(self._question.text), self._question.text
+        ours, theirs = subject_keys(first), subject_keys(second)
+        joins = [
+            (last, following)
+            for last, following in combinations(range(len(terms)), 2)
+            if terms[last].within(ours - theirs) and terms[following].within(theirs - ours)
+            if _JOINING.fullmatch(text, terms[last].end, terms[following].start)
+        ]
+        if not joins:
+            return None
+        last, following = min(joins, key=lambda join: join[1] - join[0])
+        start = _end_of_name(terms[last::-1], first).start
+        return start, _end_of_name(terms[following:], second).end
 
     def _best_on(self, sources: Sequence[Source], other_subject: frozenset[str]) -> Sentence:
         """One side's sentence, for the question as if it had not named the other side."""
-        terms = outside(self._question.terms, other_subject - _subject_keys(sources[0]))
-        aspect = outside(terms, _subject_keys(sources[0]))
+        terms = outside(self._question.terms, other_subject - subject_keys(sources[0]))
+        aspect = outside(terms, subject_keys(sources[0]))
         statements = [s for source in sources for s in _statements(source)]
         most = max(overlap(aspect, s.titled_keys) for s in statements)
         if not most:  # Its first sentence says what a subject is, and since when.
             return statements[0]
         best = [s for s in statements if overlap(aspect, s.titled_keys) == most][:8]
-        scores = self._relevance.score([(_words(terms), captioned([s])) for s in best])
+        scores = self._relevance.score([(words_of(terms), captioned([s])) for s in best])
         return best[scores.index(max(scores))]
 
     def _linked(self) -> Pair | str | None:
@@ -114,7 +133,7 @@ class PairSearch:
             missing = len(outside(question.terms, first.keys))
             is_half = min(missing, len(question.terms) - missing) >= LACKING_TERMS
             leads = outside(_terms(" ".join(_NAME.findall(best.text))), question.keys)
-            return _words([*leads, *lacking]) if is_half and leads else None
+            return words_of([*leads, *lacking]) if is_half and leads else None
         scores = self._relevance.score([(question.text, captioned(step)) for step in steps])
         merits = [
             s + overlap(lacking, step[-1].source.keys)
@@ -161,8 +180,10 @@ class PairSearch:
         return Pair("linked", (answering, other))
 
 
-def _is_choice(question: Question) -> bool:
-    return question.offers_answers and not question.is_yes_or_no
+def _end_of_name(terms: Sequence[Term], source: Source) -> Term:
+    """The last of the leading `terms` that belong to the source's subject."""
+    most, keys = len(_terms(subject_of(source))), subject_keys(source)
+    return [*takewhile(lambda term: term.within(keys), terms[:most])][-1]
 
 
 def _statements(source: Source) -> list[Sentence]:
@@ -173,13 +194,5 @@ def _terms(text: str) -> Sequence[Term]:
     return analyse(text, "en").terms
 
 
-def _subject_keys(source: Source) -> frozenset[str]:
-    return analyse(subject_of(source), "en").keys
-
-
 def _is_named(subject: Sequence[Term], keys: frozenset[str]) -> bool:
     return bool(subject) and not outside(subject, keys)
-
-
-def _words(terms: Sequence[Term]) -> str:
-    return " ".join(dict.fromkeys(term.text for term in terms))

@@ -130,6 +130,11 @@ class Question:
         return self.is_yes_or_no or bool(_CHOICE.search(self.text))
 
     @property
+    def wants_verdict(self) -> bool:
+        """Of two things, it asks which or whether. A quote on each does not answer that."""
+        return self.offers_answers and not self.is_comparison
+
+    @property
     def wants_one_fact(self) -> bool:
         return not (self.is_yes_or_no or self.is_survey)
 

@@ -75,6 +75,10 @@ def outside(terms: Iterable[Term], keys: Set[str]) -> list[Term]:
     return [term for term in terms if not term.within(keys)]
 
 
+def words_of(terms: Iterable[Term]) -> str:
+    return " ".join(dict.fromkeys(term.text for term in terms))
+
+
 def weigh(terms: Iterable[Term]) -> float:
     return sum(term.weight for term in {term.keys: term for term in terms}.values())
 

@@ -17,8 +17,10 @@ async def look_for_pair(observation: Observation, state: RunState, check: Answer
     led = next((one.shown for one in earlier[-1:] if one.lead), [])
     evidence = [state.evidence(n) for n in dict.fromkeys(s.n for s in [*led, *observation.shown])]
     match await check.find_pair(state.question, evidence):
-        case Pair(kind, (one, other)):
+        case Pair(kind, (one, other), verdict=verdict):
             observation.is_comparison = kind == "compared"
+            observation.verdict = verdict.text if verdict else ""
+            one.source.evidence.verdict = other.source.evidence.verdict = verdict
             observation.shown = [
                 Shown(n=s.source.n, text=_with_subject(s, kind)) for s in (one, other)
             ]

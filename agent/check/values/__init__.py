@@ -12,6 +12,6 @@ Code finds a fault only where it is sure, and leaves the rest to a model that re
 from agent.check.values.check import ValueCheck, check_values
 from agent.check.values.evidence import Place
 from agent.check.values.find import find_values
-from agent.check.values.value import Value, differ
+from agent.check.values.value import Value, differ, order
 
-__all__ = ["Place", "Value", "ValueCheck", "check_values", "differ", "find_values"]
+__all__ = ["Place", "Value", "ValueCheck", "check_values", "differ", "find_values", "order"]

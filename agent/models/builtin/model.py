@@ -89,7 +89,7 @@ class _StepWriter:
             yield ToolCallBlock(tool_name=unread.tool, tool_kwargs={"query": unread.lead})
             return
         if unread and unread.is_comparison:
-            yield await self._compare(unread)
+            yield reading.side_by_side(unread.snippets, unread.verdict)
             return
         if unread:
             async with aclosing(self._answer(reading.answer_prompt(transcript, unread))) as pieces:
@@ -110,23 +110,11 @@ class _StepWriter:
         """The newest result, until a draft from it was sent back. Then it may still be quoted."""
         for use in self._transcript.tool_uses[-1:]:
             if use.is_comparison:
-                return None if use.rejections > self._wants_verdict else use
+                is_open = Question.read(self._transcript.question).wants_verdict and not use.verdict
+                return None if use.rejections or is_open else use
             if use.snippets and use.rejections < 1 + self._is_worth_quoting(use):
                 return use
         return None
-
-    @property
-    def _wants_verdict(self) -> bool:
-        question = Question.read(self._transcript.question)
-        return question.is_yes_or_no and question.asks_of_both
-
-    async def _compare(self, use: ToolUse) -> str:
-        """The check can verify a yes or a no. If it does not, the two quotes stand alone."""
-        verdict = ""
-        if self._wants_verdict and not use.rejections:
-            prompt = reading.verdict_prompt(self._transcript, use)
-            verdict = (await self._server.reply(prompt, self._requests)).strip()
-        return reading.side_by_side(use.snippets, "" if verdict == reading.NOT_STATED else verdict)
 
     def _is_worth_quoting(self, use: ToolUse) -> bool:
         """One sentence can sum up a file. Other surveys get a single try."""

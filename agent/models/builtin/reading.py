@@ -22,7 +22,6 @@ _SYSTEM = (
     f"If the notes do not say, reply: {NOT_STATED}"
 )
 _SUMMARY_SYSTEM = "Answer in two short sentences, with the main facts of the notes in their words."
-_VERDICT_SYSTEM = "Answer the question from the notes, with Yes or No."
 _EXAMPLE = (
     "[1] The mill, which Edda Voss bought in 1911, closed in 1954 after a fire in the dye house, "
     "and is now a museum.\nQuestion: When was the mill shut?",
@@ -76,16 +75,11 @@ def rewording_prompt(transcript: Transcript) -> Prompt:
     return _prompt(transcript, _SYSTEM, turns, _wording(snippets, _ONE_LINE))
 
 
-def verdict_prompt(transcript: Transcript, use: ToolUse) -> Prompt:
-    asked = "\n".join([*_lay_out(use.snippets), f"Question: {transcript.question}"])
-    return _prompt(transcript, _VERDICT_SYSTEM, [asked], any_of(map(literal, ("Yes.", "No."))))
-
-
 def side_by_side(snippets: Sequence[Snippet], verdict: str) -> str:
-    """A comparison is its two quotes. Which is first or larger is left to the reader."""
+    """A comparison is its two quotes, under its verdict if it has one."""
     markers = "".join(f"[{snippet.n}]" for snippet in snippets)
     quotes = (f"- {one_line(snippet.text)} [{snippet.n}]" for snippet in snippets)
-    return "\n".join([*([f"{verdict} {markers}\n"] if verdict else []), *quotes])
+    return "\n".join([*([f"{verdict.removesuffix('.')}. {markers}\n"] if verdict else []), *quotes])
 
 
 def split_reply(reply: str) -> tuple[str, str]:

@@ -25,6 +25,7 @@ class ToolUse:
     """What the result says besides its evidence, such as an error."""
     strength: float = 0.0
     is_comparison: bool = False
+    verdict: str = ""
     lead: str = ""
     rejections: int = 0
     """How many drafts the check has sent back since."""

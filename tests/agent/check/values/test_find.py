@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.check.values import differ, find_values
+from agent.check.values import differ, find_values, order
 
 
 @pytest.mark.parametrize(
@@ -95,3 +95,25 @@ def test_values_stand_at_their_offsets_and_never_overlap(text, language):
         assert text[value.start : value.end] == value.text
         assert value.start >= end
         end = value.end
+
+
+@pytest.mark.parametrize(
+    ("lower", "higher", "is_sure"),
+    [
+        ("14 days", "six months", True),
+        ("900 g", "1.2 kg", True),
+        ("$950,000", "$1.1 million", True),
+        ("1998", "3 March 2001", True),
+        ("April 2020", "1 May 2020", True),
+        ("12 berths", "30 berths", True),
+        ("May 2020", "2020", False),
+        ("3 March", "1 May", False),
+        ("03/04/2024", "04/03/2024", False),
+        ("$5", "€6", False),
+        ("14 days", "15 working days", False),
+        ("12 berths", "30 bicycles", False),
+    ],
+)
+def test_values_have_an_order_only_where_it_is_sure(lower, higher, is_sure):
+    [one], [other] = find_values(lower, "en"), find_values(higher, "en")
+    assert (order(one, other), order(other, one)) == (-is_sure, is_sure)

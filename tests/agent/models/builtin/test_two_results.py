@@ -14,10 +14,15 @@ DOCUMENTS = {
     "staff/voss.md": f"{BORN} She likes rowing.",
     **{f"staff/{n}.md": f"{name} was born in Varn." for n, name in enumerate(NAMES)},
     **{f"quays/{n}.md": f"The harbour has a quay of {n} metres." for n in range(70, 75)},
-    "laundry.md": "# Laundry contract\n\nWe wash. It can be ended with 14 days of notice.",
-    "mooring.md": "# Mooring contract\n\nA mast is kept. It can be ended with 180 days of notice.",
-    "heron.md": "# Heron\n\nThe Heron is a passenger ferry.",
-    "tern.md": "# Tern\n\nThe Tern is a small passenger ferry.",
+    "laundry.md": (
+        "# Laundry contract\n\nIt was signed on 1 May 2020. The fee is $400 a month. "
+        "It can be ended with 14 days of notice. Sheets are ironed. Shirts are never starched."
+    ),
+    "mooring.md": (
+        "# Mooring contract\n\nIt was signed on 3 March 2019. The fee is $3,000 a year. "
+        "It can be ended with six months of notice."
+    ),
+    "tern.md": "The Tern is a small passenger ferry.",
 }
 
 
@@ -32,19 +37,51 @@ async def test_a_comparison_is_a_quote_from_each_document_under_its_name(ask):
 
     assert re.sub(r" \[\d\]", "", run.result.answer).splitlines() == [
         "- Laundry contract: It can be ended with 14 days of notice.",
-        "- Mooring contract: It can be ended with 180 days of notice.",
+        "- Mooring contract: It can be ended with six months of notice.",
     ]
     assert cited(run) == ["laundry.md", "mooring.md"]
 
 
-@pytest.mark.parametrize(("verdict", "opening"), [("Yes.", "Yes."), ("No.", "- The Heron")])
-async def test_a_yes_or_no_on_both_stands_only_if_the_check_agrees(ask, verdict, opening):
-    question = "Are the Heron and the Tern both passenger ferries?"
+@pytest.mark.parametrize(
+    ("question", "verdict"),
+    [
+        ("Which has the longer notice, the laundry or the mooring contract?", "Mooring contract"),
+        ("Which has the shorter notice, the laundry or the mooring contract?", "Laundry contract"),
+        ("Which was signed first, the laundry or the mooring contract?", "Mooring contract"),
+        (
+            "Which was signed more recently, the mooring or the laundry contract?",
+            "Laundry contract",
+        ),
+        ("Was the laundry contract signed later than the mooring contract?", "Yes"),
+        ("Was the mooring contract signed later than the laundry contract?", "No"),
+        ("Can the laundry and mooring contracts both be ended with notice?", "Yes"),
+        ("Were the laundry and mooring contracts both signed in 2020?", "No"),
+        ("Do the laundry and mooring contracts have the same fee?", "No"),
+        ("In which are sheets ironed, the mooring or the laundry contract?", "Laundry contract"),
+    ],
+)
+async def test_a_choice_gets_a_verdict_above_both_quotes(ask, question, verdict):
+    run = await ask(f"search: {question}", question=question)
 
-    run = await ask(f"search: {question}", verdict, question=question)
+    assert run.result.answer.startswith(f"{verdict}. [")
+    assert cited(run) == ["laundry.md", "mooring.md"]
 
-    assert run.result.answer.startswith(opening)
-    assert cited(run) == ["heron.md", "tern.md"]
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        pytest.param("Which has the higher fee, the laundry or the mooring contract?", id="rates"),
+        pytest.param("Which expires first, the laundry or the mooring contract?", id="not said"),
+        pytest.param("Which was not signed first, the laundry or the mooring contract?", id="not"),
+        pytest.param("Were the laundry and mooring contracts signed later than 2021?", id="third"),
+        pytest.param("In which are shirts starched, the laundry or mooring contract?", id="denied"),
+        pytest.param("Do the laundry and mooring contracts both renew by themselves?", id="silent"),
+    ],
+)
+async def test_a_choice_that_the_evidence_does_not_settle_is_declined(ask, question):
+    run = await ask(f"search: {question}", "stop", question=question)
+
+    assert run.result.outcome == "declined"
 
 
 async def test_a_second_search_follows_a_name_and_both_steps_are_cited(ask):
