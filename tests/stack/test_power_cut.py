@@ -1,8 +1,10 @@
-"""A power cut can end Redis's append-only file anywhere. What comes back is whole, and stays so."""
+"""A power cut can end a file of Redis or Chroma anywhere. What comes back is whole."""
 
+import numpy as np
 import pytest
 import redis
 
+from citeloop.knowledge.store.knowledge_store import KnowledgeStore
 from citeloop.settings import load_settings
 from citeloop.stack import hold
 from citeloop.stack.append_only_file import repair_tail
@@ -77,3 +79,24 @@ def test_the_stack_repairs_it_says_so_and_replays_nothing_of_it_later(tmp_path, 
             assert client.mget("first", "second") == [b"accepted"] * 2
             client.eval("redis.call('INCR', 'a'); redis.call('INCR', 'b')", 0)
         assert ("A copy from before the repair" in "".join(told)) == is_first_start
+
+
+def test_uploads_outlive_a_torn_graph_and_vectors_keep_theirs(tmp_path):
+    settings = load_settings(data=tmp_path / "data", home=tmp_path / "home", cache=CACHE)
+    folder = state_folder_of(settings).store("chroma")
+    blobs = {key: b"Upload %d" % key for key in range(100)}
+    with hold(settings, {"chroma"}) as held:
+        store = KnowledgeStore(held)
+        store.uploads().put(blobs)
+        [saved] = folder.glob("*/index_metadata.pickle")
+        store.create_index_version("a")
+        store.vectors("a").put(range(1200), np.random.default_rng(0).random((1200, 4), np.float32))
+    saved.write_bytes(b"")
+
+    with hold(settings, {"chroma"}) as held:
+        store = KnowledgeStore(held)
+        store.uploads().put({1: b"Another", 100: b"New"})
+        store.uploads().delete([0])
+        kept = {key: blob for key, blob in blobs.items() if key} | {100: b"New"}
+        assert dict(store.uploads().get(range(101))) == kept
+        assert len(store.vectors("a").get(range(1200))) == 1200

@@ -17,12 +17,17 @@ from citeloop.knowledge.store.chroma import (
     Collection,
     HnswOptions,
     all_ids,
+    set_sync_threshold,
     slices,
 )
 from citeloop.knowledge.store.keys import digest_of
 
-BLOB_INDEX: HnswOptions = {"ef_construction": 8, "max_neighbors": 4}
-"""Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one."""
+BLOB_INDEX: HnswOptions = {"ef_construction": 8, "max_neighbors": 4, "sync_threshold": 32}
+"""Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one.
+
+Each write reads again all rows since the graph was last saved, which is every `sync_threshold`
+rows. At Chroma's 1,000 that can be 250 MB.
+"""
 
 _PIECE = 256 * 1024
 _PIECES_PER_REQUEST = 64
@@ -36,13 +41,17 @@ class _BlobRow(NamedTuple):
 
 
 class BlobStore:
-    def __init__(self, collection: Collection, key_field: str = "key") -> None:
+    def __init__(
+        self, collection: Collection, key_field: str = "key", index: HnswOptions = BLOB_INDEX
+    ) -> None:
         """Chroma keeps one index for a field's name over all collections, which `digests` scans."""
         self.collection = collection
         self._key_field = key_field
+        self._sync_threshold = int(index["sync_threshold"])
 
     def put(self, blobs: Mapping[int, bytes]) -> None:
         """Store each blob. A key that is taken keeps the blob that it has."""
+        set_sync_threshold(self.collection, self._sync_threshold)
         pieces = [_to_rows(key, data, self._key_field) for key, data in blobs.items()]
         self._add(row for rows in pieces for row in rows[1:])
         self._add(rows[0] for rows in pieces)

@@ -132,9 +132,9 @@ class Catalogue:
 
     def _log(self) -> BlobStore:
         if self._blobs is None:
-            # Chroma saves a vector index in place, so a kill can tear it. Save this one seldom.
-            index = BLOB_INDEX | {"sync_threshold": 20_000}
-            self._blobs = BlobStore(self._chroma.create(self._name, index), "generation")
+            # Its rows are small. And Chroma saves a graph in place, where a power cut can tear it.
+            index = BLOB_INDEX | {"sync_threshold": 200}
+            self._blobs = BlobStore(self._chroma.create(self._name, index), "generation", index)
         return self._blobs
 
     def _forget(self) -> None:
