@@ -4,8 +4,10 @@ A failure here after an upgrade means that the library has moved. Mend that modu
 the version range in pyproject.toml.
 """
 
+import contextlib
 import inspect
 import secrets
+import sqlite3
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,8 +16,10 @@ import pytest
 from chromadb.api.fastapi import FastAPI
 
 from citeloop.errors import DiskFullError, UnavailableError
+from citeloop.knowledge.store.blobs import BLOB_INDEX, BlobStore
 from citeloop.knowledge.store.chroma import ChromaClient, MissingCollectionError
 from citeloop.stack.ports import free_port
+from tests.processes import ChromaServer
 
 CALLS = {
     "add": lambda rows: rows.add(["a"], [[1.0]]),
@@ -95,3 +99,14 @@ def test_a_proxy_is_not_used_for_this_machine(chroma_url, monkeypatch):
 def test_certificates_are_checked_over_https(host):
     pool = ChromaClient(f"https://{host}:{free_port()}")._session._transport._pool
     assert pool._ssl_context.verify_mode == ssl.CERT_REQUIRED
+
+
+def test_large_blobs_do_not_pile_up_in_the_log_that_each_write_reads(tmp_path):
+    with ChromaServer(tmp_path) as server:
+        blobs = BlobStore(ChromaClient(server.url).create("large", BLOB_INDEX))
+        for key in range(10):
+            blobs.put({key: secrets.token_bytes(2_000_000)})
+        assert blobs.all_keys() == set(range(10))
+    with contextlib.closing(sqlite3.connect(tmp_path / "store/chroma.sqlite3")) as database:
+        [[logged]] = database.execute("SELECT total(length(metadata)) FROM embeddings_queue")
+    assert logged < 10_000_000

@@ -84,7 +84,7 @@ def test_the_stack_repairs_it_says_so_and_replays_nothing_of_it_later(tmp_path, 
 def test_uploads_outlive_a_torn_graph_and_vectors_keep_theirs(tmp_path):
     settings = load_settings(data=tmp_path / "data", home=tmp_path / "home", cache=CACHE)
     folder = state_folder_of(settings).store("chroma")
-    blobs = {key: b"Upload %d" % key for key in range(100)}
+    blobs = {key: b"Upload %d" % key for key in range(1000)}
     with hold(settings, {"chroma"}) as held:
         store = KnowledgeStore(held)
         store.uploads().put(blobs)
@@ -95,8 +95,8 @@ def test_uploads_outlive_a_torn_graph_and_vectors_keep_theirs(tmp_path):
 
     with hold(settings, {"chroma"}) as held:
         store = KnowledgeStore(held)
-        store.uploads().put({1: b"Another", 100: b"New"})
+        store.uploads().put({1: b"Another", 1000: b"New"})
         store.uploads().delete([0])
-        kept = {key: blob for key, blob in blobs.items() if key} | {100: b"New"}
-        assert dict(store.uploads().get(range(101))) == kept
+        kept = {key: blob for key, blob in blobs.items() if key} | {1000: b"New"}
+        assert dict(store.uploads().get(range(1001))) == kept
         assert len(store.vectors("a").get(range(1200))) == 1200

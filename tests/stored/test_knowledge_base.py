@@ -128,16 +128,6 @@ def test_an_upload_is_read_again_from_its_stored_bytes(own_copy):
     assert own_copy.matched("Supplier: Oddling Forge") == ["uploads/invoices.csv"]
 
 
-def test_a_write_makes_the_stored_collections_as_quick_as_new_ones(own_copy):
-    def thresholds():
-        collections = (own_copy.collections(name)[0] for name in ("catalogue", "texts"))
-        return [one.configuration_json["hnsw"]["sync_threshold"] for one in collections]
-
-    before = thresholds()
-    own_copy.sync({"new.md": "A new file."})
-    assert (before, thresholds()) == ([20_000, 1000], [200, 32])
-
-
 def test_a_share_is_still_known_as_one(own_copy):
     (own_copy.folder / "share/Fähre.txt").unlink()
     assert [problem.path for problem in own_copy.sync(paths=["share"]).failed] == ["share"]

@@ -17,21 +17,17 @@ from citeloop.knowledge.store.chroma import (
     Collection,
     HnswOptions,
     all_ids,
-    set_sync_threshold,
     slices,
 )
 from citeloop.knowledge.store.keys import digest_of
 
-BLOB_INDEX: HnswOptions = {"ef_construction": 8, "max_neighbors": 4, "sync_threshold": 32}
-"""Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one.
-
-Each write reads again all rows since the graph was last saved, which is every `sync_threshold`
-rows. At Chroma's 1,000 that can be 250 MB.
-"""
+BLOB_INDEX: HnswOptions = {"ef_construction": 8, "max_neighbors": 4}
+"""Chroma wants a vector for each row. Nothing searches these, so their graph is a cheap one."""
 
 _PIECE = 256 * 1024
 _PIECES_PER_REQUEST = 64
 _HEADS_PER_REQUEST = 256
+_BYTES_PER_LOG_ENTRY = 8 * 1024
 
 
 class _BlobRow(NamedTuple):
@@ -41,20 +37,17 @@ class _BlobRow(NamedTuple):
 
 
 class BlobStore:
-    def __init__(
-        self, collection: Collection, key_field: str = "key", index: HnswOptions = BLOB_INDEX
-    ) -> None:
+    def __init__(self, collection: Collection, key_field: str = "key") -> None:
         """Chroma keeps one index for a field's name over all collections, which `digests` scans."""
         self.collection = collection
         self._key_field = key_field
-        self._sync_threshold = int(index["sync_threshold"])
 
     def put(self, blobs: Mapping[int, bytes]) -> None:
         """Store each blob. A key that is taken keeps the blob that it has."""
-        set_sync_threshold(self.collection, self._sync_threshold)
         pieces = [_to_rows(key, data, self._key_field) for key, data in blobs.items()]
         self._add(row for rows in pieces for row in rows[1:])
         self._add(rows[0] for rows in pieces)
+        self._pad_log([row for rows in pieces for row in rows])
 
     def get(self, keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         """The blobs that are there, in no order."""
@@ -98,6 +91,16 @@ class BlobStore:
             uris=[row.digest for row in rows],
             metadatas=[row.fields for row in rows],
         )
+
+    def _pad_log(self, written: Sequence[_BlobRow]) -> None:
+        """Each write makes Chroma read its whole log again, which it cuts every 1,000 entries.
+
+        That many large rows would be 250 MB, so they are followed by deletions of nothing. A lower
+        `sync_threshold` is no cure: each cut saves every id, which is slow with many small rows.
+        """
+        size = sum(len(row.fields["data"]) for row in written)
+        if (lacking := size // _BYTES_PER_LOG_ENTRY - len(written)) > 0:
+            self.collection.delete([f"nothing/{n}" for n in range(min(lacking, 1000))])
 
     def _rows(self, ids: list[str]) -> list[_BlobRow]:
         found = self.collection.get(ids, include=["uris", "metadatas"])

@@ -132,9 +132,9 @@ class Catalogue:
 
     def _log(self) -> BlobStore:
         if self._blobs is None:
-            # Its rows are small. And Chroma saves a graph in place, where a power cut can tear it.
+            # Each write rereads up to this many commits. With few rows, saving them is cheap.
             index = BLOB_INDEX | {"sync_threshold": 200}
-            self._blobs = BlobStore(self._chroma.create(self._name, index), "generation", index)
+            self._blobs = BlobStore(self._chroma.create(self._name, index), "generation")
         return self._blobs
 
     def _forget(self) -> None:

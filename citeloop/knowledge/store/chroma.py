@@ -173,12 +173,6 @@ def slices(items: Sequence[Any], size: int = ROWS_PER_REQUEST) -> Iterator[Any]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def set_sync_threshold(collection: Collection, rows: int) -> None:
-    """For a collection that an earlier release made. It holds from Chroma's next start."""
-    if collection.configuration_json["hnsw"]["sync_threshold"] != rows:
-        collection.modify(configuration={"hnsw": {"sync_threshold": rows}})
-
-
 def all_ids(collection: Collection) -> Iterator[str]:
     offset = 0
     while ids := collection.get(include=[], limit=10 * ROWS_PER_REQUEST, offset=offset)["ids"]:
