@@ -68,6 +68,14 @@ def test_a_figure_is_found_however_its_digits_are_grouped(figures, query):
     assert sorted(found) == [f"same/{letter}.txt" for letter in "abcdef"]
 
 
+@pytest.mark.parametrize("query", ["FY22", "FY2022", "2022"])
+def test_a_financial_year_is_found_however_it_is_written(library, query):
+    years = {"a.txt": "FY22", "b.txt": "FY2022", "c.txt": "2022", "d.txt": "FY23"}
+    library.sync({path: f"Sales rose in {year}." for path, year in years.items()})
+    found = library.knowledge.search(query, mode="keyword", k=3).results
+    assert sorted(passage.path for passage in found) == ["a.txt", "b.txt", "c.txt"]
+
+
 @pytest.mark.parametrize(("twice", "once"), [("anchor", "rudder"), ("rudder", "anchor")])
 def test_a_word_that_the_question_repeats_weighs_more(library, twice, once):
     library.sync({"1.txt": "The anchor is new.", "2.txt": "The rudder is new.", "3.txt": "Tide."})

@@ -17,7 +17,7 @@ from citeloop.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 2
+FORMAT = 3
 """In the folder's name. Raise it when the files, or the terms of a text, change."""
 
 LOCK_TIMEOUT = 120.0

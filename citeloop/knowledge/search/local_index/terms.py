@@ -27,6 +27,7 @@ _GROUPED = re.compile(
 _NOT_A_DIGIT = re.compile(r"\D")
 _RUN = re.compile(r"[^\W\d_]{3,}|\d{4,}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_SHORT_YEAR = re.compile(r"[fc]y(\d\d)")
 _LONGEST_TERM = 64
 _MOST_QUERY_TOKENS = 256
 
@@ -90,9 +91,10 @@ def _terms(token: str, language: str) -> str:
         return " ".join([*token, *(token[at : at + 2] for at in range(len(token) - 1))])
     words = _SEPARATOR.split(token)
     terms = [_stem(word[:_LONGEST_TERM], language) for word in words]
-    # FY2024 and budget2024 are found by their parts too.
+    # FY2024 and budget2024 are found by their parts too, and FY24 by its year.
     runs = (run for word in words if not word.isalpha() for run in _RUN.findall(word))
     terms += [_stem(run[:_LONGEST_TERM], language) for run in runs if run not in words]
+    terms += [f"20{year[1]}" for word in words if (year := _SHORT_YEAR.fullmatch(word))]
     if len(words) > 1 and any(map(str.isdigit, token)):
         # A code also stands in a path, a file's name or a list: scans/INV-2024-117.pdf.
         wholes = dict.fromkeys([token, *_AROUND_A_CODE.split(token)])
