@@ -20,6 +20,8 @@ from agent.guardrails import MASK
 from citeloop.inference.encoders import AnswerFinder
 
 _BEYOND_DOUBT = 0.95
+_LONG_QUESTION = 6
+"""In terms."""
 
 
 def second_opinion(
@@ -40,7 +42,10 @@ def second_opinion(
         return "The answer covers only a part of what was asked."
     passage = window(quotes, FINDER_NEIGHBOURS)
     found = finder.find(question.text, passage)
-    if found.margin < 0 and lacks_terms(passage) and relevance < _BEYOND_DOUBT:
+    # One passage often covers most of a long question, and is still only its first step.
+    is_long = len(question.terms) >= _LONG_QUESTION and not question.offers_answers
+    may_be_half = is_long and len({quote.source for quote in quotes}) == 1
+    if found.margin < 0 and (may_be_half or (lacks_terms(passage) and relevance < _BEYOND_DOUBT)):
         return "The evidence that the answer cites does not answer the question."
     if found.margin >= SURE_MARGIN or lacks_terms(window(quotes, 0)):
         given = question.keys.union(*(quote.source.title_keys for quote in quotes))

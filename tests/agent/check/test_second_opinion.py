@@ -64,6 +64,18 @@ async def test_ordinary_answers_still_pass(with_finder, ledger, question, draft)
     assert review.verdict == "answered", review.reason
 
 
+async def test_the_first_step_of_a_long_question_is_no_answer(check, with_finder):
+    question = "The Heron ferry copies a 1931 harbour tug, which was designed by whom?"
+    step = 'The Heron ferry copies the 1931 harbour tug "Old Maud".'
+    ledger = Ledger()
+    ledger.add(source="heron.md", text=f"Its cabin was designed for sixty people. {step}")
+    reviews = [
+        await one.review(question, f"{step} [1]", ledger, threshold=0.7)
+        for one in (check, with_finder)
+    ]
+    assert [review.verdict for review in reviews] == ["answered", "rejected"]
+
+
 async def test_a_masked_answer_passes(with_finder):
     ledger = Ledger()
     sentence = f"The harbour master can be reached on {'█' * 14}."
