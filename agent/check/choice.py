@@ -8,14 +8,15 @@ import re
 from dataclasses import replace
 
 from agent.check.entailment import Infer
-from agent.check.measures import find_comparative, order_sides
+from agent.check.measures import find_comparative, infer_of, order_sides
+from agent.check.values import find_values
 from agent.evidence.ledger import Verdict
 from agent.evidence.pairs import Pair, subject_of
 from agent.evidence.question import Question
 from agent.evidence.shortlist import SURE_MARGIN
-from agent.evidence.source import Sentence, captioned
+from agent.evidence.source import captioned
 from agent.evidence.terms import analyse
-from citeloop.inference.encoders import AnswerFinder, Inference
+from citeloop.inference.encoders import AnswerFinder
 
 _LIKELY = 0.7
 _SURE = 0.9
@@ -29,8 +30,11 @@ def decide_pair(question: Question, pair: Pair, finder: AnswerFinder, infer: Inf
         return pair
     start, end = pair.naming
     if not question.asks_of_both and (comparative := find_comparative(question)):
-        has_third = question.is_yes_or_no and " than " not in question.text[start:end]
-        ordered = None if has_third else order_sides(comparative, pair.sentences, finder)
+        # "Later than 2021" and "two years longer" ask more than which of the two it is.
+        has_third = any(value.unit for value in find_values(question.text, "en")) or (
+            question.is_yes_or_no and " than " not in question.text[start:end]
+        )
+        ordered = None if has_third else order_sides(comparative, pair.sentences, finder, infer)
         if not ordered:
             return pair
         sides, is_first = ordered
@@ -51,7 +55,7 @@ def _by_condition(question: Question, pair: Pair, infer: Infer) -> str:
     condition = " ".join(filter(None, parts))
     if not condition or (question.is_yes_or_no and not question.asks_of_both):
         return ""
-    one, other = (_test(condition, side, infer) for side in pair.sentences)
+    one, other = (infer_of(side, condition, infer) for side in pair.sentences)
     holds = [found.entailment >= _LIKELY for found in (one, other)]
     if question.is_yes_or_no:
         is_settled = all(holds) or max(one.contradiction, other.contradiction) >= _SURE
@@ -64,14 +68,10 @@ def _are_same(what: str, pair: Pair, finder: AnswerFinder, infer: Infer) -> str:
     for one, other in (pair.sentences, pair.sentences[::-1]):
         own = finder.find(f"What is the {what} of {subject_of(one.source)}?", captioned([one]))
         if own.margin >= SURE_MARGIN and own.text in one.text:
-            found = _test(f"its {what} is {own.text}", other, infer)
+            found = infer_of(other, f"its {what} is {own.text}", infer)
             if max(found.entailment, found.contradiction) >= _SURE:
                 return _yes_or_no(found.entailment >= _SURE)
     return ""
-
-
-def _test(condition: str, side: Sentence, infer: Infer) -> Inference:
-    return infer(captioned([side]), f"{subject_of(side.source)}: {condition}.")
 
 
 def _without_framing(text: str) -> str:

@@ -4,16 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agent.check.entailment import Infer
 from agent.check.values import Value, find_values, order
 from agent.evidence.pairs import subject_keys, subject_of
 from agent.evidence.question import Question
 from agent.evidence.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
 from agent.evidence.source import Sentence, around, captioned, rank
 from agent.evidence.terms import Term, analyse, outside, words_of
-from citeloop.inference.encoders import AnswerFinder
+from citeloop.inference.encoders import AnswerFinder, Inference
 
 Sides = tuple[Sentence, Sentence]
 
+_LIKELY = 0.5
 # What the answer finder is asked of each side, and the words for the lower and the higher value.
 _SCALES = {
     "When was {subject} born or made?": ("olde(r|st)", "(young|new)e(r|st)"),
@@ -48,9 +50,20 @@ class _Measure(NamedTuple):
     value: Value
 
     @property
+    def alike(self) -> list[Value]:
+        """The sentence's values of the same kind."""
+        values = find_values(self.sentence.text, "en")
+        return [value for value in values if value.dimension == self.value.dimension]
+
+    @property
     def basis(self) -> set[str]:
         text, value = self.sentence.text, self.value
         return set(_BASIS.findall(f"{text[: value.start]} {text[value.end :]}".lower()))
+
+
+def infer_of(side: Sentence, condition: str, infer: Infer) -> Inference:
+    """Whether the sentence says this of its document's subject."""
+    return infer(captioned([side]), f"{subject_of(side.source)}: {condition}.")
 
 
 def find_comparative(question: Question) -> Comparative | None:
@@ -63,7 +76,7 @@ def find_comparative(question: Question) -> Comparative | None:
 
 
 def order_sides(
-    comparative: Comparative, sides: Sides, finder: AnswerFinder
+    comparative: Comparative, sides: Sides, finder: AnswerFinder, infer: Infer
 ) -> tuple[Sides, bool] | None:
     """The sentences with the two values, and whether the comparative holds of the first."""
     subjects = subject_keys(sides[0].source) | subject_keys(sides[1].source)
@@ -71,11 +84,18 @@ def order_sides(
     one, other = (_measure(side, comparative.template, aspect, finder) for side in sides)
     if not (one and other and (sign := order(one.value, other.value))):
         return None
-    if one.value.dimension != "date" and one.basis != other.basis:
-        return None
+    if one.value.dimension != "date":
+        # After "reduced from £15,000 to £9,000", either may have been marked.
+        signs = {order(ours, theirs) for ours in one.alike for theirs in other.alike}
+        if one.basis != other.basis or -sign in signs:
+            return None
     # Both must speak of what is compared: "more affordable" would turn the order of prices round.
     if outside(comparative.compared, one.sentence.titled_keys & other.sentence.titled_keys):
         return None
+    # The finder also marks the 24 months in "It gives no warranty, but keeps records 24 months".
+    for side, value in (one, other):
+        if infer_of(side, f"{words_of(aspect)} {value.text}", infer).entailment < _LIKELY:
+            return None
     return (one.sentence, other.sentence), (sign < 0) == comparative.wants_lower
 
 

@@ -8,9 +8,11 @@ from collections.abc import Sequence, Set
 
 from agent.check.claims import Submission
 from agent.check.findings import Finding
+from agent.check.measures import find_comparative
+from agent.check.names import find_names
 from agent.check.relevance import is_english
 from agent.check.wording import plain
-from agent.evidence.pairs import LACKING_TERMS
+from agent.evidence.pairs import LACKING_TERMS, is_named, subject_keys
 from agent.evidence.question import Question
 from agent.evidence.sentences import is_prose, split_sentences
 from agent.evidence.shortlist import FINDER_NEIGHBOURS, SURE_MARGIN
@@ -34,7 +36,7 @@ def second_opinion(
 
     question = submission.question
     quotes = [quote for finding in findings for quote in finding.quotes]
-    if question.is_comparison and _misses_subject(question, quotes):
+    if _is_one_sided(submission, quotes):
         return "The answer covers only a part of what was asked."
     if not _suits_finder(question, quotes) or any(f.values.operands for f in findings):
         return None
@@ -53,6 +55,18 @@ def second_opinion(
         if plain(_gist(found.text, given)) not in plain(answer):
             return "The answer lacks the words of the evidence that answer the question."
     return None
+
+
+def _is_one_sided(submission: Submission, quotes: Sequence[Sentence]) -> bool:
+    question, cited = submission.question, {quote.source for quote in quotes}
+    if question.is_comparison:
+        return _misses_subject(question, quotes)
+    if not (question.is_yes_or_no or (question.offers_answers and find_comparative(question))):
+        return False
+    # The question names another document of the run, and what is cited never mentions it.
+    unmet = outside(find_names(question.text, question.language), keys_of(cited))
+    others = (source for source in submission.sources.values() if source not in cited)
+    return any(is_named(one, question) and overlap(unmet, subject_keys(one)) for one in others)
 
 
 def _misses_subject(question: Question, quotes: Sequence[Sentence]) -> bool:

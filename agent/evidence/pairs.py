@@ -7,7 +7,7 @@ of the other: "Project Heron is led by Ada Voss", and "Ada Voss sits in room 12"
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, permutations, takewhile
+from itertools import combinations, takewhile
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -53,6 +53,14 @@ def subject_keys(source: Source) -> frozenset[str]:
     return analyse(subject_of(source), "en").keys
 
 
+def is_named(source: Source, question: Question) -> bool:
+    """By its whole subject, or by a name in it: "Leeds" for the Leeds leave policy."""
+    names = map(_terms, _NAME.findall(question.text))
+    return _is_in_full(source, question) or any(
+        _stand(name, subject_keys(source)) for name in names
+    )
+
+
 class PairSearch:
     """For one English question. `evidence` are passages, the first search's first."""
 
@@ -73,23 +81,36 @@ class PairSearch:
         if not self._sources or question.language != "en":
             return None
         if question.wants_link:
-            return self._linked()
-        return None if question.is_survey and not question.is_comparison else self._compared()
-
-    def _compared(self) -> Pair | str | None:
-        question, named = self._question, dict[str, list[Source]]()
-        for source in self._sources:
-            if _is_named(_terms(subject_of(source)), question.keys):
-                named.setdefault(source.evidence.source, []).append(source)
-        for one, other in permutations(named.values(), 2):
-            ours, theirs = subject_keys(one[0]), subject_keys(other[0])
-            if naming := self._naming(one[0], other[0]):
-                sides = self._best_on(one, theirs), self._best_on(other, ours)
-                return Pair("compared", sides, naming)
-        if len(named) != 1 or (question.is_yes_or_no and not question.asks_of_both):
+            return (question.asks_of_each and self._compared()) or self._linked()
+        if question.is_survey and not question.is_comparison:
             return None
-        [[found, *_]] = named.values()
-        return words_of(outside(question.terms, subject_keys(found))) or None
+        return self._compared() or self._lead_to_other_side()
+
+    def _named(self) -> list[list[Source]]:
+        """The passages of each document that the question names, those named in full first."""
+        question, named = self._question, dict[str, list[Source]]()
+        for source in sorted(self._sources, key=lambda one: not _is_in_full(one, question)):
+            if is_named(source, question):
+                named.setdefault(source.evidence.source, []).append(source)
+        return [*named.values()]
+
+    def _compared(self) -> Pair | None:
+        named = self._named()
+        for count, later in enumerate(named):
+            for earlier in named[:count]:
+                for one, other in ((earlier, later), (later, earlier)):
+                    if naming := self._naming(one[0], other[0]):
+                        ours, theirs = subject_keys(one[0]), subject_keys(other[0])
+                        sides = self._best_on(one, theirs), self._best_on(other, ours)
+                        return Pair("compared", sides, naming)
+        return None
+
+    def _lead_to_other_side(self) -> str | None:
+        question, named = self._question, [sources[0] for sources in self._named()]
+        found = [source for source in named if _is_in_full(source, question)] or named
+        if len(found) != 1 or (question.is_yes_or_no and not question.asks_of_both):
+            return None
+        return words_of(outside(question.terms, subject_keys(found[0]))) or None
 
     def _naming(self, first: Source, second: Source) -> Span | None:
         """Where the question has "the first and the second", if it does not only mention both."""
@@ -164,7 +185,7 @@ class PairSearch:
             if outside(terms, self._question.keys):
                 subjects.append((terms, statement))
         for terms, statement in subjects:
-            yield from ((s, statement) for s in _statements(naming) if _is_named(terms, s.keys))
+            yield from ((s, statement) for s in _statements(naming) if _stand(terms, s.keys))
 
     def _answered_by(self, step: Sequence[Sentence]) -> Pair | None:
         sources = dict.fromkeys(sentence.source for sentence in step)
@@ -194,5 +215,9 @@ def _terms(text: str) -> Sequence[Term]:
     return analyse(text, "en").terms
 
 
-def _is_named(subject: Sequence[Term], keys: frozenset[str]) -> bool:
-    return bool(subject) and not outside(subject, keys)
+def _is_in_full(source: Source, question: Question) -> bool:
+    return _stand(_terms(subject_of(source)), question.keys)
+
+
+def _stand(terms: Sequence[Term], keys: frozenset[str]) -> bool:
+    return bool(terms) and not outside(terms, keys)

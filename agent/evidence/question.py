@@ -25,6 +25,7 @@ _YES_OR_NO = re.compile(
 )
 _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
 _BOTH = re.compile(r"\b(?:both|in common|same|share[ds]?)\b", re.IGNORECASE)
+_EACH = re.compile(r"\W*(?:what|when|where|who|how)\b.* (?:are|were|do) .* and ", re.IGNORECASE)
 _COMPARISON = re.compile(
     r"\b(?:compar(?:e|ison)|differ(?:s|ences?|ent (?:from|between|in))?|vergleich\w*|сравни\w*)\b"
     r"|比较",
@@ -155,6 +156,11 @@ class Question:
     @property
     def asks_of_both(self) -> bool:
         return bool(_BOTH.search(self.text))
+
+    @property
+    def asks_of_each(self) -> bool:
+        """As in "What are the rents of the mill and the yard?"."""
+        return bool(_EACH.match(self.text))
 
     @property
     def wants_link(self) -> bool:

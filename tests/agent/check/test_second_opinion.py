@@ -76,6 +76,17 @@ async def test_the_first_step_of_a_long_question_is_no_answer(check, with_finder
     assert [review.verdict for review in reviews] == ["answered", "rejected"]
 
 
+async def test_a_yes_on_two_documents_must_cite_both(with_finder):
+    ledger = Ledger()
+    for town, days in (("Wick", 25), ("Skerry", 28)):
+        text = f"Staff in {town} get {days} days of annual leave."
+        ledger.add(source=f"{town}-leave-policy.md", text=text)
+    question = "Do staff in Wick get more annual leave than staff in Skerry?"
+    draft = "Yes, staff in Wick get 25 days of annual leave. [1]"
+    review = await with_finder.review(question, draft, ledger, threshold=0)
+    assert "only a part" in review.reason
+
+
 async def test_a_masked_answer_passes(with_finder):
     ledger = Ledger()
     sentence = f"The harbour master can be reached on {'█' * 14}."

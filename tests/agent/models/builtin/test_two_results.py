@@ -16,12 +16,16 @@ DOCUMENTS = {
     **{f"quays/{n}.md": f"The harbour has a quay of {n} metres." for n in range(70, 75)},
     "laundry.md": (
         "# Laundry contract\n\nIt was signed on 1 May 2020. The fee is $400 a month. "
-        "It can be ended with 14 days of notice. Sheets are ironed. Shirts are never starched."
+        "It can be ended with 14 days of notice. Sheets are ironed. Shirts are never starched. "
+        "The deposit is $1,200. The warranty lasts 6 months."
     ),
     "mooring.md": (
         "# Mooring contract\n\nIt was signed on 3 March 2019. The fee is $3,000 a year. "
-        "It can be ended with six months of notice."
+        "It can be ended with six months of notice. The deposit was cut from $1,500 to $900. "
+        "There is no warranty, but records are kept for 24 months."
     ),
+    "wick.md": "# Wick leave policy\n\nStaff in Wick get 25 days of annual leave.",
+    "skerry.md": "# Skerry leave policy\n\nStaff in Skerry get 28 days of annual leave.",
     "tern.md": "The Tern is a small passenger ferry.",
 }
 
@@ -76,12 +80,34 @@ async def test_a_choice_gets_a_verdict_above_both_quotes(ask, question, verdict)
         pytest.param("Were the laundry and mooring contracts signed later than 2021?", id="third"),
         pytest.param("In which are shirts starched, the laundry or mooring contract?", id="denied"),
         pytest.param("Do the laundry and mooring contracts both renew by themselves?", id="silent"),
+        pytest.param("Which has the longer warranty, the laundry or mooring contract?", id="none"),
+        pytest.param(
+            "Which has the bigger deposit, the laundry or mooring contract?", id="changed"
+        ),
+        pytest.param(
+            "Is the mooring contract's notice two years longer than the laundry contract's?"
+        ),
     ],
 )
 async def test_a_choice_that_the_evidence_does_not_settle_is_declined(ask, question):
     run = await ask(f"search: {question}", "stop", question=question)
 
     assert run.result.outcome == "declined"
+    assert {quote.source for quote in run.result.nearest[:2]} == {"laundry.md", "mooring.md"}
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Is annual leave longer in Wick than in Skerry?", "No. ["),
+        ("How many days of annual leave do staff in Wick and Skerry get?", "- Wick leave policy"),
+    ],
+)
+async def test_a_name_from_its_subject_stands_for_a_document(ask, question, opening):
+    run = await ask(f"search: {question}", question=question)
+
+    assert run.result.answer.startswith(opening)
+    assert cited(run) == ["skerry.md", "wick.md"]
 
 
 async def test_a_second_search_follows_a_name_and_both_steps_are_cited(ask):
