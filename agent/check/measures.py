@@ -108,7 +108,7 @@ def _measure(
     found = finder.find(asked, captioned(read))
     holders = rank((sentence for sentence in read if found.text in sentence.text), aspect)
     has_words = holders and aspect and not outside(aspect, holders[0].titled_keys)
-    if not holders or found.margin < (0 if has_words else SURE_MARGIN):
+    if not (has_words or (holders and found.margin >= SURE_MARGIN)):
         return None
     start = holders[0].text.index(found.text)
     values = [
