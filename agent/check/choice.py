@@ -10,7 +10,7 @@ from dataclasses import replace
 from agent.check.entailment import Infer
 from agent.check.measures import find_comparative, infer_of, order_sides
 from agent.check.values import find_values
-from agent.evidence.ledger import Verdict
+from agent.evidence.ledger import PairVerdict
 from agent.evidence.pairs import Pair, subject_of
 from agent.evidence.question import Question
 from agent.evidence.shortlist import SURE_MARGIN
@@ -40,12 +40,12 @@ def decide_pair(question: Question, pair: Pair, finder: AnswerFinder, infer: Inf
         sides, is_first = ordered
         chosen = subject_of(sides[not is_first].source)
         text = _yes_or_no(is_first) if question.is_yes_or_no else chosen
-        return replace(pair, sentences=sides, verdict=Verdict(text, "wording"))
+        return replace(pair, sentences=sides, verdict=PairVerdict(text, "wording"))
     if same := _SAME.search(question.text, end):
         text = _are_same(same["what"].strip(), pair, finder, infer) if question.is_yes_or_no else ""
     else:
         text = _by_condition(question, pair, infer)
-    return replace(pair, verdict=Verdict(text, "entailment")) if text else pair
+    return replace(pair, verdict=PairVerdict(text, "entailment")) if text else pair
 
 
 def _by_condition(question: Question, pair: Pair, infer: Infer) -> str:

@@ -40,7 +40,7 @@ class Tally(BaseModel):
     is_yes_or_no: bool
 
 
-class Verdict(NamedTuple):
+class PairVerdict(NamedTuple):
     """The answer to a question on two subjects: the name of one, or a yes or no."""
 
     text: str
@@ -67,7 +67,7 @@ class LedgerEntry(BaseModel):
     """Its document's. The date may be only the file's, so it proves nothing."""
     partner: tuple[int, int] | None = None
     """The evidence, and the offset of its sentence, with which this was shown as a pair."""
-    verdict: Verdict | None = None
+    verdict: PairVerdict | None = None
     """What code made of this evidence and its partner."""
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""

@@ -11,7 +11,7 @@ from itertools import combinations, takewhile
 from pathlib import PurePosixPath
 from typing import Literal
 
-from agent.evidence.ledger import LedgerEntry, Verdict
+from agent.evidence.ledger import LedgerEntry, PairVerdict
 from agent.evidence.question import Question
 from agent.evidence.sentences import Span, is_prose
 from agent.evidence.shortlist import SURE_MARGIN
@@ -38,7 +38,7 @@ class Pair:
     """Of a linked pair, the one with the answer comes first."""
     naming: Span = (0, 0)
     """Of a compared pair, the stretch of the question that names the two, in their order."""
-    verdict: Verdict | None = None
+    verdict: PairVerdict | None = None
 
 
 def subject_of(source: Source) -> str:
