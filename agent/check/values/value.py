@@ -87,22 +87,28 @@ def differ(one: Value, other: Value) -> bool:
         return False
     if one.dimension == other.dimension == "date":
         return all(a.period.contradicts(b.period) for a in one.readings for b in other.readings)
-    is_alike = one.dimension == other.dimension and (one.unit or same_noun(one, other))
-    return bool(is_alike) and not (compare(one, other) or compare(other, one))
+    return _are_alike(one, other) and not _agree(one, other)
 
 
 def order(one: Value, other: Value) -> int:
     """-1 if `one` is surely the earlier or smaller, 1 if the later or larger, and else 0."""
-    signs = {_order(a, b) for a in one.readings for b in other.readings if _are_alike(a, b)}
+    signs = {_order(a, b) for a in one.readings for b in other.readings if _have_order(a, b)}
     return signs.pop() if len(signs) == 1 else 0
 
 
+def _agree(one: Value, other: Value) -> bool:
+    return bool(compare(one, other) or compare(other, one))
+
+
 def _are_alike(one: Value, other: Value) -> bool:
-    if one.dimension != other.dimension or one.kind in ("code", "label"):
-        return False
-    if one.unit and other.unit:
-        return one.unit.variant == other.unit.variant
-    return one.dimension == "date" or same_noun(one, other)
+    is_named = one.unit or one.dimension == "date"
+    return one.dimension == other.dimension and bool(is_named or same_noun(one, other))
+
+
+def _have_order(one: Value, other: Value) -> bool:
+    """Codes have none, nor have working days beside calendar days."""
+    variants = {value.unit.variant for value in (one, other) if value.unit}
+    return _are_alike(one, other) and one.kind not in ("code", "label") and len(variants) < 2
 
 
 def _order(one: Value, other: Value) -> int:
@@ -110,7 +116,7 @@ def _order(one: Value, other: Value) -> int:
         # A date with no year has no order, and May 2020 has none beside 2020.
         parts = takewhile(all, zip(one.period[:3], other.period[:3], strict=True))
         return next((1 if a > b else -1 for a, b in parts if a != b), 0)
-    if compare(one, other) or compare(other, one):  # 30 days are about a month.
+    if _agree(one, other):  # 30 days are about a month.
         return 0
     a, b = (value.number * (value.unit.factor if value.unit else 1) for value in (one, other))
     return (a > b) - (a < b)
