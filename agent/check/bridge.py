@@ -7,7 +7,7 @@ cites her birthplace. That evidence bears on the question only beside the one th
 from collections.abc import Sequence
 
 from agent.check.claims import Submission
-from agent.evidence.source import Sentence, keys_of, rank
+from agent.evidence.source import Sentence, halves_of, keys_of, rank
 from agent.evidence.terms import analyse, outside, overlap
 
 
@@ -37,5 +37,5 @@ def find_bridge(submission: Submission, quotes: Sequence[Sentence]) -> Sentence 
 def find_partner(submission: Submission, quotes: Sequence[Sentence]) -> Sentence | None:
     """The other half of the pair that the built-in model was shown, unless it is quoted."""
     cited = dict.fromkeys(quote.source for quote in quotes)
-    partners = (submission.partner_of(source) for source in cited if source.evidence.partner)
-    return next((partner for partner in partners if partner.source not in cited), None)
+    halves = (half for one in cited for half in halves_of(one, submission.sources.values()))
+    return next((half for half in halves if half.source not in cited), None)

@@ -11,7 +11,7 @@ from agent.check.values import find_values
 from agent.evidence.language import detect_language
 from agent.evidence.ledger import Ledger
 from agent.evidence.question import Question
-from agent.evidence.source import Sentence, Source, keys_of, rank, sentences_of
+from agent.evidence.source import Source, keys_of, rank, sentences_of
 from agent.evidence.terms import analyse, beyond_small_talk, coverage, outside
 
 # A gap that has this share of the question's terms is the whole question.
@@ -38,12 +38,6 @@ class Submission:
 
     def look_up(self, numbers: Iterable[int]) -> list[Source]:
         return [self.sources[n] for n in numbers if n in self.sources]
-
-    def partner_of(self, source: Source) -> Sentence:
-        """For one half of a pair that the built-in model was shown."""
-        assert source.evidence.partner is not None
-        n, start = source.evidence.partner
-        return next(one for one in self.sources[n].sentences if one.start == start)
 
     @cached_property
     def claims(self) -> list[Statement]:

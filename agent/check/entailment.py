@@ -15,7 +15,7 @@ from agent.check.premise import about_question, premise, widened, with_rival
 from agent.check.values import differ, find_values
 from agent.check.wording import plain
 from agent.evidence.source import Sentence, captioned, keys_of
-from agent.evidence.terms import analyse, outside, overlap, weigh
+from agent.evidence.terms import analyse, outside, overlap, spanned, weigh
 from citeloop.inference.encoders import Inference
 
 Infer = Callable[[str, str], Inference]
@@ -177,8 +177,7 @@ class _ClaimReader:
 
     def _is_copied(self, text: str) -> bool:
         """Whether it stands in the evidence, from its first term to its last."""
-        terms = analyse(text, "en").terms
-        core = plain(text[terms[0].start : terms[-1].end] if terms else text)
+        core = plain(spanned(text, analyse(text, "en").terms) or text)
         return any(core in plain(sentence.text) for sentence in self._sentences)
 
     def _stands_uncontradicted(self, text: str, context: str) -> bool:

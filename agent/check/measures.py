@@ -33,7 +33,8 @@ _SCALES = {
     "How many {aspect} does {subject} have?": ("fewe(r|st)|le(ss|ast)", "mo(re|st)"),
 }
 # $400 a month is not less than $3,000 a year, nor is 4 "in millions" less than 30 "in thousands".
-_BASIS = re.compile(r"\b(hour|da[iy]|week|month|quarter|year|annu|thousand|million|billion)")
+_PERIODS = ("hour", "da[iy]", "week", "month", "quarter", "year|annu")
+_BASES = (*_PERIODS, "thousand", "million", "billion")
 
 
 class Comparative(NamedTuple):
@@ -58,7 +59,8 @@ class _Measure(NamedTuple):
     @property
     def basis(self) -> set[str]:
         text, value = self.sentence.text, self.value
-        return set(_BASIS.findall(f"{text[: value.start]} {text[value.end :]}".lower()))
+        around_value = f"{text[: value.start]} {text[value.end :]}"
+        return {basis for basis in _BASES if re.search(rf"(?i)\b(?:{basis})", around_value)}
 
 
 def infer_of(side: Sentence, condition: str, infer: Infer) -> Inference:

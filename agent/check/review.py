@@ -23,7 +23,7 @@ from agent.evidence.ledger import Ledger, LedgerEntry
 from agent.evidence.pairs import Pair, PairSearch
 from agent.evidence.question import Question
 from agent.evidence.shortlist import Excerpt, rank_excerpts
-from agent.evidence.source import Sentence, Source, cite, sentences_of
+from agent.evidence.source import Sentence, Source, cite, halves_of
 from citeloop.errors import CiteloopError
 from citeloop.inference.encoders import AnswerFinder, CrossEncoder, EntailmentModel, Inference
 from citeloop.schemas import Citation
@@ -104,9 +104,8 @@ class AnswerCheck:
         ranked = await asyncio.to_thread(self._rank, question, evidence, k + 1)
         near = [one for score, one in ranked if score >= at_least and not one.text.startswith("#")]
         # The two sides of a comparison that got no verdict let the asker judge.
-        halves = {item.partner for item in evidence if item.partner}
-        sources = (Source(item, "en") for item in evidence if item.partner)
-        near[:0] = [one for one in sentences_of(sources) if (one.source.n, one.start) in halves]
+        paired = [Source(item, "en") for item in evidence if item.pair]
+        near[:0] = [half for source in paired for half in halves_of(source, paired)]
         # Two searches may have found one sentence.
         cited = (cite([sentence]) for sentence in near)
         return list({(one.source, one.start): one for one in cited}.values())[:k]

@@ -11,7 +11,7 @@ from agent.check.judge import Ruling
 from agent.check.names import invented_names
 from agent.check.rows import wrong_row
 from agent.check.values import check_values
-from agent.evidence.source import Source, keys_of
+from agent.evidence.source import Source, halves_of, keys_of
 from agent.evidence.terms import overlap
 
 _JUDGED = 0.95
@@ -92,10 +92,9 @@ def _examine(
 def _settle_verdict(finding: Finding, submission: Submission) -> bool:
     """The claim may be what code has made of a pair of sentences, and then rests on those."""
     for source in finding.sources:
-        verdict = source.evidence.verdict
+        verdict = source.evidence.pair and source.evidence.pair.verdict
         if verdict and wording.plain(verdict.text) == wording.plain(finding.claim.text):
-            other = submission.partner_of(source)
-            finding.quotes = [submission.partner_of(other.source), other]
+            finding.quotes = halves_of(source, submission.sources.values())
             finding.accept(verdict.checked_by, _DECIDED)
     return not finding.is_open
 

@@ -47,6 +47,15 @@ class PairVerdict(NamedTuple):
     checked_by: CheckedBy
 
 
+class ShownPair(BaseModel):
+    """Two sentences that the built-in model was shown together."""
+
+    halves: list[tuple[int, int]]
+    """For each, the number of its evidence and its offset there."""
+    verdict: PairVerdict | None = None
+    """What code made of the two."""
+
+
 class LedgerEntry(BaseModel):
     n: int
     kind: Kind = "document"
@@ -65,10 +74,7 @@ class LedgerEntry(BaseModel):
     title: str | None = None
     date: Date | None = None
     """Its document's. The date may be only the file's, so it proves nothing."""
-    partner: tuple[int, int] | None = None
-    """The evidence, and the offset of its sentence, with which this was shown as a pair."""
-    verdict: PairVerdict | None = None
-    """What code made of this evidence and its partner."""
+    pair: ShownPair | None = None
     query: str | None = None
     """The search that found it. The model wrote this, so it proves nothing."""
     portion: PageRange | None = None

@@ -22,7 +22,5 @@ class Observation(BaseModel):
     shortenings: int = 0
     is_comparison: bool = False
     """For the built-in model: what is shown are the two sides of a comparison."""
-    verdict: str = ""
-    """For the built-in model: the answer that they lead to, if code found one."""
     lead: str = ""
     """For the built-in model: what to search for next, since this is half of an answer."""

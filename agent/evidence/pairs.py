@@ -7,7 +7,8 @@ of the other: "Project Heron is led by Ada Voss", and "Ada Voss sits in room 12"
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, takewhile
+from functools import cached_property
+from itertools import pairwise, takewhile
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -86,6 +87,7 @@ class PairSearch:
             return None
         return self._compared() or self._lead_to_other_side()
 
+    @cached_property
     def _named(self) -> list[list[Source]]:
         """The passages of each document that the question names, those named in full first."""
         question, named = self._question, dict[str, list[Source]]()
@@ -95,9 +97,8 @@ class PairSearch:
         return [*named.values()]
 
     def _compared(self) -> Pair | None:
-        named = self._named()
-        for count, later in enumerate(named):
-            for earlier in named[:count]:
+        for count, later in enumerate(self._named):
+            for earlier in self._named[:count]:
                 for one, other in ((earlier, later), (later, earlier)):
                     if naming := self._naming(one[0], other[0]):
                         ours, theirs = subject_keys(one[0]), subject_keys(other[0])
@@ -106,7 +107,7 @@ class PairSearch:
         return None
 
     def _lead_to_other_side(self) -> str | None:
-        question, named = self._question, [sources[0] for sources in self._named()]
+        question, named = self._question, [sources[0] for sources in self._named]
         found = [source for source in named if _is_in_full(source, question)] or named
         if len(found) != 1 or (question.is_yes_or_no and not question.asks_of_both):
             return None
@@ -116,10 +117,11 @@ class PairSearch:
         """Where the question has "the first and the second", if it does not only mention both."""
         terms, text = _terms(self._question.text), self._question.text
         ours, theirs = subject_keys(first), subject_keys(second)
+        telling = (at for at, term in enumerate(terms) if term.within(ours) != term.within(theirs))
         joins = [
             (last, following)
-            for last, following in combinations(range(len(terms)), 2)
-            if terms[last].within(ours - theirs) and terms[following].within(theirs - ours)
+            for last, following in pairwise(telling)
+            if terms[last].within(ours) and terms[following].within(theirs)
             if _JOINING.fullmatch(text, terms[last].end, terms[following].start)
         ]
         if not joins:

@@ -23,9 +23,27 @@ _YES_OR_NO = re.compile(
     r"|\bли\b|吗|是否|, (?:right|correct)\?",
     re.IGNORECASE,
 )
+# In "Our supplier, Acme, is based where?" the verb after the comma opens no question.
+_VERB_AFTER_ASIDE = re.compile(
+    r", (?:and )?(?:is|are|was|were|has|have) "
+    r"(?!(?:i|we|you|he|she|it|they|there|the|this|that|these|my|our|any)\b)",
+    re.IGNORECASE,
+)
+_OPEN_IN_PLACE = re.compile(
+    r"\b(?:(?:of|to|in|by|for|on|at|with|from|as) (?:what|which|whom)|how (?:many|much|long)"
+    r"|(?:what|who|where|when)(?=\W*$))\b",
+    re.IGNORECASE,
+)
 _CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
 _BOTH = re.compile(r"\b(?:both|in common|same|share[ds]?)\b", re.IGNORECASE)
-_EACH = re.compile(r"\W*(?:what|when|where|who|how)\b.* (?:are|were|do) .* and ", re.IGNORECASE)
+# "The share price" asks for nothing that is shared.
+_SHARED = re.compile(
+    r"\b(?:in common|common (?:to|for)|(?:both|share) wh(?:at|ich)|d(?:o|id) .{1,120} share\W*$)",
+    re.IGNORECASE,
+)
+_EACH = re.compile(
+    r"\W*(?:what|when|where|who|how)\b(?>.*? (?:are|were|do) ).* and ", re.IGNORECASE
+)
 _COMPARISON = re.compile(
     r"\b(?:compar(?:e|ison)|differ(?:s|ences?|ent (?:from|between|in))?|vergleich\w*|сравни\w*)\b"
     r"|比较",
@@ -123,7 +141,10 @@ class Question:
     @cached_property
     def is_yes_or_no(self) -> bool:
         closed = _YES_OR_NO.search(self.text)
-        return bool(closed and not _OPEN.search(self.text, 0, closed.start() + 2))
+        if not closed or _OPEN.search(self.text, 0, closed.start() + 2):
+            return False
+        is_aside = _VERB_AFTER_ASIDE.match(self.text, closed.start())
+        return not (is_aside and _OPEN_IN_PLACE.search(self.text, closed.end()))
 
     @property
     def offers_answers(self) -> bool:
@@ -132,8 +153,8 @@ class Question:
 
     @property
     def wants_verdict(self) -> bool:
-        """Of two things, it asks which or whether. A quote on each does not answer that."""
-        return self.offers_answers and not self.is_comparison
+        """Of two things, it asks which, whether or what they share. Two quotes do not say."""
+        return (self.offers_answers or self.asks_what_is_shared) and not self.is_comparison
 
     @property
     def wants_one_fact(self) -> bool:
@@ -156,6 +177,10 @@ class Question:
     @property
     def asks_of_both(self) -> bool:
         return bool(_BOTH.search(self.text))
+
+    @property
+    def asks_what_is_shared(self) -> bool:
+        return not self.offers_answers and bool(_SHARED.search(self.text))
 
     @property
     def asks_of_each(self) -> bool:

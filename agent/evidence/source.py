@@ -128,6 +128,13 @@ def sentences_of(sources: Iterable[Source]) -> list[Sentence]:
     return [sentence for source in sources for sentence in source.sentences]
 
 
+def halves_of(source: Source, sources: Iterable[Source]) -> list[Sentence]:
+    """The sentences of the pair that `source` was shown in, as far as `sources` have them."""
+    halves = source.evidence.pair.halves if source.evidence.pair else []
+    paired = sentences_of(other for other in sources if other.n in dict(halves))
+    return [one for half in halves for one in paired if (one.source.n, one.start) == half]
+
+
 def keys_of(texts: Iterable[Source | Sentence]) -> frozenset[str]:
     return frozenset().union(*(text.keys for text in texts))
 

@@ -79,6 +79,11 @@ def words_of(terms: Iterable[Term]) -> str:
     return " ".join(dict.fromkeys(term.text for term in terms))
 
 
+def spanned(text: str, terms: Sequence[Term]) -> str:
+    """The text from the first of these terms of it to the last."""
+    return text[terms[0].start : terms[-1].end] if terms else ""
+
+
 def weigh(terms: Iterable[Term]) -> float:
     return sum(term.weight for term in {term.keys: term for term in terms}.values())
 

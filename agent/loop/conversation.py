@@ -178,7 +178,9 @@ def _tool_use(call: Call, state: RunState) -> ToolUse:
     snippets = [snippet_of(shown, state) for shown in result.shown]
     remark = result.preface if snippets else state.text_of(result)
     use = ToolUse(call.tool, call.arguments, snippets, remark.strip(), result.strength)
-    use.is_comparison, use.verdict, use.lead = result.is_comparison, result.verdict, result.lead
+    use.is_comparison, use.lead = result.is_comparison, result.lead
+    if use.is_comparison and snippets and (pair := state.evidence(snippets[0].n).pair):
+        use.verdict = pair.verdict.text if pair.verdict else ""
     return use
 
 

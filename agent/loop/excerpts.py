@@ -66,7 +66,7 @@ async def condense(
     first, question, asked = found[0], state.scoring_query(found[0]), Question.read(state.question)
     if first.form == "passage" and not state.earlier:
         await look_for_pair(observation, state, check)
-        if observation.lead or any(state.evidence(s.n).partner for s in observation.shown):
+        if observation.lead or any(state.evidence(s.n).pair for s in observation.shown):
             return
         found = [state.evidence(shown.n) for shown in observation.shown]
     seen: int | None

@@ -1,6 +1,7 @@
 """Lets the built-in model answer from two passages, which may come from two searches."""
 
 from agent.check import AnswerCheck
+from agent.evidence.ledger import ShownPair
 from agent.evidence.observation import Observation, Shown
 from agent.evidence.pairs import Pair, PairKind, subject_of
 from agent.evidence.source import Sentence
@@ -17,16 +18,12 @@ async def look_for_pair(observation: Observation, state: RunState, check: Answer
     led = next((one.shown for one in earlier[-1:] if one.lead), [])
     evidence = [state.evidence(n) for n in dict.fromkeys(s.n for s in [*led, *observation.shown])]
     match await check.find_pair(state.question, evidence):
-        case Pair(kind, (one, other), verdict=verdict):
-            observation.is_comparison = kind == "compared"
-            observation.verdict = verdict.text if verdict else ""
-            one.source.evidence.verdict = other.source.evidence.verdict = verdict
-            observation.shown = [
-                Shown(n=s.source.n, text=_with_subject(s, kind)) for s in (one, other)
-            ]
-            observation.strength = 1.0
-            one.source.evidence.partner = other.source.n, other.start
-            other.source.evidence.partner = one.source.n, one.start
+        case Pair(kind, halves, verdict=verdict):
+            pair = ShownPair(halves=[(s.source.n, s.start) for s in halves], verdict=verdict)
+            for half in halves:
+                half.source.evidence.pair = pair
+            observation.shown = [Shown(n=s.source.n, text=_with_subject(s, kind)) for s in halves]
+            observation.is_comparison, observation.strength = kind == "compared", 1.0
         case str(lead) if not any(one.lead for one in earlier):
             observation.lead = lead
         case _ if led:

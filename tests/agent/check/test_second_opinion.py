@@ -76,6 +76,28 @@ async def test_the_first_step_of_a_long_question_is_no_answer(check, with_finder
     assert [review.verdict for review in reviews] == ["answered", "rejected"]
 
 
+@pytest.mark.parametrize(
+    ("question", "draft", "verdict"),
+    [
+        ("Which ferry carries the post?", "It carries the post every morning.", "rejected"),
+        ("Which ferry carries the post?", "The Heron carries the post.", "answered"),
+        (
+            "The Heron, a ferry that carries the post, is moored where?",
+            "The Heron is a ferry that carries the post every morning.",
+            "rejected",
+        ),
+    ],
+)
+async def test_an_answer_names_what_was_asked_for(check, with_finder, question, draft, verdict):
+    ledger = Ledger()
+    ledger.add(source="heron.md", text="The Heron is a ferry. It carries the post every morning.")
+    reviews = [
+        await one.review(question, f"{draft} [1]", ledger, threshold=0.7)
+        for one in (check, with_finder)
+    ]
+    assert [review.verdict for review in reviews] == ["answered", verdict]
+
+
 async def test_a_yes_on_two_documents_must_cite_both(with_finder):
     ledger = Ledger()
     for town, days in (("Wick", 25), ("Skerry", 28)):

@@ -27,6 +27,10 @@ DOCUMENTS = {
     "wick.md": "# Wick leave policy\n\nStaff in Wick get 25 days of annual leave.",
     "skerry.md": "# Skerry leave policy\n\nStaff in Skerry get 28 days of annual leave.",
     "tern.md": "The Tern is a small passenger ferry.",
+    "skua.md": "The Skua is a diesel ferry.",
+    "gull.md": "The Gull is a wooden tug.",
+    "lighter.md": "# Lighter hire\n\nThe fee is $90 a day.",
+    "crane.md": "# Crane hire\n\nThe daily fee is $250.",
 }
 
 
@@ -108,6 +112,32 @@ async def test_a_name_from_its_subject_stands_for_a_document(ask, question, open
 
     assert run.result.answer.startswith(opening)
     assert cited(run) == ["skerry.md", "wick.md"]
+
+
+async def test_a_rate_for_a_day_is_compared_with_a_daily_one(ask):
+    question = "Which has the higher fee, the lighter hire or the crane hire?"
+
+    run = await ask(f"search: {question}", question=question)
+
+    assert run.result.answer.startswith("Crane hire. [")
+
+
+async def test_what_two_have_in_common_is_named(ask):
+    question = "What do the Tern and the Skua have in common?"
+
+    run = await ask(f"search: {question}", question=question)
+
+    assert run.result.answer.startswith("Ferry. [")
+    assert cited(run) == ["skua.md", "tern.md"]
+
+
+async def test_two_with_nothing_in_common_are_declined(ask):
+    question = "What do the Tern and the Gull have in common?"
+
+    run = await ask(f"search: {question}", "stop", question=question)
+
+    assert run.result.outcome == "declined"
+    assert {quote.source for quote in run.result.nearest[:2]} == {"tern.md", "gull.md"}
 
 
 async def test_a_second_search_follows_a_name_and_both_steps_are_cited(ask):
