@@ -109,6 +109,39 @@ async def test_a_yes_on_two_documents_must_cite_both(with_finder):
     assert "only a part" in review.reason
 
 
+async def test_an_answer_from_another_document_than_the_named_one_is_sent_back(with_finder):
+    ledger = Ledger()
+    ledger.add(source="wick-leave-policy.md", text="Staff get 25 days of annual leave.")
+    ledger.add(source="skerry-leave-policy.md", text="Staff get 28 days of annual leave.")
+    question = "How many days of annual leave do staff get in Skerry?"
+    drafts = "Staff get 25 days of annual leave. [1]", "Staff get 28 days of annual leave. [2]"
+    reviews = [await with_finder.review(question, one, ledger, threshold=0) for one in drafts]
+    assert [review.verdict for review in reviews] == ["rejected", "answered"]
+
+
+async def test_a_handbook_answers_for_a_company_that_it_does_not_name(with_finder):
+    ledger = Ledger()
+    ledger.add(source="handbook.md", text="Staff get 25 days of annual leave.")
+    ledger.add(source="about-orlo.md", text="Orlo builds ferries, and has forty staff.")
+    question = "How many days of annual leave do staff get at Orlo?"
+    draft = "Staff get 25 days of annual leave. [1]"
+    review = await with_finder.review(question, draft, ledger, threshold=0)
+    assert review.verdict == "answered", review.reason
+
+
+@pytest.mark.parametrize(
+    ("draft", "verdict"),
+    [("Part BX-77 costs $32.", "rejected"), ("Part MC-91 is the most expensive part.", "answered")],
+)
+async def test_one_price_does_not_say_which_of_two_is_higher(with_finder, draft, verdict):
+    ledger = Ledger()
+    text = "Part BX-77 costs $32. Part MC-91 costs $89. Part MC-91 is the most expensive part."
+    ledger.add(source="parts.md", text=text)
+    question = "Which part is more expensive, BX-77 or MC-91?"
+    review = await with_finder.review(question, f"{draft} [1]", ledger, threshold=0)
+    assert review.verdict == verdict, review.reason
+
+
 async def test_a_masked_answer_passes(with_finder):
     ledger = Ledger()
     sentence = f"The harbour master can be reached on {'█' * 14}."
