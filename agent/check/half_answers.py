@@ -22,7 +22,7 @@ def is_one_sided(submission: Submission, quotes: Sequence[Sentence]) -> bool:
     unmet = outside(find_names(question.text, question.language), keys_of(cited))
     others = (source for source in submission.sources.values() if source not in cited)
     named = [s for s in others if is_named(s, question) and overlap(unmet, subject_keys(s))]
-    if question.is_yes_or_no or _is_comparative_choice(question):
+    if question.is_yes_or_no or (question.offers_answers and find_comparative(question)):
         return bool(named)
     # A handbook need not name its company, so the other document must also fit better.
     fit = overlap(question.terms, _titled_keys(quotes))
@@ -37,9 +37,9 @@ def _misses_subject(question: Question, quotes: Sequence[Sentence]) -> bool:
 
 def _misses_option(question: Question, quotes: Sequence[Sentence]) -> bool:
     """One item's price does not say which of two costs more. "It is the cheapest" does."""
-    if question.is_yes_or_no or not _is_comparative_choice(question):
-        return False
-    if any(find_comparative(Question(quote.text, question.language)) for quote in quotes):
+    asked = question.offers_answers and not question.is_yes_or_no and find_comparative(question)
+    stated = (find_comparative(Question(quote.text, question.language)) for quote in quotes)
+    if not asked or any(one and one.template == asked.template for one in stated):
         return False
     numbers = [term for term in question.terms if term.text.isdigit()]
     options = [*find_names(question.text, question.language), *numbers]
@@ -54,10 +54,6 @@ def is_one_step(submission: Submission, quotes: Sequence[Sentence]) -> bool:
     lacking = outside(question.terms, keys_of(cited))
     others = sentences_of(source for source in submission.sources.values() if source not in cited)
     return any(overlap(lacking, sentence.titled_keys) >= LACKING_TERMS for sentence in others)
-
-
-def _is_comparative_choice(question: Question) -> bool:
-    return question.offers_answers and bool(find_comparative(question))
 
 
 def _titled_keys(quotes: Sequence[Sentence]) -> frozenset[str]:

@@ -131,11 +131,11 @@ async def test_a_handbook_answers_for_a_company_that_it_does_not_name(with_finde
 
 @pytest.mark.parametrize(
     ("draft", "verdict"),
-    [("Part BX-77 costs $32.", "rejected"), ("Part MC-91 is the most expensive part.", "answered")],
+    [("Part BX-77 cost $32 last year.", "rejected"), ("MC-91 is the most expensive.", "answered")],
 )
 async def test_one_price_does_not_say_which_of_two_is_higher(with_finder, draft, verdict):
     ledger = Ledger()
-    text = "Part BX-77 costs $32. Part MC-91 costs $89. Part MC-91 is the most expensive part."
+    text = "Part BX-77 cost $32 last year. Part MC-91 cost $89. MC-91 is the most expensive."
     ledger.add(source="parts.md", text=text)
     question = "Which part is more expensive, BX-77 or MC-91?"
     review = await with_finder.review(question, f"{draft} [1]", ledger, threshold=0)
