@@ -52,13 +52,13 @@ def _is_unanswered(
     question: Question, quotes: Sequence[Sentence], found: FoundAnswer, relevance: float
 ) -> bool:
     """The finder is often unsure of a terse question, so its doubt alone is not enough."""
-    if found.margin < SURE_MARGIN and _terms_lacking(question, quotes) >= LACKING_TERMS:
-        return True
     # One passage often covers most of a long question, and is still only its first step.
     is_long = len(question.terms) >= _LONG_QUESTION and not question.offers_answers
-    may_be_half = is_long and len({quote.source for quote in quotes}) == 1
+    if is_long and len({quote.source for quote in quotes}) == 1:
+        lacks_much = _terms_lacking(question, quotes) >= LACKING_TERMS
+        return found.margin < (SURE_MARGIN if lacks_much else 0)
     is_remote = relevance < _BEYOND_DOUBT and _terms_lacking(question, quotes, FINDER_NEIGHBOURS)
-    return found.margin < 0 and bool(may_be_half or is_remote)
+    return found.margin < 0 and bool(is_remote)
 
 
 def _terms_lacking(question: Question, quotes: Sequence[Sentence], neighbours: int = 0) -> float:

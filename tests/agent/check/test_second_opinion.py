@@ -98,6 +98,31 @@ async def test_an_answer_names_what_was_asked_for(check, with_finder, question, 
     assert [review.verdict for review in reviews] == ["answered", verdict]
 
 
+@pytest.mark.parametrize(
+    ("question", "sentences", "verdict"),
+    [
+        (
+            "When must a skipper settle the mooring bill?",
+            ["Each skipper gets a mooring bill.", "Payment is due monthly."],
+            "answered",
+        ),
+        (
+            "What monument is associated with the engineer who designed the Heron ferry for the "
+            "Wick crossing?",
+            ["Edda Voss was an engineer who designed the Heron ferry for the Wick crossing."],
+            "rejected",
+        ),
+    ],
+)
+async def test_only_a_short_question_passes_in_other_words_when_the_finder_is_unsure(
+    with_finder, question, sentences, verdict
+):
+    ledger = Ledger()
+    ledger.add(source="harbour.md", text=" ".join(sentences))
+    review = await with_finder.review(question, f"{sentences[-1]} [1]", ledger, threshold=0.5)
+    assert review.verdict == verdict, review.reason
+
+
 async def test_a_yes_on_two_documents_must_cite_both(with_finder):
     ledger = Ledger()
     for town, days in (("Wick", 25), ("Skerry", 28)):
