@@ -1,7 +1,8 @@
 """Indexing speed, through Celery, against LlamaIndex's own parts in the same run.
 
 python -m benchmarks.indexing SET, where SET holds corpus.jsonl.gz. The baseline needs the
-huggingface extra, here or in the interpreter that --baseline-python names.
+huggingface extra and llama-index-vector-stores-chroma, here or in the interpreter that
+--baseline-python names.
 """
 
 import argparse
