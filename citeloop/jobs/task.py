@@ -36,6 +36,10 @@ Priority = Literal["quick", "background"]
 """A lone `quick` batch may use a worker's spare slot. `background` waits for all other tasks."""
 
 _FAILURES_WORTH_A_WARNING = 15
+_RELEASING_OPERATIONS = {
+    *("succeed", "fail", "finish_batch"),
+    *("fan_out", "postpone", "requeue", "hand_over", "crashed_in_isolation"),
+}
 
 
 class TaskStopped(Exception):  # noqa: N818 - a signal, like StopIteration
@@ -89,6 +93,8 @@ class Task:
         """The lease is ours, but the job has never started."""
         self.has_ended_job = False
         """The job came to its end while this lease was held."""
+        self.is_releasing = False
+        """The write that gives the lease up has been sent."""
         self._settings = settings
         self._connection = connection
         self._queue = queue
@@ -280,6 +286,7 @@ class Task:
         return await self._run(operation, events=members, metrics=self.metrics.take(), **arguments)
 
     async def _run(self, operation: str, **arguments: Any) -> Any:
+        self.is_releasing |= operation in _RELEASING_OPERATIONS
         failures = 0
         while True:
             try:

@@ -30,7 +30,7 @@ class LoopbackServer:
     def stop(self):
         if self._thread is None:
             return
-        self._run(self._runner.cleanup())
+        self._run(self._close())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
@@ -45,6 +45,9 @@ class LoopbackServer:
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=4096).start()
         self.port = self._runner.addresses[0][1]
+
+    async def _close(self):
+        await self._runner.cleanup()
 
     def _run(self, coroutine):
         asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()

@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -11,7 +12,8 @@ from citeloop import Client, telemetry
 from tests.api.servers import ThreadedApi
 from tests.processes import wait_until
 from tests.standins.receivers import SpanCollector
-from tests.workers.conftest import QUESTION, WORKER_SETTINGS, QueryService
+from tests.standins.relay import LateReplyRelay
+from tests.workers.conftest import QUESTION, WORKER_SETTINGS, QueryService, log_of
 
 TRACE_ID = "0af7651916cd43dd8448eb211c80319c"
 
@@ -38,12 +40,13 @@ def attributes(span):
     return {a.key: getattr(a.value, a.value.WhichOneof("value")) for a in span.attributes}
 
 
-def test_a_run_that_is_killed_goes_on_in_the_same_trace(service, collector, go_on):
+def test_a_run_that_is_killed_goes_on_in_the_same_trace(service, model, collector, go_on):
     service.ready_workers(2)
     with ThreadedApi(service.settings) as api, Client(api.url) as client:
         location = api.submit(QUESTION, {"traceparent": f"00-{TRACE_ID}-b7ad6b7169203331-01"})
         job = client.job(location.rpartition("/")[2])
         wait_until(lambda: collector.named("execute_tool"))
+        wait_until(lambda: len(model.prompts) == 2, "the step after the tool's checkpoint")
         service.worker_of(job).kill()
         go_on.set()
         [agent] = wait_until(lambda: collector.named("invoke_agent"))
@@ -63,6 +66,24 @@ def test_a_run_that_is_killed_goes_on_in_the_same_trace(service, collector, go_o
     assert agent.start_time_unix_nano < collector.named("execute_tool")[0].start_time_unix_nano
     assert attributes(collector.named("chat")[0])["gen_ai.usage.input_tokens"] == 100
     assert b"leave" not in collector.everything
+
+
+@pytest.mark.parametrize("is_drained", [False, True])
+def test_a_late_reply_to_the_last_write_loses_no_span(service, collector, go_on, is_drained):
+    """A heartbeat hears first that the lease has ended, or the worker is told to stop."""
+    go_on.set()
+    url = service.settings.redis_url
+    port = urlsplit(url).port
+    with LateReplyRelay(port, b"\r\nsucceed\r\n", seconds=service.settings.lease / 2) as relay:
+        relayed = url.replace(f":{port}/", f":{relay.port}/")
+        worker = service.add_worker(redis_url=relayed, drain_timeout=0)
+        assert service.outcome(service.ask()) == "answered"
+        if is_drained:
+            worker.child.terminate()
+        wait_until(lambda: collector.named("invoke_agent"), "the job's span")
+
+    assert relay.delayed == 1
+    assert "succeeded" in [entry["message"] for entry in log_of(worker)]
 
 
 def test_text_is_recorded_when_the_operator_asks(service, collector, go_on, monkeypatch):

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import starmap
 
 from citeloop import telemetry
 from citeloop.access.rules_file import RulesFileError
@@ -62,10 +64,8 @@ class AttemptRunner:
                 return
             running = self._attempts[task] = asyncio.create_task(self._run(task, lease))
             try:
-                loop = self.thread.loop
-                with self.heartbeat.renewing(
-                    task, lambda: loop.call_soon_threadsafe(running.cancel)
-                ):
+                stop = partial(self.thread.loop.call_soon_threadsafe, _interrupt, task, running)
+                with self.heartbeat.renewing(task, stop):
                     await asyncio.wait([running])
             finally:
                 del self._attempts[task]
@@ -114,13 +114,26 @@ class AttemptRunner:
             await task.fail(CiteloopError(f"The job met a bug ({name}). See the worker's log."))
 
     async def _hand_over(self, tasks: set[Task]) -> None:
-        async def hand_over(task: Task) -> None:
+        async def hand_over(task: Task, running: asyncio.Task[None]) -> None:
+            if task.is_releasing:
+                await asyncio.wait([running])
             with job_context(task.job_id), contextlib.suppress(TaskStopped):
                 await task.hand_over()
 
-        for task in tasks:
+        attempts = [(task, self._attempts[task]) for task in tasks]
+        for task, running in attempts:
             task.stopped.set()
-            self._attempts[task].cancel()
+            _interrupt(task, running)
         # With Redis down this fails, and the leases lapse instead.
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*map(hand_over, tasks)), _HAND_OVER_SECONDS)
+            handed_over = asyncio.gather(*starmap(hand_over, attempts))
+            await asyncio.wait_for(handed_over, _HAND_OVER_SECONDS)
+
+
+def _interrupt(task: Task, running: asyncio.Task[None]) -> None:
+    """A task's last write ends its lease, and a heartbeat can hear of that first.
+
+    The task must still read the reply, or the job's end gets no span and no line in the log.
+    """
+    if not task.is_releasing:
+        running.cancel()
