@@ -18,7 +18,10 @@ _ABBREVIATION = re.compile(
     r"(?<![\w'’°/-])(?:[^\W\d_]|Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Rev|Sen|Gov|Lt|Col|Capt|Fig|Vol"
     r"|Art|Sec|Nr|Abs|vs|cf|ca|al|pp|approx|bzw|ggf|inkl|vgl|sog|Mio|Mrd|Chr|гг|им|ул|см|тыс)$"
 )
-_BEFORE_NUMBER = re.compile(r"\b(?:No|no|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)$")
+_BEFORE_NUMBER = re.compile(
+    r"\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|App|Art|Ex|Sec|Tab"
+    r"|(?i:nos?|op|paras?|cl|ch|chap|sch|sched|sect|subs|reg|ref|fig|vol|tel|ext|inv|rs|ziff))$"
+)
 # "1." opens a list item, and German writes "am 3. Mai" and "im 19. Jahrhundert".
 _ORDINAL = re.compile(
     r"(?:^\s*|\b(?:[AaIiVv]m|[Vv]om|[Zz]u[mr]|[Dd]e[mnrs]|[Dd]ie|[Dd]as|bis|und|ab|seit|\w+en) )"

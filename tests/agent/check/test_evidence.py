@@ -59,6 +59,7 @@ def test_a_result_is_cut_off_until_every_page_was_seen():
     [
         ["Dr. J. R. Weiss paid $4.50, e.g. on Jan. 3.", "He left in 2019.", "Why?"],
         ["Sie kam am 3. Mai im 19. Jahrhundert.", "Dann ging sie."],
+        ["Under para. 12 and Sch. 3, ref. 88, he played Op. 27.", "Ask the ref.", "Then go."],
         ["It is true.[1]", "So is this [2]."],
         ["第一句。", "第二句！"],
         ["This line was wrapped by an editor well before\nits sentence had ended.", "Next."],
