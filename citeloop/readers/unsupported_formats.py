@@ -69,6 +69,8 @@ _BY_OPENING = {
         "an Office document saved as one XML file", "Save it as .docx or .pptx"
     ),
 }
+# A sync passes these over, but an upload of a whole folder brings them along.
+_OFFICE_LOCK = re.compile(r"(?:^|/)~\$[^/]*\.(?:doc|xls|ppt)\w?$", re.IGNORECASE)
 _XPS = _Format("an XPS document", "Print it to PDF")
 _BY_ZIP_MEMBER = {
     "Index/Document.iwa": _Format("a Pages, Numbers or Keynote file", "Export it as PDF"),
@@ -93,6 +95,8 @@ def refuse_by_opening(file: InputFile) -> None:
             raise found.error()
     if file.suffix == ".svg":
         raise unsupported("an SVG image", _AS_PNG)
+    if _OFFICE_LOCK.search(file.name):
+        raise unsupported("Office's lock file for an open document", "Add the document itself")
 
 
 def refuse_by_signature(file: InputFile) -> None:

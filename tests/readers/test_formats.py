@@ -74,6 +74,17 @@ def test_a_format_that_is_not_read_is_named_with_what_to_do(data, what, remedy):
     assert re.search(f"{re.escape(what)}.*unsupported.*{remedy}", str(error))
 
 
+@pytest.mark.parametrize("name", ["~$lease.docx", "uploads/2024/~$Budget.XLSM"])
+def test_a_lock_file_of_office_is_named_as_one(name):
+    user = "Ada Voss"
+    data = f"\x08{user:53}".encode() + f"\x08{user:53}".encode("utf-16-le")
+    assert re.search("lock file.*the document itself", str(refusal(data, name)))
+
+
+def test_a_note_with_the_name_of_a_lock_file_is_a_note():
+    assert read("About $40.", "~$prices.txt").text == "About $40."
+
+
 @pytest.mark.parametrize(
     "note", ["MZ is a place.", "ID3 tags name a song.", "From now on:\nTo: all"]
 )
