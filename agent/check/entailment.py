@@ -14,7 +14,7 @@ from agent.check.parties import tell_parties_apart
 from agent.check.premise import about_question, premise, widened, with_rival
 from agent.check.values import differ, find_values
 from agent.check.wording import plain
-from agent.evidence.source import Sentence, captioned, keys_of
+from agent.evidence.source import Sentence, captioned, keys_of, titled_keys_of
 from agent.evidence.terms import analyse, outside, overlap, spanned, weigh
 from citeloop.inference.encoders import Inference
 
@@ -195,7 +195,7 @@ class _ClaimReader:
             return not self._doubtful_names() and bool(
                 is_value or self._is_copied(self._claim.text)
             )
-        quoted = frozenset().union(*(quote.titled_keys for quote in finding.quotes))
+        quoted = titled_keys_of(finding.quotes)
         is_there = self._is_copied(text) or (": " in text and not outside(finding.terms, quoted))
         enough = _LIKELY if finding.values.places else _SURE
         return bool(context) and (is_there or self._infer(text).entailment >= enough)

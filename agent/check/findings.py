@@ -8,7 +8,7 @@ from agent.check import talk
 from agent.check.claims import Submission
 from agent.check.draft import Statement
 from agent.check.values import Place, ValueCheck
-from agent.evidence.source import Sentence, Source, sentences_of
+from agent.evidence.source import Sentence, Source, sentences_of, titled_keys_of
 from agent.evidence.terms import Term, analyse, outside, overlap
 from citeloop.schemas import CheckedBy
 
@@ -80,7 +80,7 @@ def pick_quotes(
         return quotes
     quotes = quotes or ranked[:1]
     for _ in range(_MOST_QUOTES - len(quotes)):
-        quoted = frozenset().union(*(quote.titled_keys for quote in quotes))
+        quoted = titled_keys_of(quotes)
         missing = outside(finding.terms, quoted)
         best = max(ranked, key=lambda one: overlap(missing, one.keys), default=None)
         if not best or overlap(missing, best.keys) < 2:
@@ -90,7 +90,7 @@ def pick_quotes(
     for sentence in ranked:
         source = sentence.source
         if source.n in finding.claim.cited and all(quote.source is not source for quote in quotes):
-            quoted = frozenset().union(*(quote.titled_keys for quote in quotes))
+            quoted = titled_keys_of(quotes)
             if overlap(outside([*finding.terms, *asked], quoted), sentence.titled_keys):
                 quotes.append(sentence)
     return quotes

@@ -14,13 +14,13 @@ _SEVERAL_WORDS = re.compile(r"[A-Z]\w+(?: (?:(?:of|and|for) )?[A-Z]\w+){1,6}")
 _SHARED_LETTERS = 4
 
 
-def find_names(text: str, language: Language) -> list[Term]:
-    """Each word on its own. An acronym is left out, since it may shorten anything."""
+def find_names(text: str, language: Language, *, acronyms: bool = False) -> list[Term]:
+    """Each word on its own. Acronyms count only if asked for, since one may shorten anything."""
     label = _LABEL.match(text)
     return [
         term
         for term in beyond_small_talk(text, language)
-        if term.text[0].isupper() and not term.text.isupper()
+        if term.text[0].isupper() and (acronyms or not term.text.isupper())
         if not (label and term.end <= label.end()) and _is_marked(text, term, language)
     ]
 

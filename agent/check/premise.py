@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agent.check.claims import Submission
 from agent.check.findings import Finding, holds, rank_by_rare_terms
 from agent.check.values import differ, find_values
-from agent.evidence.source import Sentence, around, keys_of, rank, sentences_of
+from agent.evidence.source import Sentence, around, keys_of, rank, sentences_of, titled_keys_of
 from agent.evidence.terms import outside, overlap
 
 _SENTENCES = 4
@@ -32,7 +32,7 @@ def widened(finding: Finding, submission: Submission) -> list[Sentence]:
         ranked = [sentence for sentence in ranked if overlap(finding.terms, sentence.keys)]
     others = [sentence for sentence in [*ranked, *around(finding.quotes, 1)] if not sentence.is_row]
     while others := [s for s in others if s not in chosen and _length([*chosen, s]) <= _CHARACTERS]:
-        missing = outside(finding.terms, frozenset().union(*(s.titled_keys for s in chosen)))
+        missing = outside(finding.terms, titled_keys_of(chosen))
         best = max(others, key=lambda sentence: overlap(missing, sentence.keys))
         adds_terms = overlap(missing, best.keys)
         if len(chosen) >= _SENTENCES and not adds_terms:

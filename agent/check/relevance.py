@@ -12,7 +12,7 @@ from operator import mul
 from agent.check.entailment import Infer
 from agent.check.names import find_names
 from agent.evidence.question import Question
-from agent.evidence.source import Sentence, Source, around, keys_of, rank, window
+from agent.evidence.source import Sentence, Source, around, keys_of, rank, titled_keys_of, window
 from agent.evidence.terms import analyse, coverage, outside, overlap
 from citeloop.inference.encoders import Inference
 
@@ -66,7 +66,7 @@ class Relevance:
 
     def is_evident(self, question: Question, quotes: Sequence[Sentence]) -> bool:
         """Whether the quotes have the question's every term, and the cross-encoder agrees."""
-        keys = frozenset().union(*(quote.titled_keys for quote in quotes))
+        keys = titled_keys_of(quotes)
         estimate = Relevance(self.score).measure(question, quotes)
         return not outside(question.terms, keys) and estimate >= _CONVINCED
 

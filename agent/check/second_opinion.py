@@ -39,24 +39,28 @@ def second_opinion(
     if is_one_step(submission, quotes):
         return _HALF
     found = finder.find(question.text, window(quotes, FINDER_NEIGHBOURS))
-    if _is_unanswered(question, quotes, found, relevance):
+    lacking = _terms_lacking(question, quotes)
+    if _is_unanswered(question, quotes, found, relevance, lacking):
         return "The evidence that the answer cites does not answer the question."
     answer = " ".join(finding.claim.text for finding in findings)
-    is_heeded = found.margin >= SURE_MARGIN or _terms_lacking(question, quotes)
+    is_heeded = found.margin >= SURE_MARGIN or lacking
     if is_heeded and not _gives(answer, found, question, quotes):
         return "The answer lacks the words of the evidence that answer the question."
     return None
 
 
 def _is_unanswered(
-    question: Question, quotes: Sequence[Sentence], found: FoundAnswer, relevance: float
+    question: Question,
+    quotes: Sequence[Sentence],
+    found: FoundAnswer,
+    relevance: float,
+    lacking: float,
 ) -> bool:
     """The finder is often unsure of a terse question, so its doubt alone is not enough."""
     # One passage often covers most of a long question, and is still only its first step.
     is_long = len(question.terms) >= _LONG_QUESTION and not question.offers_answers
     if is_long and len({quote.source for quote in quotes}) == 1:
-        lacks_much = _terms_lacking(question, quotes) >= LACKING_TERMS
-        return found.margin < (SURE_MARGIN if lacks_much else 0)
+        return found.margin < (SURE_MARGIN if lacking >= LACKING_TERMS else 0)
     is_remote = relevance < _BEYOND_DOUBT and _terms_lacking(question, quotes, FINDER_NEIGHBOURS)
     return found.margin < 0 and bool(is_remote)
 

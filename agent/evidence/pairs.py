@@ -42,12 +42,14 @@ class Pair:
     verdict: PairVerdict | None = None
 
 
+def file_name_of(source: Source) -> str:
+    """As words, without its folders and its extension."""
+    return re.sub("[_-]", " ", PurePosixPath(source.evidence.source).stem)
+
+
 def subject_of(source: Source) -> str:
     """What its document is about: its title, or else its file's name."""
-    evidence = source.evidence
-    return _ASIDE.sub(
-        "", evidence.title or re.sub("[_-]", " ", PurePosixPath(evidence.source).stem)
-    )
+    return _ASIDE.sub("", source.evidence.title or file_name_of(source))
 
 
 def subject_keys(source: Source) -> frozenset[str]:

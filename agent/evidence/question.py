@@ -34,7 +34,10 @@ _OPEN_IN_PLACE = re.compile(
     r"|(?:what|who|where|when)(?=\W*$))\b",
     re.IGNORECASE,
 )
-_CHOICE = re.compile(r"\b(?:or|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE)
+# "Two years or more" is a bound, and no choice.
+_CHOICE = re.compile(
+    r"\b(?:or(?! (?:more|less|fewer)\b)|oder|или|between|out of|of the two)\b|还是", re.IGNORECASE
+)
 _BOTH = re.compile(r"\b(?:both|in common|same|share[ds]?)\b", re.IGNORECASE)
 # "The share price" asks for nothing that is shared.
 _SHARED = re.compile(

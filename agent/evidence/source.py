@@ -139,6 +139,10 @@ def keys_of(texts: Iterable[Source | Sentence]) -> frozenset[str]:
     return frozenset().union(*(text.keys for text in texts))
 
 
+def titled_keys_of(sentences: Iterable[Sentence]) -> frozenset[str]:
+    return frozenset().union(*(sentence.titled_keys for sentence in sentences))
+
+
 def around(sentences: Iterable[Sentence], reach: int) -> list[Sentence]:
     """With `reach` more on either side of each, in the order of the evidence."""
     near: set[Sentence] = set()

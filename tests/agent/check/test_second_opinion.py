@@ -144,6 +144,27 @@ async def test_an_answer_from_another_document_than_the_named_one_is_sent_back(w
     assert [review.verdict for review in reviews] == ["rejected", "answered"]
 
 
+@pytest.mark.parametrize("party", ["Skerry", "NLF"])
+async def test_contracts_with_one_title_are_told_apart_by_their_files_names(with_finder, party):
+    """Where their figures differ, the check for conflicts would see it too."""
+    ledger, text = Ledger(), "Either party may end this agreement with 30 days of notice."
+    for name in ("Wick", party):
+        ledger.add(source=f"{name}_2024.pdf", title="Services Agreement", text=text)
+    question = f"How much notice ends the {party} agreement?"
+    drafts = f"{text} [1]", f"{text} [2]"
+    reviews = [await with_finder.review(question, one, ledger, threshold=0) for one in drafts]
+    assert [review.verdict for review in reviews] == ["rejected", "answered"]
+
+
+async def test_a_bound_is_no_choice_between_two(with_finder):
+    ledger = Ledger()
+    text = "Skippers with five seasons of service get a free mooring."
+    ledger.add(source="harbour.md", text=text)
+    question = "What do skippers with 5 or more seasons of service get?"
+    review = await with_finder.review(question, f"{text} [1]", ledger, threshold=0)
+    assert review.verdict == "answered", review.reason
+
+
 async def test_a_handbook_answers_for_a_company_that_it_does_not_name(with_finder):
     ledger = Ledger()
     ledger.add(source="handbook.md", text="Staff get 25 days of annual leave.")
