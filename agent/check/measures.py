@@ -82,7 +82,8 @@ def order_sides(
 ) -> tuple[Sides, bool] | None:
     """The sentences with the two values, and whether the comparative holds of the first."""
     subjects = subject_keys(sides[0].source) | subject_keys(sides[1].source)
-    aspect = outside(comparative.terms, subjects)
+    # In "the Acme lease or the Bolt one", the last word is no number.
+    aspect = [term for term in outside(comparative.terms, subjects) if term.text != "one"]
     one, other = (_measure(side, comparative.template, aspect, finder) for side in sides)
     if not (one and other and (sign := order(one.value, other.value))):
         return None

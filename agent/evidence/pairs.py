@@ -49,7 +49,8 @@ def file_name_of(source: Source) -> str:
 
 def subject_of(source: Source) -> str:
     """What its document is about: its title, or else its file's name."""
-    return _ASIDE.sub("", source.evidence.title or file_name_of(source))
+    title = None if source.goes_by_file_name else source.evidence.title
+    return _ASIDE.sub("", title or file_name_of(source))
 
 
 def subject_keys(source: Source) -> frozenset[str]:
@@ -58,10 +59,7 @@ def subject_keys(source: Source) -> frozenset[str]:
 
 def is_named(source: Source, question: Question) -> bool:
     """By its whole subject, or by a name in it: "Leeds" for the Leeds leave policy."""
-    names = map(_terms, _NAME.findall(question.text))
-    return _is_in_full(source, question) or any(
-        _stand(name, subject_keys(source)) for name in names
-    )
+    return _is_in_full(source, question) or _has_name_in(question, subject_keys(source))
 
 
 class PairSearch:
@@ -77,6 +75,9 @@ class PairSearch:
         self._question, self._relevance, self._finder = question, relevance, finder
         sources = (Source(entry, question.language) for entry in evidence)
         self._sources = [s for s in sources if s.language == "en" and _statements(s)]
+        for source in self._sources:  # Contracts often share a title, such as "Lease Agreement".
+            is_called = _has_name_in(question, analyse(file_name_of(source), "en").keys)
+            source.goes_by_file_name = is_called and not is_named(source, question)
 
     def find(self) -> Pair | str | None:
         """A pair, or else what to search for to complete one."""
@@ -221,6 +222,10 @@ def _terms(text: str) -> Sequence[Term]:
 
 def _is_in_full(source: Source, question: Question) -> bool:
     return _stand(_terms(subject_of(source)), question.keys)
+
+
+def _has_name_in(question: Question, keys: frozenset[str]) -> bool:
+    return any(_stand(_terms(name), keys) for name in _NAME.findall(question.text))
 
 
 def _stand(terms: Sequence[Term], keys: frozenset[str]) -> bool:

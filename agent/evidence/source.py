@@ -60,6 +60,8 @@ class Source:
     def __init__(self, evidence: LedgerEntry, language: Language) -> None:
         self.evidence = evidence
         self._asked_in = language
+        self.goes_by_file_name = False
+        """The question calls its document so, and not by its title."""
 
     @property
     def n(self) -> int:

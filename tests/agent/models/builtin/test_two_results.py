@@ -31,6 +31,8 @@ DOCUMENTS = {
     "gull.md": "The Gull is a wooden tug.",
     "lighter.md": "# Lighter hire\n\nThe fee is $90 a day.",
     "crane.md": "# Crane hire\n\nThe daily fee is $250.",
+    "Brannock.md": "# Services Agreement\n\nThe supplier's liability cap is $50,000.",
+    "NLF_signed.md": "# SERVICES AGREEMENT\n\nThe supplier's liability cap is $80,000.",
 }
 
 
@@ -112,6 +114,21 @@ async def test_a_name_from_its_subject_stands_for_a_document(ask, question, open
 
     assert run.result.answer.startswith(opening)
     assert cited(run) == ["skerry.md", "wick.md"]
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Which has the higher liability cap, Brannock or NLF?", "NLF signed. ["),
+        ("Is the liability cap lower in the Brannock agreement than in the NLF one?", "Yes. ["),
+        ("Compare the liability caps of Brannock and NLF.", "- Brannock: "),
+    ],
+)
+async def test_a_document_goes_by_its_file_name_if_the_question_uses_that(ask, question, opening):
+    run = await ask(f"search: {question}", question=question)
+
+    assert run.result.answer.startswith(opening)
+    assert cited(run) == ["Brannock.md", "NLF_signed.md"]
 
 
 async def test_a_rate_for_a_day_is_compared_with_a_daily_one(ask):
