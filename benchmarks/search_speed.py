@@ -6,10 +6,12 @@ questions are embedded by the real model.
 """
 
 import argparse
+import contextlib
 import json
 import multiprocessing
 import random
 import re
+import secrets
 import statistics
 import subprocess
 import tempfile
@@ -26,8 +28,8 @@ import psutil
 from benchmarks.ingest_rig import machine, read_corpus, write_files
 from citeloop.inference.encoders import load_embedder
 from citeloop.knowledge.base import KnowledgeBase
-from citeloop.knowledge.sync import sync_folder
-from citeloop.schemas import Owner
+from citeloop.knowledge.sync import Indexer, SyncObserver, sync_folder
+from citeloop.schemas import IndexRequest, Owner
 from citeloop.settings import load_settings
 from tests.conftest import MINILM
 from tests.processes import ChromaServer
@@ -119,13 +121,20 @@ def time_search(base, questions):
 
 def time_after_a_change(base):
     """The host has to catch up with the catalogue before it answers."""
-    knowledge, taken = base.view(Owner()), []
-    for n in range(5):
-        knowledge.put_upload("uploads/note.txt", f"The code is memo{n}.".encode())
-        sync_folder(base.settings, paths=["uploads/note.txt"])
-        taken.append(medians([f"memo{n}"], run=knowledge.search)["run"])
+    knowledge, taken = base.view(Owner()), {"read": [], "embedded": []}
+    request = IndexRequest(paths=["uploads/note.txt"])
+    with contextlib.closing(Indexer(base.settings)) as indexer:
+        for memo in (f"memo{secrets.token_hex(4)}" for _ in range(5)):
+            knowledge.put_upload("uploads/note.txt", f"The code is {memo}.".encode())
+            [batch] = indexer.plan(request, memo).batches
+            indexer.read(batch, SyncObserver())
+            taken["read"].append(medians([memo], run=knowledge.search)["run"])
+            [part] = indexer.slices(request)
+            indexer.embed(part, SyncObserver())
+            taken["embedded"].append(medians([memo], run=knowledge.search)["run"])
     knowledge.delete_upload("uploads/note.txt")
-    print(f"the first search after one file has changed: {statistics.median(taken):,.0f} ms")
+    for step, times in taken.items():
+        print(f"the first search after one file was {step}: {statistics.median(times):,.0f} ms")
 
 
 def time_rules(base, questions, scratch):

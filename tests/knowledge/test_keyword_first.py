@@ -1,6 +1,8 @@
 """A file is found by keyword once it is read, and its vectors follow in slices."""
 
+import os
 import threading
+from datetime import date
 
 import pytest
 
@@ -36,6 +38,22 @@ def test_results_say_how_much_is_still_to_be_embedded(library, indexer):
     assert left == [40, 24, 8]
     assert (library.knowledge.state().unembedded, library.states()) == (0, {"fees.md": "ready"})
     library.assert_equals_a_fresh_index()
+
+
+def test_an_embedded_slice_does_not_make_a_host_open_its_index_again(library, indexer, monkeypatch):
+    slices = read(library, indexer, {"fees.md": LONG})
+    library.knowledge.search("berth")
+    update, updates = IndexFolder.update, []
+    monkeypatch.setattr(IndexFolder, "update", lambda *a: updates.append(a) or update(*a))
+    for part in slices:
+        indexer.embed(part, SyncObserver())
+        found = library.knowledge.search("berth 31")
+    assert (found.results[0].heading, found.index.unembedded, updates) == ("Berth 31", 0, [])
+
+    os.utime(library.settings.data / "fees.md", (10**9, 10**9))
+    library.sync()
+    assert library.found("berth", before=date(2002, 1, 1))[0] == "fees.md"
+    assert len(updates) == 1
 
 
 def test_a_file_with_no_vectors_yet_can_come_first(library, indexer):

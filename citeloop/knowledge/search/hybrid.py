@@ -105,7 +105,7 @@ class HybridSearch:
         for hit in scores.keys() | by_meaning.raw.keys():
             words, meaning = scores.get(hit, by_keyword.scaled(hit)), by_meaning.scaled(hit)
             # A passage must not lose for lack of a vector yet, or for being in another language.
-            if hit.content in local.unembedded and hit in by_keyword.raw:
+            if hit.content in local.files.unembedded_contents and hit in by_keyword.raw:
                 meaning = by_keyword.scaled(hit)
             elif local.pack.slots[hit.content].is_multilingual and not is_multilingual:
                 words = max(words, meaning)

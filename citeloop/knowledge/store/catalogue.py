@@ -231,8 +231,10 @@ def _apply(
     # A slow clock must not date a retirement into the time that is already swept.
     when = max(commit.time, commit.header.swept_until)
     for path, entry in commit.entries.items():
-        old = entries.pop(path, None)
-        if entry:
+        old = entries.get(path)
+        if entry:  # In place: a dict with a deleted key takes eight times as long to copy.
             entries[path] = entry
+        elif old:
+            del entries[path]
         if old and (old.text or old.upload):
             retired.update(dict.fromkeys(old.blobs - (entry.blobs if entry else set()), when))

@@ -200,6 +200,15 @@ class FileTable:
     def texts(self) -> dict[str, TextRef]:
         return {path: entry.text for path, entry in self.entries.items() if entry.text}
 
+    def has_texts_of(self, other: "FileTable") -> bool:
+        """Whether both have the same paths, each with the same text and date."""
+        theirs = other.entries
+        return len(self.entries) == len(theirs) and all(
+            (old := theirs.get(path)) is entry
+            or (old and (old.text, old.stamp) == (entry.text, entry.stamp))
+            for path, entry in self.entries.items()
+        )
+
     def named(self, words: str, paths: list[str]) -> list[str]:
         """Those whose path or title holds all of the words, or parts of words, in any case."""
         parts = _folded(words).split()
@@ -225,6 +234,10 @@ class FileTable:
     @cached_property
     def embedding(self) -> dict[str, IncomingText]:
         return {path: entry.incoming for path, entry in self.entries.items() if entry.incoming}
+
+    @cached_property
+    def unembedded_contents(self) -> set[int]:
+        return {incoming.text.key for incoming in self.embedding.values()}
 
     @cached_property
     def unembedded(self) -> int:

@@ -43,7 +43,8 @@ class LocalSearchIndex:
             # A snapshot that another thread made meanwhile is newer than this call.
             made = None if self._latest is known else self._latest
             if made is None or made[0].generation < snapshot.generation:
-                made = self._latest = self._catch_up()
+                reused = self._latest and self._latest[1].reused_for(snapshot.files)
+                made = self._latest = (snapshot, reused) if reused else self._catch_up()
             return made
         finally:
             self._lock.release()

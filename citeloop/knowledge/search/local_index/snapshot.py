@@ -1,5 +1,6 @@
 """One generation of the index, as a search sees it from start to end."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,13 +16,23 @@ Selection = dict[int, list[str]]
 """The paths that have each content. Copies of a file share one."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class SearchSnapshot:
+    """It never changes. What it caches must follow from the texts alone: `reused_for` keeps it."""
+
     files: FileTable
     passages: PassageIndex
     vectors: VectorIndex
     names: NameIndex
     pack: TextPack
+
+    def reused_for(self, files: FileTable) -> "SearchSnapshot | None":
+        """For a catalogue with the same texts, as after each embedded slice of a long sync."""
+        if self.lost or not files.has_texts_of(self.files):
+            return None
+        reused = copy.copy(self)
+        reused.files = files
+        return reused
 
     def select(
         self, paths: Sequence[str] | None, after: Date | None = None, before: Date | None = None
@@ -72,11 +83,6 @@ class SearchSnapshot:
         """Those of the documents, the commonest first."""
         counts = Counter(slot.language for slot in self.pack.slots.values())
         return [language for language, _ in counts.most_common()]
-
-    @cached_property
-    def unembedded(self) -> set[int]:
-        """The contents that lack vectors."""
-        return {incoming.text.key for incoming in self.files.embedding.values()}
 
     @cached_property
     def _everything(self) -> Selection:
