@@ -21,6 +21,10 @@ from citeloop.inference.encoders import AnswerFinder
 _LIKELY = 0.7
 _SURE = 0.9
 _NEGATION = re.compile(r"\b(?:not|no|never|neither)\b|n['’]t\b", re.IGNORECASE)
+_BOUND = re.compile(
+    r"\b(?:more|less|fewer|than|least|most|over|under|above|below|up to|within|before|after)\b",
+    re.IGNORECASE,
+)
 _SHARING_WORDS = "both common share mutual"
 _SAME = re.compile(r"\bsame (?P<what>[^?]+)", re.IGNORECASE)
 
@@ -60,6 +64,9 @@ def _by_condition(question: Question, pair: Pair, infer: Infer) -> str:
     """What the question says besides the two names is tested on each side."""
     condition = _besides_names(question, pair)
     if not condition or (question.is_yes_or_no and not question.asks_of_both):
+        return ""
+    # The model does no arithmetic: it takes "within 30 days" to contradict "30 days or more".
+    if _BOUND.search(question.text) and find_values(condition, "en"):
         return ""
     one, other = (infer_of(side, condition, infer) for side in pair.sentences)
     holds = [found.entailment >= _LIKELY for found in (one, other)]

@@ -1,14 +1,14 @@
 """Tells an answer that rests on one passage where its question takes two."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
 from agent.check.claims import Submission
 from agent.check.measures import Comparative, find_comparative
 from agent.check.names import find_names
-from agent.evidence.pairs import LACKING_TERMS, file_name_of, is_named, subject_keys
+from agent.evidence.pairs import LACKING_TERMS, goes_by
 from agent.evidence.question import Question
 from agent.evidence.source import Sentence, Source, keys_of, sentences_of, titled_keys_of
-from agent.evidence.terms import analyse, outside, overlap
+from agent.evidence.terms import outside, overlap
 
 
 def is_one_sided(submission: Submission, quotes: Sequence[Sentence]) -> bool:
@@ -16,29 +16,24 @@ def is_one_sided(submission: Submission, quotes: Sequence[Sentence]) -> bool:
     question = submission.question
     if question.is_comparison:
         return _misses_subject(question, quotes)
-    named = _named_elsewhere(submission, {quote.source for quote in quotes})
-    if question.is_yes_or_no:
-        return bool(named)
-    if question.offers_answers and (comparative := find_comparative(question)):
-        return bool(named) or _misses_option(question, comparative, quotes)
-    # A handbook need not name its company, so the other document must also fit better.
+    comparative = question.offers_answers and find_comparative(question)
+    if comparative and not question.is_yes_or_no and _misses_option(question, comparative, quotes):
+        return True
+    sources = list(submission.sources.values())
+    names = find_names(question.text, question.language, acronyms=True)
+    for name in outside(names, keys_of(quote.source for quote in quotes)):
+        named = [source for source in sources if goes_by(source, name, question)]
+        holders = {source.evidence.source for source in sources if name.within(source.keys)}
+        # A name that several documents have may be the company's, which a handbook need not say.
+        is_meant = len(holders) == 1 or question.is_yes_or_no or comparative
+        if named and (is_meant or _fits_better(named, quotes, question)):
+            return True
+    return False
+
+
+def _fits_better(sources: Sequence[Source], quotes: Sequence[Sentence], question: Question) -> bool:
     fit = overlap(question.terms, titled_keys_of(quotes))
-    return any(overlap(question.terms, one.titled_keys) > fit for one in sentences_of(named))
-
-
-def _named_elsewhere(submission: Submission, cited: Set[Source]) -> list[Source]:
-    """The run's other documents that the question names, by a name that the cited ones lack.
-
-    Contracts often share a title, and then only their files' names tell them apart.
-    """
-    question = submission.question
-    unmet = outside(find_names(question.text, question.language, acronyms=True), keys_of(cited))
-    return [
-        source
-        for source in submission.sources.values()
-        if overlap(unmet, analyse(file_name_of(source), question.language).keys)
-        or (is_named(source, question) and overlap(unmet, subject_keys(source)))
-    ]
+    return any(overlap(question.terms, one.titled_keys) > fit for one in sentences_of(sources))
 
 
 def _misses_subject(question: Question, quotes: Sequence[Sentence]) -> bool:

@@ -42,22 +42,24 @@ class Pair:
     verdict: PairVerdict | None = None
 
 
-def file_name_of(source: Source) -> str:
-    """As words, without its folders and its extension."""
-    return re.sub("[_-]", " ", PurePosixPath(source.evidence.source).stem)
-
-
 def subject_of(source: Source) -> str:
     """What its document is about: its title, or else its file's name."""
     title = None if source.goes_by_file_name else source.evidence.title
-    return _ASIDE.sub("", title or file_name_of(source))
+    return _ASIDE.sub("", title or _file_name(source))
 
 
 def subject_keys(source: Source) -> frozenset[str]:
     return analyse(subject_of(source), "en").keys
 
 
-def is_named(source: Source, question: Question) -> bool:
+def goes_by(source: Source, name: Term, question: Question) -> bool:
+    """Whether the question names its document, by this word of its subject or its file's name."""
+    return (name.within(subject_keys(source)) and _is_named(source, question)) or (
+        name.within(keys := _file_name_keys(source)) and _has_name_in(question, keys)
+    )
+
+
+def _is_named(source: Source, question: Question) -> bool:
     """By its whole subject, or by a name in it: "Leeds" for the Leeds leave policy."""
     return _is_in_full(source, question) or _has_name_in(question, subject_keys(source))
 
@@ -76,8 +78,8 @@ class PairSearch:
         sources = (Source(entry, question.language) for entry in evidence)
         self._sources = [s for s in sources if s.language == "en" and _statements(s)]
         for source in self._sources:  # Contracts often share a title, such as "Lease Agreement".
-            is_called = _has_name_in(question, analyse(file_name_of(source), "en").keys)
-            source.goes_by_file_name = is_called and not is_named(source, question)
+            is_called = _has_name_in(question, _file_name_keys(source))
+            source.goes_by_file_name = is_called and not _is_named(source, question)
 
     def find(self) -> Pair | str | None:
         """A pair, or else what to search for to complete one."""
@@ -95,18 +97,21 @@ class PairSearch:
         """The passages of each document that the question names, those named in full first."""
         question, named = self._question, dict[str, list[Source]]()
         for source in sorted(self._sources, key=lambda one: not _is_in_full(one, question)):
-            if is_named(source, question):
+            if _is_named(source, question):
                 named.setdefault(source.evidence.source, []).append(source)
         return [*named.values()]
 
-    def _compared(self) -> Pair | None:
+    def _compared(self) -> Pair | str | None:
+        """Where one side's passages are beside the point, what to search for instead."""
         for count, later in enumerate(self._named):
             for earlier in self._named[:count]:
                 for one, other in ((earlier, later), (later, earlier)):
                     if naming := self._naming(one[0], other[0]):
                         ours, theirs = subject_keys(one[0]), subject_keys(other[0])
-                        sides = self._best_on(one, theirs), self._best_on(other, ours)
-                        return Pair("compared", sides, naming)
+                        first, second = self._best_on(one, theirs), self._best_on(other, ours)
+                        if first and second:
+                            return Pair("compared", (first, second), naming)
+                        return words_of(outside(self._question.terms, ours if first else theirs))
         return None
 
     def _lead_to_other_side(self) -> str | None:
@@ -133,14 +138,14 @@ class PairSearch:
         start = _end_of_name(terms[last::-1], first).start
         return start, _end_of_name(terms[following:], second).end
 
-    def _best_on(self, sources: Sequence[Source], other_subject: frozenset[str]) -> Sentence:
+    def _best_on(self, sources: Sequence[Source], other_subject: frozenset[str]) -> Sentence | None:
         """One side's sentence, for the question as if it had not named the other side."""
         terms = outside(self._question.terms, other_subject - subject_keys(sources[0]))
         aspect = outside(terms, subject_keys(sources[0]))
         statements = [s for source in sources for s in _statements(source)]
         most = max(overlap(aspect, s.titled_keys) for s in statements)
-        if not most:  # Its first sentence says what a subject is, and since when.
-            return statements[0]
+        if not most:  # A document's first sentence says what its subject is, and since when.
+            return next((s for s in statements if not s.source.evidence.start), None)
         best = [s for s in statements if overlap(aspect, s.titled_keys) == most][:8]
         scores = self._relevance.score([(words_of(terms), captioned([s])) for s in best])
         return best[scores.index(max(scores))]
@@ -210,6 +215,14 @@ def _end_of_name(terms: Sequence[Term], source: Source) -> Term:
     """The last of the leading `terms` that belong to the source's subject."""
     most, keys = len(_terms(subject_of(source))), subject_keys(source)
     return [*takewhile(lambda term: term.within(keys), terms[:most])][-1]
+
+
+def _file_name(source: Source) -> str:
+    return re.sub("[_-]", " ", PurePosixPath(source.evidence.source).stem)
+
+
+def _file_name_keys(source: Source) -> frozenset[str]:
+    return analyse(_file_name(source), "en").keys
 
 
 def _statements(source: Source) -> list[Sentence]:

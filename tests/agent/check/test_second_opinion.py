@@ -156,6 +156,32 @@ async def test_contracts_with_one_title_are_told_apart_by_their_files_names(with
     assert [review.verdict for review in reviews] == ["rejected", "answered"]
 
 
+@pytest.mark.parametrize(
+    ("named", "verdict"), [("Skerry_signed.pdf", "rejected"), ("Project Heron.pdf", "answered")]
+)
+async def test_another_contract_does_not_answer_for_one_that_lacks_the_clause(
+    with_finder, named, verdict
+):
+    ledger, text = Ledger(), "A breach must be cured within 30 days."
+    ledger.add(source="Wick Osprey.pdf", text=text)
+    ledger.add(source=named, text="The supplier delivers rope every week.")
+    question = "In Project Osprey, within how many days must Skerry cure a breach?"
+    review = await with_finder.review(question, f"{text} [1]", ledger, threshold=0)
+    assert review.verdict == verdict, review.reason
+
+
+async def test_a_side_whose_passage_is_beside_the_point_is_searched_for_again(with_finder):
+    ledger = Ledger()
+    ledger.add(source="Wick.pdf", text="The governing law is that of Tessaly.", start=900)
+    ledger.add(source="Skerry.pdf", text="The supplier delivers rope every week.", start=900)
+    lead = await with_finder.find_pair("Compare the governing law of Wick and Skerry.", [*ledger])
+    assert {"governing", "law", "Skerry", "Wick"} & {*lead.split()} == {
+        "governing",
+        "law",
+        "Skerry",
+    }
+
+
 async def test_a_bound_is_no_choice_between_two(with_finder):
     ledger = Ledger()
     text = "Skippers with five seasons of service get a free mooring."
@@ -169,6 +195,7 @@ async def test_a_handbook_answers_for_a_company_that_it_does_not_name(with_finde
     ledger = Ledger()
     ledger.add(source="handbook.md", text="Staff get 25 days of annual leave.")
     ledger.add(source="about-orlo.md", text="Orlo builds ferries, and has forty staff.")
+    ledger.add(source="news.md", text="Orlo has launched a new ferry.")
     question = "How many days of annual leave do staff get at Orlo?"
     draft = "Staff get 25 days of annual leave. [1]"
     review = await with_finder.review(question, draft, ledger, threshold=0)

@@ -85,6 +85,9 @@ async def test_a_choice_gets_a_verdict_above_both_quotes(ask, question, verdict)
         pytest.param("Which was not signed first, the laundry or the mooring contract?", id="not"),
         pytest.param("Were the laundry and mooring contracts signed later than 2021?", id="third"),
         pytest.param("In which are shirts starched, the laundry or mooring contract?", id="denied"),
+        pytest.param(
+            "Do the laundry and mooring contracts both need 10 days of notice or more?", id="bound"
+        ),
         pytest.param("Do the laundry and mooring contracts both renew by themselves?", id="silent"),
         pytest.param("Which has the longer warranty, the laundry or mooring contract?", id="none"),
         pytest.param(
