@@ -36,7 +36,12 @@ def install_once(package: str, prefix: Path, reporter: Reporter, *, what: str, r
 async def _download(package: str, prefix: Path, reporter: Reporter, what: str) -> None:
     from rattler import VirtualPackage, install, solve
 
-    records = await solve(["conda-forge"], [package], virtual_packages=VirtualPackage.detect())
-    size = sum(record.size or 0 for record in records)
-    reporter.say(f"Downloading {what} ({size / 1e6:.0f} MB)")
-    await install(records, prefix, cache_dir=prefix.with_name("conda"), show_progress=False)
+    try:
+        records = await solve(["conda-forge"], [package], virtual_packages=VirtualPackage.detect())
+        size = sum(record.size or 0 for record in records)
+        reporter.say(f"Downloading {what} ({size / 1e6:.0f} MB)")
+        await install(records, prefix, cache_dir=prefix.with_name("conda"), show_progress=False)
+    finally:
+        # The thread that brought rattler's result still needs the interpreter, and crashes a
+        # process that exits first. It cannot be joined (PyO3/pyo3-async-runtimes#40).
+        await asyncio.sleep(0.25)
