@@ -105,33 +105,33 @@ async def test_a_choice_that_the_evidence_does_not_settle_is_declined(ask, quest
     assert {quote.source for quote in run.result.nearest[:2]} == {"laundry.md", "mooring.md"}
 
 
-@pytest.mark.parametrize(
-    ("question", "opening"),
-    [
-        ("Is annual leave longer in Wick than in Skerry?", "No. ["),
-        ("How many days of annual leave do staff in Wick and Skerry get?", "- Wick leave policy"),
-    ],
-)
-async def test_a_name_from_its_subject_stands_for_a_document(ask, question, opening):
-    run = await ask(f"search: {question}", question=question)
-
-    assert run.result.answer.startswith(opening)
-    assert cited(run) == ["skerry.md", "wick.md"]
+LEAVE_POLICIES = ["skerry.md", "wick.md"]
+SAME_TITLE = ["Brannock.md", "NLF_signed.md"]
 
 
 @pytest.mark.parametrize(
-    ("question", "opening"),
+    ("question", "opening", "paths"),
     [
-        ("Which has the higher liability cap, Brannock or NLF?", "NLF signed. ["),
-        ("Is the liability cap lower in the Brannock agreement than in the NLF one?", "Yes. ["),
-        ("Compare the liability caps of Brannock and NLF.", "- Brannock: "),
+        ("Is annual leave longer in Wick than in Skerry?", "No. [", LEAVE_POLICIES),
+        (
+            "How many days of annual leave do staff in Wick and Skerry get?",
+            "- Wick leave policy",
+            LEAVE_POLICIES,
+        ),
+        ("Which has the higher liability cap, Brannock or NLF?", "NLF signed. [", SAME_TITLE),
+        (
+            "Is the liability cap lower in the Brannock agreement than in the NLF one?",
+            "Yes. [",
+            SAME_TITLE,
+        ),
+        ("Compare the liability caps of Brannock and NLF.", "- Brannock: ", SAME_TITLE),
     ],
 )
-async def test_a_document_goes_by_its_file_name_if_the_question_uses_that(ask, question, opening):
+async def test_a_document_goes_by_a_name_from_its_title_or_its_file(ask, question, opening, paths):
     run = await ask(f"search: {question}", question=question)
 
     assert run.result.answer.startswith(opening)
-    assert cited(run) == ["Brannock.md", "NLF_signed.md"]
+    assert cited(run) == paths
 
 
 async def test_a_rate_for_a_day_is_compared_with_a_daily_one(ask):
